@@ -1,0 +1,5 @@
+//! The evidence gate's hook.
+
+fn main() -> std::process::ExitCode {
+    gainsay::evidence_tracker_main()
+}

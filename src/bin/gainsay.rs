@@ -1,0 +1,5 @@
+//! The review engine.
+
+fn main() -> std::process::ExitCode {
+    gainsay::gainsay_main()
+}

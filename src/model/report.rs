@@ -1,0 +1,75 @@
+//! The one report that every recipe ends in and every format shows.
+
+use serde::{Deserialize, Serialize};
+
+use super::claim::Dropped;
+use super::finding::Finding;
+
+pub const SCHEMA: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Report {
+    pub schema: u32,
+    pub run: String,
+    /// When the run began, in RFC 3339.
+    pub started: String,
+    /// The kind of review: "code-review", "check", "deep".
+    pub recipe: String,
+    pub target: String,
+    pub base: String,
+    pub base_reason: String,
+    pub head: String,
+    /// Pathspecs that narrowed the change.
+    pub paths: Vec<String>,
+    pub outcome: Outcome,
+    pub files: Vec<FileCoverage>,
+    pub findings: Vec<Finding>,
+    pub dropped: Vec<Dropped>,
+    pub not_covered: Vec<String>,
+    /// What a reader should know that is no gap in coverage.
+    pub notes: Vec<String>,
+    pub second_opinion: Option<SecondOpinion>,
+    pub calls: u32,
+    /// As the host or the model's CLI counted them, when it did.
+    pub tokens: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Clean,
+    Findings,
+    Incomplete,
+    /// No model read the change.
+    ChecksOnly,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileCoverage {
+    pub path: String,
+    pub reviewed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SecondOpinion {
+    pub status: OpinionStatus,
+    /// The backend and model that were asked.
+    pub model: Option<String>,
+    /// Whether that model comes from the same vendor as the first reviewer.
+    pub same_vendor: bool,
+    /// The degraded marker verbatim, or why the opinion was skipped.
+    pub detail: Option<String>,
+    /// Ids of the findings that both reviewers made, and that only one did.
+    pub agreed: Vec<String>,
+    pub only_first: Vec<String>,
+    pub only_second: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OpinionStatus {
+    Agreed,
+    Disagreed,
+    Degraded,
+    Skipped,
+}

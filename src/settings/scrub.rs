@@ -1,0 +1,7 @@
+//! The `[scrub]` table.
+
+use serde::Deserialize;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scrub {}

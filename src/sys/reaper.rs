@@ -1,0 +1,189 @@
+//! Makes sure that no child, and nothing a child starts, outlives us.
+//!
+//! Three things can leave an orphan, and each has its answer. A child's own children are in its
+//! process group, which is killed when it ends. One that left the group is adopted by us and
+//! killed once no contained child is running. If we are killed outright, a watchdog sees its pipe
+//! close and kills the group.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, waitpid};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+const GRACE: Duration = Duration::from_millis(500);
+
+struct Registry {
+    /// Every process we started and have not yet waited for.
+    children: Vec<Pid>,
+    groups: Vec<Pid>,
+    scratch: Vec<PathBuf>,
+    supervising: bool,
+}
+
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    children: Vec::new(),
+    groups: Vec::new(),
+    scratch: Vec::new(),
+    supervising: false,
+});
+
+fn registry() -> MutexGuard<'static, Registry> {
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Adopts orphans, and cleans up on Ctrl-C. Call it from `main` of a binary that runs contained
+/// children.
+pub fn supervise() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+    registry().supervising = true;
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) else {
+        return;
+    };
+    std::thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            // The lock is held to the end, so no other thread starts a child or acts on a death.
+            let registry = registry();
+            for &group in &registry.groups {
+                let _ = kill_process_group(group, Signal::KILL);
+            }
+            kill_children_except(&[]);
+            for dir in &registry.scratch {
+                let _ = std::fs::remove_dir_all(dir);
+            }
+            std::process::exit(128 + signal);
+        }
+    });
+}
+
+/// A private temporary folder that is removed on drop and on Ctrl-C.
+#[derive(Debug)]
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn new() -> io::Result<Self> {
+        use std::os::unix::fs::PermissionsExt;
+        let dir = tempfile::Builder::new()
+            .prefix("gainsay-")
+            .permissions(std::fs::Permissions::from_mode(0o700))
+            .tempdir()?;
+        registry().scratch.push(dir.path().to_owned());
+        Ok(Self(dir))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        registry().scratch.retain(|dir| dir != self.0.path());
+    }
+}
+
+/// A running child. Dropping it ends the child and all that it started.
+pub(super) struct Tracked {
+    pub child: Child,
+    contained: bool,
+    watchdog: Option<Child>,
+}
+
+pub(super) fn spawn(command: &mut Command, contained: bool) -> io::Result<Tracked> {
+    if contained {
+        // SAFETY: setsid is async-signal-safe and touches no memory.
+        unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    }
+    let mut registry = registry();
+    let child = command.spawn()?;
+    let pid = Pid::from_child(&child);
+    registry.children.push(pid);
+    let watchdog = contained.then(|| watchdog(pid).ok()).flatten();
+    registry
+        .children
+        .extend(watchdog.iter().map(Pid::from_child));
+    registry.groups.extend(contained.then_some(pid));
+    Ok(Tracked {
+        child,
+        contained,
+        watchdog,
+    })
+}
+
+fn watchdog(group: Pid) -> io::Result<Child> {
+    Command::new("/bin/sh")
+        .args([
+            "-c",
+            r#"read -r _; kill -s KILL -- "-$1""#,
+            "gainsay-watchdog",
+        ])
+        .arg(group.as_raw_nonzero().to_string())
+        .env_clear()
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .process_group(0)
+        .spawn()
+}
+
+impl Drop for Tracked {
+    fn drop(&mut self) {
+        let pid = Pid::from_child(&self.child);
+        if self.contained {
+            let _ = kill_process_group(pid, Signal::TERM);
+            let asked = Instant::now();
+            while matches!(self.child.try_wait(), Ok(None)) && asked.elapsed() < GRACE {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            let _ = kill_process_group(pid, Signal::KILL);
+        }
+        let mut ended = Vec::new();
+        for child in std::iter::once(&mut self.child).chain(&mut self.watchdog) {
+            let _ = child.kill();
+            let _ = child.wait();
+            ended.push(Pid::from_child(child));
+        }
+        let mut registry = registry();
+        registry.children.retain(|child| !ended.contains(child));
+        registry.groups.retain(|&group| group != pid);
+        if self.contained && registry.supervising && registry.groups.is_empty() {
+            kill_children_except(&registry.children);
+        }
+    }
+}
+
+/// Killing an orphan hands us its own children, so this repeats until none is left.
+fn kill_children_except(spared: &[Pid]) {
+    const GENERATIONS: usize = 64;
+    for _ in 0..GENERATIONS {
+        let mut orphans = own_children();
+        orphans.retain(|pid| !spared.contains(pid));
+        if orphans.is_empty() {
+            return;
+        }
+        for orphan in orphans {
+            if kill_process(orphan, Signal::KILL).is_ok() {
+                let _ = waitpid(Some(orphan), WaitOptions::empty());
+            }
+        }
+    }
+}
+
+/// Empty where there is no `/proc`; the group kill is then all there is.
+fn own_children() -> Vec<Pid> {
+    let us = std::process::id().to_string();
+    let is_ours = |entry: std::fs::DirEntry| {
+        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
+        // The name before the last `)` may hold spaces; the state and the parent follow it.
+        let parent = stat.rsplit_once(')')?.1.split_whitespace().nth(1)?;
+        (parent == us).then_some(pid)
+    };
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(is_ours).collect()
+}
