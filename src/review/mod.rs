@@ -1,1 +1,3 @@
 //! Pure decisions of a review.
+
+pub mod split;
