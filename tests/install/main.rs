@@ -1,0 +1,8 @@
+//! Installing, checking and removing the plugin, in the real Claude Code.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[path = "../common/host.rs"]
+mod host;
+
+mod harness;
