@@ -1,9 +1,15 @@
 //! Reads trees and files straight from commits, so no filter or setting alters them.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::Repo;
+use super::repo::{checked, nul_terminated, records};
+use crate::sys::process::Ending;
 use crate::sys::text;
+
+const MAX_BLOB: usize = 256 << 20;
+const BATCH_NAMES: usize = 16_384;
+const WINDOW: usize = 4 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TreeEntry {
@@ -14,6 +20,7 @@ pub struct TreeEntry {
 }
 
 impl TreeEntry {
+    pub(super) const FOLDER: u32 = 0o040_000;
     pub const EXECUTABLE: u32 = 0o100_755;
     pub const LINK: u32 = 0o120_000;
     pub const SUBMODULE: u32 = 0o160_000;
@@ -21,6 +28,14 @@ impl TreeEntry {
     pub fn path(&self) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(&self.raw_path)
     }
+}
+
+/// A blob's size, and as much of its content as was asked for.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct BlobStart<'a> {
+    pub id: &'a str,
+    pub size: usize,
+    pub bytes: &'a [u8],
 }
 
 impl Repo {
@@ -36,43 +51,56 @@ impl Repo {
                 id: fields.nth(1)?.to_owned(),
             })
         };
-        let records = listing.split(|&byte| byte == 0).filter(|r| !r.is_empty());
-        let entries = records.map(entry).collect::<Option<_>>();
+        let entries = records(&listing).map(entry).collect::<Option<_>>();
         entries.context("git ls-tree printed something unexpected")
     }
 
     /// The content of each named blob (an id, or `COMMIT:path`), in one call. `None` where the
     /// name is not a file.
     pub fn blobs(&self, names: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>> {
-        if names.is_empty() {
-            return Ok(Vec::new());
-        }
-        let names: Vec<String> = names
-            .iter()
-            .map(|n| n.as_ref().replace('\0', "?"))
-            .collect();
-        let request: String = names.iter().flat_map(|name| [name, "\0"]).collect();
-        let output = self.output(self.git(["cat-file", "--batch", "-z"]).stdin(request))?;
-        let mut rest = &output[..];
-        let mut next = |name: &String| {
-            if let Some(after) = rest.strip_prefix(format!("{name} missing\n").as_bytes()) {
-                rest = after;
-                return Some(None);
+        let mut blobs = Vec::with_capacity(names.len());
+        self.visit_blobs(names, MAX_BLOB, |index, blob| {
+            ensure!(
+                blob.is_none_or(|blob| blob.size <= MAX_BLOB),
+                "{} is over the limit of {}",
+                text::one_line(names[index].as_ref()),
+                text::size(MAX_BLOB)
+            );
+            blobs.push(blob.map(|blob| blob.bytes.to_vec()));
+            Ok(())
+        })?;
+        Ok(blobs)
+    }
+
+    /// Shows `visit` the first `keep` bytes of each named blob, in order. git is stopped whenever
+    /// its output fills a window, so memory is bounded and the rest of a huge blob is never read.
+    pub(super) fn visit_blobs(
+        &self,
+        names: &[impl AsRef<str>],
+        keep: usize,
+        mut visit: impl FnMut(usize, Option<BlobStart>) -> Result<()>,
+    ) -> Result<()> {
+        let mut done = 0;
+        while done < names.len() {
+            let batch = names[done..].iter().take(BATCH_NAMES);
+            let batch: Vec<String> = batch.map(|n| n.as_ref().replace('\0', "?")).collect();
+            let command = self.git(["cat-file", "--batch", "--buffer", "-z"]);
+            let command = command.stdin(nul_terminated(&batch));
+            let mut finished = self.attempt(command.max_output(keep + WINDOW))?;
+            if finished.ending != Ending::TooMuchOutput {
+                finished = checked(finished)?;
             }
-            let (header, after) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
-            let mut fields = str::from_utf8(header).ok()?.split_whitespace().skip(1);
-            let kind = fields.next()?;
-            // A submodule's line has no size, and no content follows it.
-            let Some(size) = fields.next() else {
-                rest = after;
-                return Some(None);
-            };
-            let (content, after) = after.split_at_checked(size.parse().ok()?)?;
-            rest = after.get(1..)?;
-            Some((kind == "blob").then(|| content.to_vec()))
-        };
-        let blobs = names.iter().map(&mut next).collect::<Option<_>>();
-        blobs.context("git cat-file printed something unexpected")
+            let (before, mut rest) = (done, &finished.stdout[..]);
+            for blob in batch
+                .iter()
+                .map_while(|name| next_blob(&mut rest, name, keep))
+            {
+                visit(done, blob)?;
+                done += 1;
+            }
+            ensure!(done > before, "git cat-file printed something unexpected");
+        }
+        Ok(())
     }
 
     /// The decoded text of each path in a commit, in one call. Paths start at the root, with no
@@ -87,4 +115,26 @@ impl Repo {
     pub fn text_at(&self, commit: &str, path: &str) -> Result<Option<String>> {
         Ok(self.texts(commit, &[path])?.pop().flatten())
     }
+}
+
+/// Takes one answer off `cat-file --batch` output. `None` when the output ends too soon, and
+/// `Some(None)` when `name` is not a file.
+fn next_blob<'a>(rest: &mut &'a [u8], name: &str, keep: usize) -> Option<Option<BlobStart<'a>>> {
+    let after_name = rest.strip_prefix(name.as_bytes());
+    if let Some(after) = after_name.and_then(|after| after.strip_prefix(b" missing\n")) {
+        *rest = after;
+        return Some(None);
+    }
+    let (header, after) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
+    let mut fields = str::from_utf8(header).ok()?.split_whitespace();
+    let (id, kind) = (fields.next()?, fields.next()?);
+    // A submodule's line has no size, and no content follows it.
+    let Some(size) = fields.next() else {
+        *rest = after;
+        return Some(None);
+    };
+    let size: usize = size.parse().ok()?;
+    let bytes = after.get(..size.min(keep))?;
+    *rest = after.get(size + 1..).unwrap_or_default();
+    Some((kind == "blob").then_some(BlobStart { id, size, bytes }))
 }

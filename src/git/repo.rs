@@ -7,11 +7,21 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use crate::sys::process::{Cmd, Finished};
-use crate::sys::text::one_line;
+use crate::sys::process::{Cmd, Ending, Finished};
+use crate::sys::text::{one_line, shorten};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 const MAX_OUTPUT: usize = 256 << 20;
+
+/// Variables that change what git prints or matches, whatever its arguments say.
+const OVERRIDING_VARIABLES: [&str; 6] = [
+    "GIT_DIFF_OPTS",
+    "GIT_ATTR_SOURCE",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+];
 
 #[derive(Debug, Clone)]
 pub struct Repo {
@@ -76,15 +86,7 @@ impl Repo {
 
     /// The command's stdout. Any failure is an error, so it can never pass for an empty result.
     pub fn output(&self, command: Cmd) -> Result<Vec<u8>> {
-        let finished = start(command)?;
-        if !finished.succeeded() {
-            bail!(
-                "git {}: {}",
-                finished.ending,
-                one_line(finished.stderr_text().trim())
-            );
-        }
-        Ok(finished.stdout)
+        Ok(checked(start(command)?)?.stdout)
     }
 
     /// [`Repo::output`] as trimmed text.
@@ -98,12 +100,72 @@ impl Repo {
     pub fn attempt(&self, command: Cmd) -> Result<Finished> {
         start(command)
     }
+
+    /// The text of a command that exits with 1 to say "there is none".
+    pub(super) fn optional(&self, command: Cmd) -> Result<Option<String>> {
+        let finished = start(command)?;
+        if finished.ending == Ending::Exited(1) && finished.stderr.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(checked(finished)?.stdout_text().trim().to_owned()))
+    }
+
+    /// A git command that sees no working tree and no index, so their attributes cannot reach it.
+    pub(super) fn git_on_objects(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
+        git_in(&self.git_dir)
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_WORK_TREE", &self.git_dir)
+            .env("GIT_INDEX_FILE", self.work_dir().join("no-index"))
+            .env("GIT_ATTR_NOSYSTEM", "1")
+            .args(["-c", "core.attributesFile=/dev/null", "-c", "attr.tree="])
+            .args([
+                "-c",
+                "core.sparseCheckout=false",
+                "-c",
+                "core.splitIndex=false",
+            ])
+            .args(args)
+    }
 }
 
-fn git_in(dir: &Path) -> Cmd {
+pub(super) fn checked(finished: Finished) -> Result<Finished> {
+    if !finished.succeeded() {
+        bail!("git {}: {}", finished.ending, complaint(&finished));
+    }
+    Ok(finished)
+}
+
+/// What a program said on stderr, fit for one line of an error.
+pub(super) fn complaint(finished: &Finished) -> String {
+    let said = finished.stderr_text();
+    let words: Vec<&str> = said.split_whitespace().collect();
+    one_line(&shorten(&words.join(" "), 600))
+}
+
+/// The records of `-z` output.
+pub(super) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|r| !r.is_empty())
+}
+
+/// Records as `-z --stdin` takes them.
+pub(super) fn nul_terminated(records: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
+    let mut input = Vec::new();
+    for record in records {
+        input.extend_from_slice(record.as_ref());
+        input.push(0);
+    }
+    input
+}
+
+pub(super) fn git_in(dir: &Path) -> Cmd {
     Cmd::new("git", TIMEOUT)
         .cwd(dir)
         .max_output(MAX_OUTPUT)
+        .with(|command| {
+            for name in OVERRIDING_VARIABLES {
+                command.env_remove(name);
+            }
+        })
         .env("LC_ALL", "C")
         .env("GIT_OPTIONAL_LOCKS", "0")
         .env("GIT_TERMINAL_PROMPT", "0")

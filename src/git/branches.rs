@@ -1,0 +1,154 @@
+//! The repository's branches, which of them others are cut from, and what a reflog remembers.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::Repo;
+
+/// Long-lived branches by their usual names, the likeliest default first.
+pub(super) const TRUNK_NAMES: [&str; 8] = [
+    "main",
+    "master",
+    "trunk",
+    "mainline",
+    "develop",
+    "development",
+    "dev",
+    "devel",
+];
+
+#[derive(Debug, Clone)]
+pub(super) struct Branch {
+    /// `refs/heads/x` or `refs/remotes/origin/x`.
+    pub full: String,
+    pub id: String,
+    /// The full name of the branch it tracks, or empty.
+    pub upstream: String,
+}
+
+impl Branch {
+    /// `x` or `origin/x`.
+    pub fn shown(&self) -> &str {
+        self.full.splitn(3, '/').last().unwrap_or(&self.full)
+    }
+
+    /// `x`, wherever it lives.
+    pub fn name(&self) -> &str {
+        bare_name(&self.full)
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.full.starts_with("refs/heads/")
+    }
+}
+
+fn bare_name(full: &str) -> &str {
+    let remote = || Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+    full.strip_prefix("refs/heads/")
+        .or_else(remote)
+        .unwrap_or(full)
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Branches {
+    /// Local branches first.
+    pub all: Vec<Branch>,
+    /// The names of the long-lived branches that exist, the default first.
+    pub trunks: Vec<String>,
+}
+
+impl Branches {
+    pub fn find(&self, full: &str) -> Option<&Branch> {
+        self.all.iter().find(|branch| branch.full == full)
+    }
+
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Branch> {
+        self.all.iter().filter(move |branch| branch.name() == name)
+    }
+
+    fn parse(listing: &str) -> Self {
+        let mut branches = Self::default();
+        let mut defaults = Vec::new();
+        for line in listing.lines() {
+            match line.split(' ').collect::<Vec<_>>()[..] {
+                [full, id, upstream, "", "commit"] => branches.all.push(Branch {
+                    full: full.to_owned(),
+                    id: id.to_owned(),
+                    upstream: upstream.to_owned(),
+                }),
+                [full, _, _, target, _] if full.ends_with("/HEAD") => {
+                    let rank =
+                        ["upstream", "origin"].map(|r| full != format!("refs/remotes/{r}/HEAD"));
+                    defaults.push((rank, bare_name(target)));
+                }
+                _ => {}
+            }
+        }
+        defaults.sort_unstable();
+        for name in defaults
+            .into_iter()
+            .map(|(_, name)| name)
+            .chain(TRUNK_NAMES)
+        {
+            if branches.named(name).next().is_some() && !branches.trunks.iter().any(|t| t == name) {
+                branches.trunks.push(name.to_owned());
+            }
+        }
+        branches
+    }
+}
+
+/// What a local branch's reflog says. It may have expired, or never have been kept.
+#[derive(Debug, Default)]
+pub(super) struct Origin {
+    /// The commit it was created at.
+    pub created_at: Option<String>,
+    /// What it was created from, as typed then: `HEAD`, `origin/dev`.
+    pub created_from: String,
+    /// Commits that were made on it.
+    pub own: HashSet<String>,
+}
+
+impl Origin {
+    pub fn is_from(&self, branch: &Branch) -> bool {
+        self.created_from == branch.shown() || self.created_from == branch.full
+    }
+
+    fn parse(reflog: &str, name: &str) -> Self {
+        let mut origin = Self::default();
+        for (id, what) in reflog.lines().filter_map(|line| line.split_once(' ')) {
+            if let Some(source) = what.strip_prefix("branch: Created from ") {
+                // Checking out a remote's copy continues a branch; it does not start one.
+                if !source.ends_with(&format!("/{name}")) {
+                    origin.created_at = Some(id.to_owned());
+                    source.clone_into(&mut origin.created_from);
+                }
+            } else if ["commit", "cherry-pick", "revert", "am", "rebase"]
+                .iter()
+                .any(|action| what.starts_with(action))
+            {
+                origin.own.insert(id.to_owned());
+            }
+        }
+        origin
+    }
+}
+
+impl Repo {
+    pub(super) fn branches(&self) -> Result<Branches> {
+        let format = "--format=%(refname) %(objectname) %(upstream) %(symref) %(objecttype)";
+        let listing =
+            self.text(self.git(["for-each-ref", format, "refs/heads", "refs/remotes"]))?;
+        Ok(Branches::parse(&listing))
+    }
+
+    pub(super) fn origin_of(&self, branch: &Branch) -> Result<Origin> {
+        if !branch.is_local() {
+            return Ok(Origin::default());
+        }
+        let command = self.git(["log", "--walk-reflogs", "--no-show-signature"]);
+        let command = command.args(["--encoding=UTF-8", "--format=%H %gs", &branch.full, "--"]);
+        Ok(Origin::parse(&self.text(command)?, branch.name()))
+    }
+}

@@ -1,0 +1,207 @@
+//! Finds where a branch forked. When in doubt it goes further back: a base that is too early shows
+//! reviewers more than the branch did, but one that is too late hides some of it.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Result, bail};
+
+use super::Repo;
+use super::branches::{Branch, Branches, Origin};
+use super::revision::{Base, quoted};
+
+/// A branch that a change may be meant for.
+pub(super) struct Trunk<'a> {
+    pub shown: &'a str,
+    pub id: &'a str,
+    /// Where the change starts if this branch took it in by a fast-forward, which leaves no trace.
+    pub if_absorbed: Option<&'a str>,
+}
+
+impl Repo {
+    /// Where a branch, or `HEAD`, forked from the nearest branch it could have been cut from. That
+    /// is its own tip if it has no commits of its own; the default branch's own are the unpushed.
+    pub fn fork_point(&self, name: &str) -> Result<Base> {
+        let (name, id) = self.pin(name)?;
+        let branches = self.branches()?;
+        let detached = Branch {
+            full: name.clone(),
+            id,
+            upstream: String::new(),
+        };
+        let branch = branches.find(&self.full_name(&name)?).unwrap_or(&detached);
+        let found = self.fork_of(branch, &branches)?;
+        Ok(found.unwrap_or_else(|| Base::new(&branch.id, format!("the tip of {name}"))))
+    }
+
+    /// The ref that `name` stands for; empty when it is not one.
+    pub(super) fn full_name(&self, name: &str) -> Result<String> {
+        let command = self.git(["rev-parse", "--verify", "--symbolic-full-name"]);
+        self.text(command.args(["--end-of-options", name]))
+    }
+
+    /// `None` for a long-lived branch that has nothing the others lack.
+    pub(super) fn fork_of(&self, branch: &Branch, branches: &Branches) -> Result<Option<Base>> {
+        let is_alone = || branches.all.len() == 1 && !self.is_shallow();
+        match branches
+            .trunks
+            .iter()
+            .position(|name| name == branch.name())
+        {
+            Some(rank) => self.fork_of_trunk(branch, rank, branches),
+            None if branch.is_local() && is_alone() => Ok(None),
+            None => self.fork_of_topic(branch, branches).map(Some),
+        }
+    }
+
+    /// `dev` is compared with the default branch, and the default branch with its remote copies.
+    fn fork_of_trunk(
+        &self,
+        branch: &Branch,
+        rank: usize,
+        branches: &Branches,
+    ) -> Result<Option<Base>> {
+        let others = branches.trunks[..rank.max(1)].iter();
+        let others = others.flat_map(|name| branches.named(name));
+        let others = others.filter(|other| rank > 0 || (branch.is_local() && !other.is_local()));
+        let trunks: Vec<Trunk> = others.map(|other| trunk(other, Some(&branch.id))).collect();
+        let nearest = self.nearest_fork(branch.shown(), &branch.id, &trunks)?;
+        if let (None, Some(first), true) = (&nearest, trunks.first(), self.is_shallow()) {
+            return Err(self.unrelated(branch.shown(), first.shown));
+        }
+        Ok(nearest.filter(|base| base.commit != branch.id))
+    }
+
+    fn fork_of_topic(&self, branch: &Branch, branches: &Branches) -> Result<Base> {
+        let origin = self.origin_of(branch)?;
+        let mut trunks = Vec::new();
+        for (rank, name) in branches.trunks.iter().enumerate() {
+            let tip = (rank == 0).then_some(branch.id.as_str());
+            let if_absorbed = origin.created_at.as_deref().or(tip);
+            trunks.extend(branches.named(name).map(|other| trunk(other, if_absorbed)));
+        }
+        let nearest = self.nearest_fork(branch.shown(), &branch.id, &trunks)?;
+        let stacked = self.stacked_on(branch, branches, &origin, nearest.as_ref())?;
+        match (stacked.or(nearest), trunks.first()) {
+            (Some(base), _) => Ok(base),
+            (None, Some(first)) => Err(self.unrelated(branch.shown(), first.shown)),
+            (None, None) => bail!(
+                "cannot tell which branch {} was cut from; fetch that branch{}, and name it with \
+                 `--base REF`",
+                quoted(branch.shown()),
+                if self.is_shallow() {
+                    " with `git fetch --unshallow`"
+                } else {
+                    ""
+                }
+            ),
+        }
+    }
+
+    /// The fork point that leaves the fewest commits up to `tip`. Earlier trunks win ties.
+    pub(super) fn nearest_fork(
+        &self,
+        name: &str,
+        tip: &str,
+        trunks: &[Trunk],
+    ) -> Result<Option<Base>> {
+        let mut seen = HashSet::new();
+        let mut forks: Vec<Base> = Vec::new();
+        for trunk in trunks.iter().filter(|trunk| seen.insert(trunk.id)) {
+            let fork = self.fork_from(name, tip, trunk)?;
+            let is_new = |fork: &Base| forks.iter().all(|known| known.commit != fork.commit);
+            forks.extend(fork.filter(is_new));
+        }
+        if forks.len() < 2 {
+            return Ok(forks.pop());
+        }
+        let measured = |fork: Base| Ok((self.distance(&fork.commit, tip)?, fork));
+        let measured: Vec<_> = forks.into_iter().map(measured).collect::<Result<_>>()?;
+        let nearest = measured.into_iter().min_by_key(|(distance, _)| *distance);
+        Ok(nearest.map(|(_, fork)| fork))
+    }
+
+    fn fork_from(&self, name: &str, tip: &str, trunk: &Trunk) -> Result<Option<Base>> {
+        let shown = trunk.shown;
+        let forked = format!("where {name} forked from {shown}");
+        let common = self.merge_base(tip, trunk.id)?;
+        if common.as_deref() != Some(tip) {
+            return Ok(common.map(|commit| Base::new(commit, forked)));
+        }
+        let before = self.before_merge(tip, trunk.id)?;
+        let Some(before) = before.as_deref().or(trunk.if_absorbed) else {
+            return Ok(None);
+        };
+        Ok(self.merge_base(tip, before)?.map(|commit| {
+            let reason = if commit == tip {
+                format!("{name} has no commits that {shown} lacks")
+            } else {
+                format!("{forked}, which has since merged it")
+            };
+            Base::new(commit, reason)
+        }))
+    }
+
+    /// A fork from another short-lived branch, later than the fork from any trunk.
+    fn stacked_on(
+        &self,
+        branch: &Branch,
+        branches: &Branches,
+        origin: &Origin,
+        floor: Option<&Base>,
+    ) -> Result<Option<Base>> {
+        let is_own_copy = |other: &Branch| {
+            other.name() == branch.name()
+                || (other.upstream == branch.full && !branch.is_local())
+                || (other.full == branch.upstream && !origin.is_from(other))
+        };
+        let mut others: Vec<&Branch> = branches.all.iter().filter(|b| !is_own_copy(b)).collect();
+        others.sort_by_key(|other| !origin.is_from(other));
+        let tips: HashMap<&str, &Branch> = others.iter().rev().map(|b| (&*b.id, *b)).collect();
+
+        let command = self.git(["rev-list", "--first-parent", &branch.id]);
+        let floor = floor.map(|base| format!("^{}", base.commit));
+        let listing = self.text(command.args(floor).arg("--"))?;
+        let line: Vec<&str> = listing.lines().collect();
+        // A branch that points into this one's own commits is a backup or a child, not its parent.
+        let first_own = line.iter().rposition(|&id| origin.own.contains(id));
+        for &[child, commit] in line[first_own.unwrap_or(0)..].array_windows() {
+            let parent = match tips.get(commit) {
+                None if origin.created_at.as_deref() == Some(commit) => {
+                    self.parting_at(commit, child, &others)?
+                }
+                found => found.copied(),
+            };
+            if let Some(parent) = parent {
+                let reason = format!("where {} forked from {}", branch.shown(), parent.shown());
+                return Ok(Some(Base::new(commit, reason)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The first of `others` that has `commit` but went on without `child`.
+    fn parting_at<'a>(
+        &self,
+        commit: &str,
+        child: &str,
+        others: &[&'a Branch],
+    ) -> Result<Option<&'a Branch>> {
+        let command = self.git(["for-each-ref", "--format=%(refname)"]).args([
+            "--contains",
+            commit,
+            "--no-contains",
+            child,
+        ]);
+        let listing = self.text(command.args(["refs/heads", "refs/remotes"]))?;
+        let parted: HashSet<&str> = listing.lines().collect();
+        Ok(others.iter().copied().find(|b| parted.contains(&*b.full)))
+    }
+}
+
+fn trunk<'a>(branch: &'a Branch, if_absorbed: Option<&'a str>) -> Trunk<'a> {
+    Trunk {
+        shown: branch.shown(),
+        id: &branch.id,
+        if_absorbed,
+    }
+}

@@ -1,0 +1,119 @@
+//! Recovers the hunks of text files that git calls binary: one NUL byte is enough for that, and so
+//! are UTF-16 and a `-diff` line in `.git/info/attributes`.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::change::{Entry, MAX_DIFF_BYTES, PATCH_OPTIONS, UNEXPECTED, too_large};
+use super::patch::{self, Patch, Version};
+use super::repo::{checked, git_in};
+use super::{Repo, TreeEntry, kinds};
+use crate::sys::process::Ending;
+use crate::sys::reaper::Scratch;
+use crate::sys::text;
+
+const SIDES: [&str; 2] = ["old", "new"];
+
+/// A withheld entry, with each of its sides that holds text.
+struct Hidden<'e, 'a> {
+    entry: &'e mut Entry<'a>,
+    texts: [Option<&'a str>; 2],
+}
+
+impl Repo {
+    /// Gives every withheld entry its hunks, in at most `room` bytes, or marks it as binary.
+    pub(super) fn reveal_text(&self, entries: &mut [Entry], room: usize) -> Result<()> {
+        let mut hidden = Vec::new();
+        let withheld = entries.iter_mut().filter(|entry| entry.patch.withheld);
+        let withheld: Vec<_> = withheld.filter(|entry| entry.skipped.is_none()).collect();
+        let sides = withheld.iter().flat_map(|e| [e.record.old, e.record.new]);
+        let is_text = self.sniff(&sides.collect::<Vec<_>>())?;
+        for (entry, &[old, new]) in withheld.into_iter().zip(is_text.as_chunks().0) {
+            let record = entry.record;
+            // Text that a binary replaces is still a removal worth reading.
+            if old || new {
+                let texts = [old.then_some(record.old.id), new.then_some(record.new.id)];
+                hidden.push(Hidden { entry, texts });
+            } else {
+                entry.skipped = Some("binary");
+            }
+        }
+        if hidden.is_empty() {
+            return Ok(());
+        }
+        self.diff_as_text(hidden, room)
+    }
+
+    /// Whether each is text. Text too large to diff is an error, since skipping it would hide it.
+    fn sniff(&self, versions: &[Version]) -> Result<Vec<bool>> {
+        let is_blob = |v: &Version| v.exists() && v.mode != TreeEntry::SUBMODULE;
+        let blobs: Vec<_> = versions
+            .iter()
+            .enumerate()
+            .filter(|(_, v)| is_blob(v))
+            .collect();
+        let ids: Vec<&str> = blobs.iter().map(|(_, version)| version.id).collect();
+        let mut is_text = vec![false; versions.len()];
+        self.visit_blobs(&ids, kinds::SAMPLE_BYTES, |index, start| {
+            let (at, path) = (blobs[index].0, blobs[index].1.path());
+            let cannot_review = || format!("cannot review {}", text::one_line(&path));
+            let start = start.with_context(cannot_review)?;
+            is_text[at] = kinds::is_text(&path, start.bytes);
+            if is_text[at] && start.size > MAX_DIFF_BYTES {
+                return Err(too_large().context(cannot_review()));
+            }
+            Ok(())
+        })?;
+        Ok(is_text)
+    }
+
+    fn diff_as_text(&self, hidden: Vec<Hidden>, room: usize) -> Result<()> {
+        let scratch = Scratch::new().context("could not make a temporary folder")?;
+        let file =
+            |side: usize, index: usize| scratch.path().join(format!("{}/{index:08}", SIDES[side]));
+        for (side, name) in SIDES.iter().enumerate() {
+            fs::create_dir(scratch.path().join(name))?;
+            // A side with no text names no blob, which leaves its file empty.
+            let ids: Vec<&str> = hidden.iter().map(|h| h.texts[side].unwrap_or("")).collect();
+            self.visit_blobs(&ids, MAX_DIFF_BYTES, |index, blob| {
+                let bytes = blob.map_or(&[][..], |blob| blob.bytes);
+                let decoded = kinds::is_utf16(bytes).then(|| text::decode(bytes));
+                let bytes = decoded.as_ref().map_or(bytes, String::as_bytes);
+                fs::write(file(side, index), bytes).context("could not write a temporary file")
+            })?;
+        }
+        let output = self.diff_folders(scratch.path(), room)?;
+        let mut patches = patch::patches(&output);
+        for (index, Hidden { entry, .. }) in hidden.into_iter().enumerate() {
+            entry.patch = if fs::read(file(0, index))? == fs::read(file(1, index))? {
+                Patch::default()
+            } else {
+                patches.next().flatten().context(UNEXPECTED)?
+            };
+        }
+        Ok(())
+    }
+
+    /// Runs outside any repository and with no settings, since `git diff` obeys them all.
+    fn diff_folders(&self, dir: &Path, room: usize) -> Result<Vec<u8>> {
+        let command = git_in(dir)
+            .away_from_repository(dir)
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("GIT_CONFIG_COUNT", "0")
+            .env("GIT_CONFIG_PARAMETERS", "")
+            .env("GIT_ATTR_NOSYSTEM", "1")
+            .args(["-c", "core.attributesFile=/dev/null"])
+            .args(["diff", "--no-index", "--text", "--no-renames"])
+            .args(PATCH_OPTIONS)
+            .args(SIDES);
+        let finished = self.attempt(command.max_output(room))?;
+        match finished.ending {
+            Ending::TooMuchOutput => Err(too_large()),
+            Ending::Exited(1) => Ok(finished.stdout),
+            _ => Ok(checked(finished)?.stdout),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Works out what the user asked to review, and pins it to two commits.
+
+use anyhow::{Result, bail};
+
+use super::Repo;
+use super::forge::PullRequest;
+use super::pathspec::Narrowing;
+use super::revision::{Base, quoted, short};
+use crate::model::change::Scope;
+
+/// What to review, as the user typed it.
+#[derive(Debug, Clone, Default)]
+pub struct Target {
+    /// Nothing, a commit, a range, a branch or a pull request.
+    pub spec: Option<String>,
+    pub base: Option<String>,
+    /// From where the user stands.
+    pub paths: Vec<String>,
+}
+
+impl Repo {
+    pub fn resolve(&self, target: &Target) -> Result<Scope> {
+        let narrowings = target.paths.iter().map(|path| Narrowing::new(self, path));
+        let narrowings = narrowings.collect::<Result<Vec<_>>>()?;
+        let base = target.base.as_deref().map(str::trim);
+        let spec = target.spec.as_deref().unwrap_or_default().trim();
+        let mut scope = if spec.is_empty() {
+            self.working_tree(base, &narrowings)?
+        } else if let Some(request) = PullRequest::parse(spec)? {
+            self.pull_request(&request, base)?
+        } else if let Some((from, to)) = spec.split_once("..").filter(|_| !spec.starts_with(":/")) {
+            self.range(from, to, base)?
+        } else {
+            self.revision(spec, base)?
+        };
+        scope.paths = self.pathspecs(&narrowings, &scope)?;
+        Ok(scope)
+    }
+
+    fn working_tree(&self, base: Option<&str>, narrowings: &[Narrowing]) -> Result<Scope> {
+        let head = self.head()?;
+        let pathspecs: Vec<String> = narrowings.iter().flat_map(Narrowing::widest).collect();
+        let snapshot = self.snapshot_for(head.as_deref(), &pathspecs)?;
+        let uncommitted = head.as_ref() != Some(&snapshot.commit);
+        let (target, base) = match (head, base) {
+            (_, Some(base)) => {
+                let target = if uncommitted {
+                    "HEAD with uncommitted work"
+                } else {
+                    "HEAD"
+                };
+                (target.to_owned(), self.chosen_base(base, &snapshot.commit)?)
+            }
+            (Some(head), None) if !uncommitted => (
+                format!("the last commit, {}", short(&head)),
+                self.parent_of(&head)?,
+            ),
+            (Some(head), None) => (
+                "uncommitted work".into(),
+                Base::new(head, "the last commit"),
+            ),
+            (None, None) => {
+                let base = Base::new(self.empty_tree()?, "there are no commits yet");
+                ("uncommitted work".into(), base)
+            }
+        };
+        Ok(Scope {
+            uncommitted,
+            left_out: snapshot.left_out,
+            ..between(base, snapshot.commit, target)
+        })
+    }
+
+    /// As for `git diff`: two dots compare the commits, and three start where they forked.
+    fn range(&self, from: &str, to: &str, base: Option<&str>) -> Result<Scope> {
+        let target = format!("{from}..{to}");
+        let forked = to.strip_prefix('.');
+        let [from, to] = [from, forked.unwrap_or(to)].map(|end| match end {
+            "" => "HEAD",
+            named => named,
+        });
+        if to.contains("..") || from.ends_with('/') || to.starts_with('/') {
+            bail!(
+                "{} is not a range; write `A..B`, `A...B` or `-- PATH`",
+                quoted(&target)
+            );
+        }
+        let (_, head) = self.pin(to)?;
+        let base = match (base, forked) {
+            (Some(base), _) => self.chosen_base(base, &head)?,
+            (None, None) => Base::new(self.start(from)?, format!("{from}, the start of the range")),
+            (None, Some(_)) => match self.merge_base(&self.pin(from)?.1, &head)? {
+                Some(fork) => Base::new(fork, format!("where {to} forked from {from}")),
+                None => return Err(self.unrelated(to, from)),
+            },
+        };
+        Ok(between(base, head, target))
+    }
+
+    /// A commit, or the empty tree, which is how git spells "from the beginning".
+    fn start(&self, name: &str) -> Result<String> {
+        match self.pin(name) {
+            Ok((_, commit)) => Ok(commit),
+            Err(_) if name == self.empty_tree()? => Ok(name.to_owned()),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn revision(&self, spec: &str, base: Option<&str>) -> Result<Scope> {
+        let single = spec.strip_suffix("^!");
+        let (name, head) = self.pin(single.unwrap_or(spec))?;
+        // `HEAD` means the last commit, though git would expand it to the current branch.
+        let is_commit = single.is_some() || matches!(spec, "HEAD" | "@");
+        let full = if is_commit {
+            String::new()
+        } else {
+            self.full_name(&name)?
+        };
+        let branches = self.branches()?;
+        let branch = branches.find(&full);
+        let target = match (branch, full.strip_prefix("refs/tags/")) {
+            (Some(branch), _) => format!("branch {}", branch.shown()),
+            (None, Some(tag)) => format!("tag {tag}"),
+            (None, None) => format!("commit {}", short(&head)),
+        };
+        let (base, target) = match (base, branch) {
+            (Some(base), _) => (self.chosen_base(base, &head)?, target),
+            (None, None) => (self.parent_of(&head)?, target),
+            (None, Some(branch)) => match self.fork_of(branch, &branches)? {
+                Some(fork) => (fork, target),
+                None => (
+                    self.parent_of(&head)?,
+                    format!("the last commit of {target}"),
+                ),
+            },
+        };
+        Ok(between(base, head, target))
+    }
+
+    /// `--base`: where `head` forked from it, so that its later commits do not show as removals.
+    pub(super) fn chosen_base(&self, name: &str, head: &str) -> Result<Base> {
+        let commit = self.start(name)?;
+        let exactly = Base::new(&commit, format!("{name}, given with --base"));
+        if commit == name && commit == self.empty_tree()? {
+            return Ok(exactly);
+        }
+        match self.merge_base(&commit, head)? {
+            Some(fork) if fork != commit => Ok(Base::new(
+                fork,
+                format!("where it forked from {}", exactly.reason),
+            )),
+            None if self.is_shallow() => Err(self.unrelated(short(head), name)),
+            _ => Ok(exactly),
+        }
+    }
+}
+
+pub(super) fn between(base: Base, head: String, target: String) -> Scope {
+    Scope {
+        base: base.commit,
+        head,
+        target,
+        base_reason: base.reason,
+        uncommitted: false,
+        paths: Vec::new(),
+        description: None,
+        left_out: Vec::new(),
+    }
+}
