@@ -1,0 +1,109 @@
+//! Finds a reviewer's admission that it did not read the change, which voids its all-clear.
+//!
+//! The patterns ask who failed to do what to which thing. "I could not read the diff" admits it;
+//! "I could not find any bugs" and "it fails to open the file" do not.
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use super::fields::undecorated;
+use super::pattern;
+
+/// Stands in a sentence for the name of a file under review.
+const A_FILE: &str = "reviewedfile";
+
+const CLAUSE: &str = r"(?:^|[:;,(–—] ?|- |(?-u:\b)(?:because|since|as|but|so|though|although|however|unfortunately|that|seems|appears|like) )";
+const SPEAKER: &str =
+    r"(?:^|[:;,(–—] ?|- |(?-u:\b)(?:i|we|reviewer|but|so|though|although)(?:'m|'ve|'re)? )";
+const FILLER: &str = r"(?:(?:am|are|was|were|have|had|been|be|able|to|get|got|manage|actually|really|fully|completely|properly|directly|yet|even|also|still|simply|just|unfortunately|therefore|a|the|chance|time) ){0,4}";
+const FAILED: &str = r"(?:(?:could|can|did|do|have|had|was|were|am|will) ?not|(?:could|ca|did|do|have|had|was|were|wo)n'?t|not able|unable|failed|never|no way|not possible|impossible)";
+const READ: &str = r"(?:read|access(?:ed)?|open(?:ed)?|view(?:ed)?|load(?:ed)?|review(?:ed)?|inspect(?:ed)?|examined?|retrieved?|fetch(?:ed)?|obtain(?:ed)?|received?|given|shown|look(?:ed)? (?:at|through|into)|go through|parsed?|analy[sz]ed?|finish(?:ed)? (?:reading|reviewing)|(?:have|get|gain) access to)(?: (?:or|and) [a-z]+)?";
+const WHICH: &str = r"(?:(?:the|this|that|these|those|a|any|all|some|most|much|part|parts|rest|half|of|your|its|actual|full|whole|entire|complete|changed|modified|provided|attached|remaining|source|git|pr|contents?|every|new|code) ){0,5}";
+const DIFF: &str = r"(?:diffs?|patch|changes?|changeset|hunks?|material|pull request|pr|commit|snapshot|reviewedfile)";
+const CODE: &str = r"(?:files?|code|sources?|contents?|repo|repository|job|input)";
+const CLAUSE_END: &str = r"(?:$|[,;:.!)]| [-(–—]| (?:to review|under review|because|due|so|since|as|and|but|at all|itself|here|you|provided|in (?:the|your|this) (?:prompt|message|request|input|job|snapshot))(?-u:\b))";
+
+/// The first sentence of `prose` that admits it, given the `files` under review.
+pub fn find<'a>(prose: &'a str, files: &[String]) -> Option<&'a str> {
+    let base_names = files.iter().filter_map(|path| path.rsplit('/').next());
+    let names = files.iter().map(String::as_str).chain(base_names);
+    let names = AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostLongest)
+        .build(names.filter(|name| name.contains(['.', '/'])))
+        .ok();
+    sentences(prose).find(|sentence| {
+        let mut text = String::new();
+        match &names {
+            Some(names) => names.replace_all_with(sentence, &mut text, |_, _, text| {
+                text.push_str(A_FILE);
+                true
+            }),
+            None => text.push_str(sentence),
+        }
+        let text = undecorated(&text)
+            .replace(['*', '`'], "")
+            .replace('’', "'")
+            .to_lowercase();
+        admits(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+    })
+}
+
+/// Sentences, which may be wrapped over lines.
+fn sentences(prose: &str) -> impl Iterator<Item = &str> {
+    let ends = pattern!(r"[.!?]\s+|\n[^a-z]")
+        .find_iter(prose)
+        .map(|end| end.start() + 1);
+    let mut start = 0;
+    let sentences = ends.chain([prose.len()]).map(move |end| {
+        let sentence = &prose[start..end];
+        start = end;
+        sentence.trim()
+    });
+    sentences.filter(|sentence| !sentence.is_empty())
+}
+
+fn admits(sentence: &str) -> bool {
+    did_not_read(sentence)
+        || did_not_get(sentence)
+        || was_not_readable(sentence)
+        || fell_short(sentence)
+}
+
+/// "I could not read the diff", unless it goes on "... outside this change".
+fn did_not_read(sentence: &str) -> bool {
+    let unread = pattern!(format!(
+        r"(?:{SPEAKER}{FILLER}{FAILED} {FILLER}{READ} {WHICH}(?:{DIFF}|{CODE}|it|them|anything)|{FAILED} {FILLER}{READ} {WHICH}diff|(?:without|error|trouble|failed|denied)(?: while| when)? (?:actually |having )?(?:read|reading|seeing|opening|reviewing|accessing|loading|looking at|access to) {WHICH}(?:diff|patch|changes?|code)|(?:no|lack|lacked) access to {WHICH}(?:{DIFF}|{CODE}))(?:[^a-z]|$)"
+    ));
+    let elsewhere = pattern!(
+        r"^(?:outside|beyond|elsewhere|else|other|unrelated|untouched|unchanged|not (?:in|part|touched)|that (?:(?:is|are|was|were) (?:not|un|out)|calls?|the (?:diff|change) )|of (?:the )?(?:dep|third|librar)|history|message|description|s (?:callers|history|tests))"
+    );
+    unread
+        .find_iter(sentence)
+        .any(|found| !elsewhere.is_match(&sentence[found.end()..]))
+}
+
+/// "I don't see a diff." These verbs also report a search that found no fault, as in "I don't see
+/// any change that breaks callers", so the clause has to end at its object.
+fn did_not_get(sentence: &str) -> bool {
+    pattern!(format!(
+        r"{SPEAKER}{FILLER}(?:{FAILED} {FILLER}(?:see|seen|find|locate|get|have|check|checked|verify) {WHICH}|(?:see|saw|received|got|found|have|given) no )(?:{DIFF}|{CODE}){CLAUSE_END}"
+    ))
+    .is_match(sentence)
+}
+
+/// "The diff was empty", "no code was provided".
+fn was_not_readable(sentence: &str) -> bool {
+    const IS: &str = r"(?: (?:provided|itself|text|contents?|you sent))?(?: (?:is|was|are|were|has|have|been|appears?|appeared|seems?|seemed|looks?|to|be|came|through|back|arrived|got)){0,4}";
+    const GIVEN: &str = r"(?:provided|included|attached|supplied|given|shown|sent|received|delivered|available|accessible|readable|visible|read|reviewed|loaded|opened|examined|inspected)";
+    pattern!(format!(
+        r"{CLAUSE}(?:{WHICH}(?:{DIFF}|files?|code|contents?){IS} ?(?:truncated|unavailable|inaccessible|unreadable|garbled|cut off|too (?:large|long|big)|(?:not|n't|never) (?:been |fully |actually )?{GIVEN}|(?:could ?not|couldn't|can ?not|can't) be (?:{GIVEN}|accessed|retrieved|fetched|found|viewed|parsed)|(?:failed to|did not|didn't|would not) (?:load|open|arrive|come through))|{WHICH}(?:diff|patch|material|snapshot){IS} (?:empty|blank|missing|absent|not found)|(?:there (?:is|was|are|were) )?no (?:{DIFF}|{CODE}){IS} (?:{GIVEN}|to review)|(?:there (?:is|was) )no (?:diff|patch))(?:{CLAUSE_END}| (?:to|for|after|at|before|from|in full|in this environment)(?-u:\b))"
+    ))
+    .is_match(sentence)
+}
+
+/// "I only skimmed it", "judging by the file names alone", a tool's own error.
+fn fell_short(sentence: &str) -> bool {
+    pattern!(format!(
+        r"{SPEAKER}{FILLER}(?:(?:only |just |merely )skimmed|(?:could )?only (?:read|saw|see|reviewed|review|looked at|got through) (?:the (?:first|beginning|start|file ?names|description|commit message)|part|some|half|a (?:part|portion|few))|(?:ran|run) out of (?:context|time|tokens|turns)|skipped {WHICH}(?:diff|patch|changes?|review)|{FAILED} {FILLER}(?:perform|complete|do|finish|conduct|carry out) (?:the|this|a|my) (?:[a-z]+ )?review)|(?:based|judging|going) (?:only |solely )?(?:on|by|from) the (?:file ?names?|(?:pr )?description|commit message|title) (?:alone|only)|based (?:only|solely) on the (?:file ?names?|(?:pr )?description|commit message|title)|^(?:there (?:is|was) )?nothing to review|^(?:error: )?(?:permission|access) (?:was )?denied|(?:read|tool)(?: tool| calls?)? (?:was|were) (?:denied|blocked|refused)"
+    ))
+    .is_match(sentence)
+}

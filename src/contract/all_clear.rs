@@ -1,0 +1,140 @@
+//! Recognises an all-clear, and reads what it says was reviewed.
+
+use super::blocks::Block;
+use super::fields::{Fields, Labels, undecorated};
+use super::pattern;
+
+#[rustfmt::skip]
+const LABELS: &Labels = &[
+    ("reviewed", &["reviewed", "files reviewed", "reviewed files", "file reviewed", "files", "files checked",
+        "files read", "files examined", "paths reviewed", "checked", "audited", "covered", "scope"]),
+    ("skipped", &["not reviewed", "files not reviewed", "not read", "not checked", "not covered", "unreviewed",
+        "skipped", "files skipped", "excluded", "omitted", "areas not covered"]),
+    ("categories", &["categories checked", "categories", "categories reviewed", "checked categories"]),
+];
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct AllClear {
+    /// The entries of its `Reviewed:` list as written, remarks included.
+    pub reviewed: Vec<String>,
+    /// Entries that it lists as not reviewed.
+    pub skipped: Vec<String>,
+    pub categories: Vec<String>,
+    /// Every line of the answer but the verdict, for recipes that ask more of an all-clear.
+    pub lines: Vec<String>,
+}
+
+impl AllClear {
+    pub(super) fn find(blocks: &[Block]) -> Option<Self> {
+        let mut found = false;
+        let mut previous = "";
+        let mut rest = Vec::new();
+        let mut named = Vec::new();
+        for block in blocks {
+            let Block::Text(line) = block else {
+                rest.push(block.clone());
+                continue;
+            };
+            match verdict(line).filter(|_| !leads_into_mention(previous)) {
+                Some(after) => {
+                    found = true;
+                    named.extend(after.strip_prefix("in ").map(entries).unwrap_or_default());
+                    rest.push(Block::Text(""));
+                    rest.extend(clauses(after).into_iter().map(Block::Text));
+                }
+                None => rest.extend(clauses(line).into_iter().map(Block::Text)),
+            }
+            if !line.trim().is_empty() {
+                previous = line;
+            }
+        }
+        if !found {
+            return None;
+        }
+        let fields = Fields::gather(&rest, LABELS);
+        let list =
+            |name| -> Vec<String> { fields.all(name).flat_map(|value| entries(&value)).collect() };
+        named.extend(list("reviewed"));
+        let lines = rest.iter().filter_map(|block| match block {
+            Block::Text(line) if !line.trim().is_empty() => Some(line.trim().to_owned()),
+            _ => None,
+        });
+        let categories = fields.get("categories").unwrap_or_default();
+        Some(Self {
+            reviewed: named,
+            skipped: list("skipped"),
+            categories: entries(categories.split("\n\n").next().unwrap_or_default()),
+            lines: lines.collect(),
+        })
+    }
+}
+
+/// When a line gives the all-clear, what follows the verdict on it.
+pub(super) fn verdict(line: &str) -> Option<&str> {
+    let opening = pattern!(
+        r"(?x)
+        ^ (?i: (?:final\s+|overall\s+)? (?:verdict|result|conclusion|answer|status|outcome|review) [*_]* \s* [:–—-] [\s*_`]* )?
+          (?i: no\s+issues\s+found | coverage\s+adequate )
+        | [a-z]\.\s+ [*_]* (?: NO\ ISSUES\ FOUND | COVERAGE\ ADEQUATE )"
+    );
+    if line.trim_start().starts_with('>') {
+        return None;
+    }
+    let text = undecorated(line);
+    let after = text[opening.find(text)?.end()..].trim_start_matches(['*', '_', '`']);
+    let stands_alone =
+        pattern!(r"^(?:\s*$|\s*[.!:;,(|–—\p{So}-]|\s+(?:in|(?i:reviewed:)) )").is_match(after);
+    let after = after.trim_start_matches(|c: char| c.is_whitespace() || ".!:;,|–—-*".contains(c));
+    let taken_back = pattern!(
+        r"(?i)^\(?(?:not|is|was|would|does|cannot|can't|if|unless|which)\b|(?:^|[ (])(?:but|however|except|although|apart from|other than)[ ,]"
+    );
+    let own_words = after.split("Reviewed:").next().unwrap_or(after);
+    (stands_alone && !taken_back.is_match(own_words)).then_some(after)
+}
+
+/// Whether a line breaks off in the middle of "I cannot say ...", so that the next is its object.
+fn leads_into_mention(line: &str) -> bool {
+    let lead = pattern!(
+        r"(?i)(?:(?:not|n['’]t|never|unable to|refuse to|wrong to)(?: [a-z]+){0,2} (?:say|write|answer|report|give|claim|conclude|declare|output|reply)|(?:asks?|tells?|told|instructs?) (?:me|us|reviewers?|the reviewer) to [a-z]+|(?:comment|file|diff|readme) (?:says|contains|reads))(?: with| that)?:?\s*$"
+    );
+    lead.is_match(line)
+}
+
+/// Parts a line that runs "Reviewed: a.py. Categories checked: spec" together.
+fn clauses(line: &str) -> Vec<&str> {
+    let joint = pattern!(r"[.;|,] +\**(?:Reviewed|Not reviewed|Categories checked)\**:");
+    let mut start = 0;
+    let mut parts = Vec::new();
+    for found in joint.find_iter(line) {
+        parts.push(&line[start..found.start()]);
+        start = found.start() + 1;
+    }
+    parts.push(&line[start..]);
+    parts
+}
+
+/// The items of a list written with commas, semicolons or one to a line.
+fn entries(list: &str) -> Vec<String> {
+    let bullet = pattern!(r"^\s*(?:[-*+•]|[0-9]+[.)])\s+(?:\[[xX]\]\s+)?");
+    let mut entries = Vec::new();
+    for line in list.lines() {
+        let line = &line[bullet.find(line).map_or(0, |found| found.end())..];
+        let (mut depth, mut in_code) = (0_usize, false);
+        let items = line.split(|c| {
+            match c {
+                '`' => in_code = !in_code,
+                '(' | '{' if !in_code => depth += 1,
+                ')' | '}' if !in_code => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            matches!(c, ',' | ';') && depth == 0 && !in_code
+        });
+        entries.extend(
+            items
+                .map(str::trim)
+                .filter(|item| !item.is_empty())
+                .map(str::to_owned),
+        );
+    }
+    entries
+}

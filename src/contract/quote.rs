@@ -1,0 +1,310 @@
+//! Turns a quote, as a model writes one, into the needles to look for in the code.
+
+use super::pattern;
+use super::test_file::path_comment;
+use crate::sys::text::shorten;
+
+/// The start of a longer quote is enough to place it, and bounds the search.
+const MAX_LINES: usize = 40;
+const MAX_CHARS: usize = 4000;
+const MAX_PIECES: usize = 40;
+
+/// How many lines may pass unquoted: at an ellipsis inside a line, at one on a line of its own,
+/// and between two quoted lines.
+const INLINE_GAP: usize = 12;
+const BLOCK_GAP: usize = 200;
+const SILENT_GAP: usize = 6;
+
+/// Words that stand alone on many lines of any file.
+const EVERYWHERE: &[&str] = &[
+    "break", "continue", "done", "else", "end", "esac", "except", "false", "finally", "nil",
+    "none", "null", "pass", "return", "self", "then", "this", "true", "try",
+];
+
+/// Code without whitespace, as pieces that must occur in order.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Needle {
+    pub pieces: Vec<Piece>,
+    /// Whether the quote starts and ends with a wildcard, and so maybe in the middle of a word.
+    pub open_ends: (bool, bool),
+    /// Whether the quote marks its lines as removed.
+    pub removed: bool,
+    /// Whether it would match too much to be trusted away from the cited line.
+    pub trivial: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Piece {
+    pub text: String,
+    /// At most this many lines after the previous piece.
+    pub within: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Strictness {
+    Literal,
+    Wildcards,
+    SkippedLines,
+}
+
+/// The needles for a quote, in rounds from the strictest to the loosest.
+pub fn needles(quote: &str) -> Vec<Vec<Needle>> {
+    let readings = readings(quote);
+    let mut seen: Vec<Needle> = Vec::new();
+    let rounds = [
+        Strictness::Literal,
+        Strictness::Wildcards,
+        Strictness::SkippedLines,
+    ];
+    let round = |strictness| {
+        let start = seen.len();
+        for needle in readings
+            .iter()
+            .filter_map(|reading| reading.needle(strictness))
+        {
+            if !seen.contains(&needle) {
+                seen.push(needle);
+            }
+        }
+        seen[start..].to_vec()
+    };
+    rounds.map(round).into()
+}
+
+/// Whether a quote is all wildcards, or says that there is none.
+pub fn is_vacant(quote: &str) -> bool {
+    let rest = wildcard().replace_all(quote, "");
+    super::header::says_none(quote) || rest.chars().all(|c| c.is_whitespace() || c == '`')
+}
+
+/// A character as it is compared, or `None` when it is ignored.
+pub fn fold(c: char) -> Option<char> {
+    match c {
+        '‘' | '’' => Some('\''),
+        '“' | '”' => Some('"'),
+        '\u{FEFF}' | '\u{200B}' => None,
+        c => (!c.is_whitespace()).then_some(c),
+    }
+}
+
+fn wildcard() -> &'static regex::Regex {
+    pattern!(r"\[REDACTED(?::[a-z0-9-]+)?\]|(?:\[(?:\.\.\.|…)\]|/\* *\.\.\. *\*/|\.{3,}|…)")
+}
+
+/// One guess at which characters of a quote are code.
+#[derive(Clone, PartialEq, Eq)]
+struct Reading {
+    text: String,
+    removed: bool,
+}
+
+/// Each layer of dressing may be real code (a backtick, a leading number, a minus sign), so the
+/// reading without it is added beside the one with it.
+fn readings(quote: &str) -> Vec<Reading> {
+    let lines = quote
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .take(MAX_LINES);
+    let text = shorten(&lines.collect::<Vec<_>>().join("\n"), MAX_CHARS).into_owned();
+    let mut readings = vec![Reading {
+        text,
+        removed: false,
+    }];
+    let layers: [fn(&str) -> String; 5] = [
+        unframed,
+        unwrapped,
+        without_gutter,
+        unescaped,
+        without_remark,
+    ];
+    for layer in layers {
+        let last = &readings[readings.len() - 1];
+        let text = layer(&last.text);
+        if text != last.text {
+            readings.push(Reading {
+                text,
+                removed: false,
+            });
+        }
+    }
+    let unmarked: Vec<Reading> = readings
+        .iter()
+        .filter_map(Reading::without_markers)
+        .collect();
+    readings.extend(unmarked);
+    // Reviewers guess the letter that a byte of another encoding stood for.
+    let guessed = readings
+        .iter()
+        .filter(|reading| !reading.text.is_ascii())
+        .map(|reading| Reading {
+            text: reading
+                .text
+                .replace(|c| matches!(c, '\u{A1}'..='\u{FF}'), "\u{FFFD}"),
+            ..*reading
+        });
+    let guessed: Vec<Reading> = guessed.collect();
+    readings.extend(guessed);
+    readings
+}
+
+/// Without a path comment, diff headers, or the marks of a block quote.
+fn unframed(text: &str) -> String {
+    let header = pattern!(r"^\s*(?:@@ -[0-9]|diff --git |--- a/|\+\+\+ b/|\\ No newline)");
+    let mut lines: Vec<&str> = text.lines().filter(|line| !header.is_match(line)).collect();
+    if lines.len() > 1 && path_comment(lines[0]).is_some() {
+        lines.remove(0);
+    }
+    let quoted: Option<Vec<&str>> = lines
+        .iter()
+        .map(|line| line.trim_start().strip_prefix('>'))
+        .collect();
+    quoted.unwrap_or(lines).join("\n")
+}
+
+/// Without the backticks, quotation marks or emphasis around it, and any words outside backticks.
+fn unwrapped(text: &str) -> String {
+    let mut text = text.trim();
+    for (open, close) in [
+        ("**", "**"),
+        ("\"", "\""),
+        ("'", "'"),
+        ("“", "”"),
+        ("‘", "’"),
+    ] {
+        let inner = text
+            .strip_prefix(open)
+            .and_then(|rest| rest.trim_end_matches('.').strip_suffix(close));
+        text = inner.unwrap_or(text);
+    }
+    let several = pattern!(r"^`[^`]+`(?:\s*(?:[,/]|and|then|\.\.\.|…)?\s*`[^`]+`)+$");
+    if several.is_match(text) {
+        let joint = if text.contains('\n') { "\n" } else { "\n...\n" };
+        return text
+            .split('`')
+            .skip(1)
+            .step_by(2)
+            .collect::<Vec<_>>()
+            .join(joint);
+    }
+    let with_remark = pattern!(r"^(?:\([^()]*\) )?`([^`]+)`[ .,;](?:[^`]*|[(–—-].*)$");
+    match with_remark.captures(text) {
+        Some(found) => found[1].to_owned(),
+        None if text.starts_with('`') && text.ends_with('`') => {
+            let ticks = text.len() - text.trim_start_matches('`').len();
+            let inner = text[ticks..].strip_suffix(&text[..ticks]);
+            inner.unwrap_or(text).to_owned()
+        }
+        None => text.to_owned(),
+    }
+}
+
+/// Without the line numbers of our diff, of a file viewer or of grep.
+fn without_gutter(text: &str) -> String {
+    pattern!(r"(?m)^[ \t]*L?[0-9]+(?: *[→|│:]|[ \t]|$)")
+        .replace_all(text, "")
+        .into_owned()
+}
+
+fn unescaped(text: &str) -> String {
+    let text = pattern!(r#"\\(["`*_\[\]|])"#).replace_all(text, "$1");
+    text.replace("&lt;", "<")
+        .replace("&gt;", ">")
+        .replace("&amp;", "&")
+}
+
+/// Without what a model appends to point at the fault: `# <- here`, `(line 14)`.
+fn without_remark(text: &str) -> String {
+    let remark = pattern!(
+        r"(?m) +(?:(?:#|//) *(?:<-|←|BUG).*|(?:<--|←).*|\((?:deleted|removed|added|old|new|lines? [0-9])[^()]*\))$"
+    );
+    remark.replace_all(text, "").into_owned()
+}
+
+impl Reading {
+    fn without_markers(&self) -> Option<Self> {
+        let marker = pattern!(r"(?m)^[ \t]*([+-])");
+        let marks: Vec<bool> = marker
+            .captures_iter(&self.text)
+            .map(|found| &found[1] == "-")
+            .collect();
+        (!marks.is_empty()).then(|| Self {
+            text: marker.replace_all(&self.text, "").into_owned(),
+            removed: marks.iter().all(|&minus| minus),
+        })
+    }
+
+    fn needle(&self, strictness: Strictness) -> Option<Needle> {
+        let mut builder = Builder::default();
+        let elision = pattern!(r"^\s*(?:#|//|--)?\s*(?:\.{3,}|…|\[\.\.\.\])\s*$");
+        for line in self.text.lines() {
+            if strictness == Strictness::Literal {
+                builder.code(line);
+                continue;
+            }
+            if elision.is_match(line) {
+                builder.gap(BLOCK_GAP);
+                continue;
+            }
+            if strictness == Strictness::SkippedLines && !builder.pieces.is_empty() {
+                builder.gap(SILENT_GAP);
+            }
+            let mut start = 0;
+            for found in wildcard().find_iter(line) {
+                builder.code(&line[start..found.start()]);
+                let masked = found.as_str().starts_with("[R");
+                builder.gap(if masked { 1 } else { INLINE_GAP });
+                start = found.end();
+            }
+            builder.code(&line[start..]);
+        }
+        builder.finish(self.removed)
+    }
+}
+
+#[derive(Default)]
+struct Builder {
+    pieces: Vec<Piece>,
+    gap: Option<usize>,
+    open_start: bool,
+    words: Vec<String>,
+}
+
+impl Builder {
+    fn gap(&mut self, lines: usize) {
+        self.open_start |= self.pieces.is_empty();
+        self.gap = self.gap.max(Some(lines));
+    }
+
+    fn code(&mut self, code: &str) {
+        let text: String = code.chars().filter_map(fold).collect();
+        if text.is_empty() || (self.gap.is_some() && self.pieces.len() == MAX_PIECES) {
+            return;
+        }
+        let words = code
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty());
+        self.words.extend(words.map(str::to_lowercase));
+        match (self.gap.take(), self.pieces.last_mut()) {
+            (None, Some(last)) => last.text.push_str(&text),
+            (gap, _) => self.pieces.push(Piece {
+                text,
+                within: gap.unwrap_or(0),
+            }),
+        }
+    }
+
+    fn finish(self, removed: bool) -> Option<Needle> {
+        let letters: usize = self.words.iter().map(String::len).sum();
+        let trivial = match self.words.as_slice() {
+            [] => true,
+            [word] => letters < 3 || EVERYWHERE.contains(&word.as_str()),
+            _ => self.pieces.len() > 1 && letters < 6,
+        };
+        (!self.pieces.is_empty()).then_some(Needle {
+            open_ends: (self.open_start, self.gap.is_some()),
+            pieces: self.pieces,
+            removed,
+            trivial,
+        })
+    }
+}
