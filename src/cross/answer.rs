@@ -1,0 +1,73 @@
+//! Checks one answer against the material: its citations when there is a diff, else its form.
+
+use super::{Degraded, Reviewer};
+use crate::contract::{self, Asked, DiffOnly, Standing};
+use crate::model::change::Change;
+use crate::model::claim::Dropped;
+use crate::model::finding::Finding;
+
+/// An answer within the contract.
+#[derive(Debug)]
+pub struct Answer {
+    /// As the model wrote it.
+    pub text: String,
+    /// Both are empty when there is no diff to place a finding in.
+    pub findings: Vec<Finding>,
+    pub dropped: Vec<Dropped>,
+}
+
+impl Answer {
+    /// Whether checking left every claim where the model put it.
+    pub fn stands_as_written(&self) -> bool {
+        let cited = |finding: &Finding| {
+            let place = format!("{}:{}", finding.at.path, finding.at.line);
+            let mut after = self.text.split(&place).skip(1);
+            let is_lone_test = finding
+                .test
+                .as_ref()
+                .is_some_and(|t| t.path == finding.at.path)
+                && !finding.at.in_diff;
+            is_lone_test || after.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+        };
+        self.dropped.is_empty() && self.findings.iter().all(cited)
+    }
+}
+
+pub struct Checker(Option<DiffOnly>);
+
+impl Checker {
+    pub fn new(change: Change) -> Self {
+        Self((!change.files.is_empty()).then(|| DiffOnly::new(change)))
+    }
+
+    /// A broken contract is [`Degraded::Rejected`], with a reason to send back to the model.
+    pub fn check(&self, text: String, files: &[String]) -> Result<Answer, Degraded> {
+        let Some(code) = &self.0 else {
+            contract::check_form(&text).map_err(Degraded::Rejected)?;
+            let (findings, dropped) = Default::default();
+            return Ok(Answer {
+                text,
+                findings,
+                dropped,
+            });
+        };
+        let asked = Asked {
+            source: Reviewer::ROLE,
+            category: "correctness",
+            files,
+        };
+        let judged = contract::judge(&text, code, &asked)?;
+        match judged.standing {
+            Standing::Covered => Ok(Answer {
+                text,
+                findings: judged.findings,
+                dropped: judged.dropped,
+            }),
+            Standing::Broken(why) => Err(Degraded::Rejected(why)),
+            Standing::LeftOut(paths) => Err(Degraded::Rejected(format!(
+                "the all-clear's `Reviewed:` line leaves out {}",
+                paths.join(", ")
+            ))),
+        }
+    }
+}

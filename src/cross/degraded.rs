@@ -1,0 +1,52 @@
+//! Why there is no second opinion, and the one line that says so.
+
+use std::fmt;
+
+use crate::sys::text::one_line;
+use crate::vendor::Failure;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Degraded {
+    /// There is no review this time.
+    NoReview(String),
+    /// The caller's input or the model's answers were outside the contract.
+    Rejected(String),
+}
+
+impl Degraded {
+    pub fn reason(&self) -> &str {
+        let (Self::NoReview(reason) | Self::Rejected(reason)) = self;
+        reason
+    }
+
+    pub(super) fn reworded(&self, reason: String) -> Self {
+        match self {
+            Self::NoReview(_) => Self::NoReview(reason),
+            Self::Rejected(_) => Self::Rejected(reason),
+        }
+    }
+}
+
+/// The marker, which callers match word for word.
+impl fmt::Display for Degraded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words: Vec<_> = self.reason().split_whitespace().collect();
+        let reason = one_line(&words.join(" "));
+        write!(
+            f,
+            "CROSS-REVIEW-DEGRADED: {reason}, using same-model reviewer"
+        )
+    }
+}
+
+impl From<Failure> for Degraded {
+    fn from(failure: Failure) -> Self {
+        Self::NoReview(failure.to_string())
+    }
+}
+
+impl From<anyhow::Error> for Degraded {
+    fn from(error: anyhow::Error) -> Self {
+        Self::NoReview(format!("{error:#}"))
+    }
+}

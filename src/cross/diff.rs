@@ -1,0 +1,291 @@
+//! Finds the diff in free text. Callers paste it among a task and rules, and models retype it, so
+//! a hunk's line counts are a hint and nothing here is an error.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::header::Header;
+use crate::model::change::{Change, FileDiff, Hunk};
+
+/// Free text, taken apart.
+#[derive(Debug, Default)]
+pub struct Pieces {
+    /// The text before the first file's diff.
+    pub before: String,
+    pub change: Change,
+    /// All other text that is not diff, in order.
+    pub after: String,
+}
+
+pub fn take_apart(text: &str) -> Pieces {
+    let lines: Vec<&str> = text.lines().collect();
+    let mut rest = lines.as_slice();
+    let (mut pieces, mut seen) = (Pieces::default(), HashMap::new());
+    while let Some((line, others)) = rest.split_first() {
+        if let Some((file, others)) = read_file(rest) {
+            add(&mut pieces.change, &mut seen, file);
+            rest = others;
+            continue;
+        }
+        let prose = match pieces.change.files.is_empty() {
+            true => &mut pieces.before,
+            false => &mut pieces.after,
+        };
+        prose.extend([line, "\n"]);
+        rest = others;
+    }
+    pieces
+}
+
+/// A series of commits may change one file twice. `seen` has each path's index.
+fn add(change: &mut Change, seen: &mut HashMap<String, usize>, file: FileDiff) {
+    let index = *seen.entry(file.path.clone()).or_insert(change.files.len());
+    match change.files.get_mut(index) {
+        Some(earlier) => earlier.hunks.extend(file.hunks),
+        None => change.files.push(file),
+    }
+}
+
+type Lines<'a> = &'a [&'a str];
+
+fn read_file(lines: Lines) -> Option<(FileDiff, Lines)> {
+    let (header, mut rest) = Header::read(lines)?;
+    let mut hunks = Vec::new();
+    while let Some((hunk, others)) = read_hunk(rest, header.from_git, hunks.is_empty()) {
+        hunks.push(hunk);
+        rest = others;
+    }
+    Some((header.into_file(hunks)?, rest))
+}
+
+fn read_hunk(lines: Lines, from_git: bool, first: bool) -> Option<(Hunk, Lines)> {
+    let blanks = lines.iter().take_while(|line| line.is_empty()).count();
+    let (range, body) = match lines[blanks..].split_first()? {
+        (line, body) if line.starts_with("@@") => (Range::parse(line), body),
+        (line, _) if first && blanks == 0 && line.starts_with(['+', '-']) => {
+            (Range::parse("@@"), lines)
+        }
+        _ => return None,
+    };
+    let counted = range.counted_length(body, from_git);
+    let (body, rest) = body.split_at(counted.unwrap_or_else(|| shaped_length(body)));
+    let marked = body.iter().filter_map(|line| range.marked(line));
+    let hunk = Hunk {
+        old_start: range.old_start,
+        new_start: range.new_start,
+        body: marked
+            .map(|(mark, text)| format!("{mark}{text}\n"))
+            .collect(),
+        heading: range.heading,
+    };
+    (!hunk.body.is_empty()).then_some((hunk, rest))
+}
+
+/// A hunk's `@@` line.
+struct Range {
+    old_start: u32,
+    new_start: u32,
+    /// Lines on the old and the new side, when the line gives them.
+    counts: Option<(u32, u32)>,
+    /// Marker columns: one, or one a parent in a merge's combined diff.
+    columns: usize,
+    heading: String,
+}
+
+impl Range {
+    fn parse(line: &str) -> Self {
+        static RANGE: LazyLock<Regex> = LazyLock::new(|| {
+            let side = "([0-9]+)(?:,([0-9]+))?";
+            let pattern = format!(r"^@+ *-{side} +(?:-[0-9,]+ +)*\+{side} *@* ?");
+            Regex::new(&pattern).expect("the pattern is valid")
+        });
+        let found = RANGE.captures(line);
+        let number = |group| found.as_ref()?.get(group)?.as_str().parse::<u32>().ok();
+        let (old, new) = (number(2).unwrap_or(1), number(4).unwrap_or(1));
+        let start =
+            |group, count| number(group).map_or(1, |n| n.saturating_add((count == 0).into()));
+        let columns = line.bytes().take_while(|&b| b == b'@').count() - 1;
+        let heading = found.as_ref().map(|found| &line[found[0].len()..]);
+        Self {
+            old_start: start(1, old),
+            new_start: start(3, new),
+            counts: (found.is_some() && columns == 1).then_some((old, new)),
+            columns,
+            heading: heading.unwrap_or_default().to_owned(),
+        }
+    }
+
+    /// The body's length, if the counts are right about it.
+    fn counted_length(&self, body: Lines, from_git: bool) -> Option<usize> {
+        let (mut old, mut new) = self.counts?;
+        let mut length = 0;
+        while old > 0 || new > 0 || body.get(length).is_some_and(|l| l.starts_with("\\ ")) {
+            // Only git puts a line of its own between files; elsewhere `---` may start the next.
+            if !from_git && Header::names_one_file(&body[length..]) {
+                return None;
+            }
+            match body.get(length)?.bytes().next() {
+                Some(b'-') => old = old.checked_sub(1)?,
+                Some(b'+') => new = new.checked_sub(1)?,
+                Some(b' ') | None => (old, new) = (old.checked_sub(1)?, new.checked_sub(1)?),
+                Some(b'\\') => {}
+                Some(_) => return None,
+            }
+            length += 1;
+        }
+        (!continues_hunk(&body[length..])).then_some(length)
+    }
+
+    /// A line's marker and text. `None` for `\ No newline at end of file`.
+    fn marked<'a>(&self, line: &'a str) -> Option<(char, &'a str)> {
+        let (marks, text) = line.split_at_checked(self.columns).unwrap_or((line, ""));
+        let mark = marks.chars().find(|&mark| mark != ' ').unwrap_or(' ');
+        matches!(mark, ' ' | '+' | '-').then_some((mark, text))
+    }
+}
+
+/// How far the lines look like a hunk's. An editor may have emptied its blank lines.
+fn shaped_length(body: Lines) -> usize {
+    let mut length = 0;
+    for (index, line) in body.iter().enumerate() {
+        if continues_hunk(&body[index..]) || line.starts_with("\\ ") {
+            length = index + 1;
+        } else if !line.is_empty() {
+            break;
+        }
+    }
+    length
+}
+
+fn continues_hunk(lines: Lines) -> bool {
+    match lines {
+        // A mail's signature, and a Markdown rule.
+        [] | ["-- " | "--" | "---", ..] => false,
+        [line, ..] => line.starts_with([' ', '+', '-']) && !Header::starts_plain(lines),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::change::Status;
+
+    const HUNK: &str = "@@ -3,2 +3,2 @@ def f\n keep\n-old\n+new\n";
+
+    fn paths(text: &str) -> Vec<String> {
+        let files = take_apart(text).change.files;
+        files.into_iter().map(|file| file.path).collect()
+    }
+
+    fn bodies(text: &str) -> Vec<String> {
+        let files = take_apart(text).change.files;
+        let hunks = files.into_iter().flat_map(|file| file.hunks);
+        hunks.map(|hunk| hunk.body).collect()
+    }
+
+    #[test]
+    fn the_text_around_a_diff_is_kept_apart() {
+        let text = format!(
+            "=== DIFF ===\n```diff\ndiff --git a/x b/x\nindex 1..2\n--- a/x\n+++ b/x\n{HUNK}```\n\
+             \n=== RULES ===\n- no panics\n"
+        );
+        for text in [text.clone(), text.replace('\n', "\r\n")] {
+            let pieces = take_apart(&text);
+            assert_eq!(pieces.before, "=== DIFF ===\n```diff\n");
+            assert_eq!(pieces.after, "```\n\n=== RULES ===\n- no panics\n");
+            let hunk = &pieces.change.files[0].hunks[0];
+            assert_eq!((hunk.new_start, &*hunk.heading), (3, "def f"));
+            assert_eq!(hunk.body, " keep\n-old\n+new\n");
+        }
+    }
+
+    #[test]
+    fn paths_come_out_as_the_repository_has_them() {
+        let cases = [
+            ("diff --git a/a b.py b/a b.py", "a b.py"),
+            ("diff --git a/x a/x\n--- a/x\n+++ a/x", "a/x"),
+            ("diff --git i/x w/x\n--- i/x\n+++ w/x", "x"),
+            ("diff --git a/x b/x\n--- a/x\n+++ /dev/null", "x"),
+            ("diff --git b/x b/x\n--- /dev/null\n+++ b/x", "b/x"),
+            (r#"diff --git "a/caf\303\251" "b/caf\303\251""#, "café"),
+            ("diff --git a/x b/y\nrename from x\nrename to y", "y"),
+            ("--- x.orig\t2026-01-01\n+++ x\t2026-01-02", "x"),
+            ("diff -ru old/s/x new/s/x\n--- old/s/x\n+++ new/s/x", "s/x"),
+            ("--- /dev/null\n+++ b/x", "x"),
+            ("diff --cc x\n--- a/x\n+++ b/x", "x"),
+        ];
+        for (header, path) in cases {
+            assert_eq!(paths(&format!("{header}\n{HUNK}")), [path], "{header}");
+        }
+    }
+
+    #[test]
+    fn miscounted_hunks_keep_every_line_and_no_more() {
+        for range in ["-1,9 +1,9", "-1 +1", "-1,3 +1,3", "-1,4 +1,4", "..."] {
+            let text = format!(
+                "--- a/x\n+++ b/x\n@@ {range} @@\n a\n-b\n+c\n--- a/y\n+++ b/y\n{HUNK}\nThe end\n"
+            );
+            assert_eq!(paths(&text), ["x", "y"], "{range}");
+            assert_eq!(bodies(&text)[0], " a\n-b\n+c\n", "{range}");
+        }
+    }
+
+    #[test]
+    fn lines_that_look_like_headers_stay_in_their_hunk() {
+        let text = format!("diff --git a/x b/x\n@@ -1 +1 @@\n--- c\n+++ c\n{HUNK}");
+        assert_eq!(paths(&text), ["x"]);
+        assert_eq!(bodies(&text)[0], "--- c\n+++ c\n");
+    }
+
+    #[test]
+    fn markers_and_signatures_are_not_code() {
+        let text = "--- a/x\n+++ b/x\n@@ -1,2 +1,2 @@\n\n-a\n\\ No newline\n+b\n\\ No newline\n-- \n2.39\n";
+        assert_eq!(bodies(text), [" \n-a\n+b\n"]);
+        let merge = "diff --cc x\n@@@ -1,2 -1,2 +1,2 @@@\n  a\n- b\n -c\n++d\n";
+        assert_eq!(bodies(merge), [" a\n-b\n-c\n+d\n"]);
+    }
+
+    #[test]
+    fn a_file_without_hunks_still_counts() {
+        let text = "diff --git a/p.png b/p.png\nnew file mode 100644\nBinary files differ\n";
+        let file = &take_apart(text).change.files[0];
+        assert_eq!(file.status, Status::Added);
+        assert_eq!(file.skipped.as_deref(), Some("binary"));
+    }
+
+    #[test]
+    fn prose_holds_no_diff() {
+        let text = "diff the two\n--- notes ---\n+++ good +++\nA plan.\n@@ odd\n- a\n";
+        assert_eq!(take_apart(text).before, text);
+    }
+
+    #[test]
+    fn any_mix_of_lines_is_read_without_a_panic() {
+        let lines = [
+            "diff --git a/é b/é",
+            "diff --git é",
+            "--- é",
+            "+++ \"\\",
+            "@@ -0,0 +4294967295,0 @@",
+            "@@@",
+            "@@ -1 +1 @@",
+            "+é",
+            "-",
+            " é",
+            "é",
+            "",
+            "\\ x",
+            "GIT binary patch",
+        ];
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..2000 {
+            let text: Vec<_> = (0..12).flat_map(|_| random.choice(lines)).collect();
+            let change = take_apart(&text.join("\n")).change;
+            let hunks = change.files.iter().flat_map(|file| &file.hunks);
+            let mut lines = hunks.flat_map(|hunk| hunk.body.lines());
+            assert!(lines.all(|line| line.starts_with([' ', '+', '-'])));
+        }
+    }
+}
