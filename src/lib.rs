@@ -14,6 +14,7 @@ mod git;
 mod model;
 mod plan;
 mod prove;
+mod report;
 mod review;
 mod run;
 mod scrub;

@@ -2,16 +2,26 @@
 
 mod commands;
 pub mod cross_review;
+mod format;
+mod hook;
 mod out;
+mod progress;
 pub mod tracker;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
+const AFTER_HELP: &str = "Examples:
+  gainsay install                 add the plugin to Claude Code
+  gainsay review --with claude    review uncommitted work, or the last commit
+  gainsay review                  only the checks that need no model
+
+Exit codes: 0 finished, whatever was found; 1 could not run; 2 usage error; 3 incomplete.";
+
 /// Adversarial code review: models make claims, code checks them.
 #[derive(Debug, Parser)]
-#[command(name = "gainsay", version)]
+#[command(name = "gainsay", version, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -20,9 +30,18 @@ struct Cli {
 #[derive(Debug, clap::Subcommand)]
 enum Command {
     #[command(flatten)]
+    Review(commands::review::Command),
+    #[command(flatten)]
+    Jobs(commands::jobs::Command),
+    #[command(flatten)]
+    Replay(commands::replay::Command),
+    #[command(flatten)]
     Checks(commands::checks::Command),
     #[command(flatten)]
     Setup(commands::setup::Command),
+    /// Answer one of Claude Code's hook events, given on stdin
+    #[command(hide = true)]
+    Hook,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,6 +62,10 @@ struct UsageError(String);
 pub fn main() -> ExitCode {
     crate::sys::reaper::supervise();
     let result = match Cli::parse().command {
+        Command::Review(command) => command.run(),
+        Command::Jobs(command) => command.run(),
+        Command::Replay(command) => command.run(),
+        Command::Hook => hook::run(),
         Command::Checks(command) => command.run(),
         Command::Setup(command) => command.run(),
     };

@@ -26,6 +26,14 @@ pub struct Finding {
     #[serde(flatten)]
     pub proof: Proof,
     pub verdict: Option<Verdict>,
+    /// The lines that confirm it, or the fact that it depends on.
+    pub verdict_reason: Option<String>,
+    #[serde(flatten)]
+    pub grade: Option<Grade>,
+    /// The general rule that it breaks, when an amplifier derived one.
+    pub rule: Option<String>,
+    /// Against the earlier reviews of the same work, when there are any.
+    pub status: Option<Standing>,
 }
 
 impl Finding {
@@ -45,6 +53,10 @@ impl Finding {
             sources: vec![source.to_owned()],
             proof: Proof::not_run("no test came with it"),
             verdict: None,
+            verdict_reason: None,
+            grade: None,
+            rule: None,
+            status: None,
         };
         finding.identify();
         finding
@@ -99,6 +111,55 @@ impl Excerpt {
 pub enum Verdict {
     Confirmed,
     Plausible,
+}
+
+/// A deep review's scores for a finding.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Grade {
+    pub axis: Axis,
+    pub confidence: u8,
+    pub impact: u8,
+    /// "P0" to "P3", from the impact.
+    pub priority: String,
+}
+
+/// Findings are never ranked across axes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Axis {
+    Spec,
+    Standards,
+    Siblings,
+}
+
+impl Axis {
+    pub const ALL: [Self; 3] = [Self::Spec, Self::Standards, Self::Siblings];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Spec => "Spec",
+            Self::Standards => "Standards",
+            Self::Siblings => "Siblings",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    New,
+    StillOpen,
+    Fixed,
+}
+
+impl Standing {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::StillOpen => "still open",
+            Self::Fixed => "fixed",
+        }
+    }
 }
 
 /// What happened when a finding's test ran.

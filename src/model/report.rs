@@ -1,6 +1,7 @@
 //! The one report that every recipe ends in and every format shows.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::claim::Dropped;
 use super::finding::Finding;
@@ -29,6 +30,13 @@ pub struct Report {
     /// What a reader should know that is no gap in coverage.
     pub notes: Vec<String>,
     pub second_opinion: Option<SecondOpinion>,
+    /// Findings of an earlier review of the same work that have been fixed since.
+    pub fixed: Vec<Finding>,
+    /// What this kind of review says beyond its findings, for people to read.
+    pub sections: Vec<Section>,
+    /// The same for programs, under the recipe's own keys.
+    #[serde(flatten)]
+    pub details: Map<String, Value>,
     pub calls: u32,
     /// As the host or the model's CLI counted them, when it did.
     pub tokens: Option<u64>,
@@ -42,6 +50,25 @@ pub enum Outcome {
     Incomplete,
     /// No model read the change.
     ChecksOnly,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Section {
+    pub title: String,
+    #[serde(flatten)]
+    pub body: Body,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Body {
+    /// Shown line for line.
+    Text(String),
+    List(Vec<String>),
+    Table {
+        columns: Vec<String>,
+        rows: Vec<Vec<String>>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

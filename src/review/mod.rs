@@ -1,3 +1,8 @@
-//! Pure decisions of a review.
+//! The pure decisions of a review: what a reviewer is shown, and what the answers add up to.
 
+pub mod conventions;
+pub mod known_secrets;
+pub mod material;
+pub mod outcome;
+pub mod roles;
 pub mod split;

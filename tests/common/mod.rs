@@ -37,7 +37,13 @@ impl Project {
         }
         let identity = "[user]\nname = dev\nemail = dev@example.com\n";
         fs::write(home.join(".gitconfig"), identity).unwrap();
-        let project = Self { _dir: dir, outer, root, home, bin };
+        let project = Self {
+            _dir: dir,
+            outer,
+            root,
+            home,
+            bin,
+        };
         project.git(&["init", "-q", "-b", "main"]);
         project
     }
@@ -129,7 +135,11 @@ impl Ran {
     #[track_caller]
     pub fn expect_code(self, code: i32) -> Self {
         let (stdout, stderr) = (&self.stdout, &self.stderr);
-        assert_eq!(self.code, Some(code), "\nstdout: {stdout}\nstderr: {stderr}");
+        assert_eq!(
+            self.code,
+            Some(code),
+            "\nstdout: {stdout}\nstderr: {stderr}"
+        );
         self
     }
 

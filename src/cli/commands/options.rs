@@ -1,0 +1,93 @@
+//! The arguments that several subcommands share, and the run they describe.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::second_opinion;
+use crate::git::{self, Repo};
+use crate::model::change::Scope;
+use crate::run::recipes::Recipe;
+use crate::run::spec::Spec;
+use crate::run::state::{Answerer, Origin, Request};
+use crate::run::workspace::settings_at;
+use crate::settings::Settings;
+
+#[derive(Debug, clap::Args)]
+pub struct Target {
+    /// A commit, A..B, A...B, a branch, #N or a pull request's URL [default: uncommitted work, or
+    /// the last commit when there is none]
+    #[arg(value_name = "TARGET")]
+    pub spec: Option<String>,
+
+    /// Compare with this commit, whatever the target would choose
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+
+    /// Narrow the change to these paths
+    #[arg(last = true, value_name = "PATH")]
+    pub paths: Vec<String>,
+}
+
+impl Target {
+    pub fn resolve(&self, repo: &Repo) -> Result<Scope> {
+        repo.resolve(&git::Target {
+            spec: self.spec.clone(),
+            base: self.base.clone(),
+            paths: self.paths.clone(),
+        })
+    }
+}
+
+/// What `review` and `start` both take.
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    pub target: Target,
+
+    /// A file that says what the change is meant to do
+    #[arg(long = "spec", id = "spec_file", value_name = "FILE")]
+    pub spec: Option<PathBuf>,
+
+    /// Do not run the tests that come with findings
+    #[arg(long)]
+    pub no_run: bool,
+
+    /// Make at most this many model calls; what is left over is reported as not covered
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_calls: Option<u32>,
+
+    #[command(flatten)]
+    pub cross: second_opinion::Flags,
+}
+
+impl Options {
+    /// Pins the change and reads what bears on it. `answerer` is chosen once the settings are known.
+    pub fn plan(
+        &self,
+        repo: &Repo,
+        answerer: impl FnOnce(&Settings) -> Result<Answerer>,
+    ) -> Result<(Scope, Request)> {
+        let scope = self.target.resolve(repo)?;
+        let settings = settings_at(repo, &scope.base)?;
+        let request = Request {
+            recipe: Recipe::CodeReview,
+            answerer: answerer(&settings)?,
+            spec: Spec::find(repo, &scope, self.spec.as_deref())?,
+            run_tests: !self.no_run,
+            cross: self.cross.choice(&settings)?,
+            max_calls: self.max_calls,
+        };
+        Ok((scope, request))
+    }
+}
+
+pub fn current_repo() -> Result<Repo> {
+    let dir = std::env::current_dir().context("the current folder is gone; cd into a checkout")?;
+    Repo::discover(&dir)
+}
+
+pub fn origin(repo: &Repo) -> Origin {
+    let session = std::env::var("CLAUDE_CODE_SESSION_ID").ok();
+    Origin::new(repo, session.filter(|id| !id.is_empty()))
+}

@@ -1,0 +1,137 @@
+//! `review` and `check`: a whole review in one command.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+
+use super::jobs::read_answer;
+use super::options::{Options, Target, current_repo, origin};
+use crate::cli::format::Output;
+use crate::cli::progress::Spinner;
+use crate::cli::{Exit, out};
+use crate::run::recipes::Recipe;
+use crate::run::state::{Answerer, Request};
+use crate::run::terminal::{self, Driver};
+use crate::run::{Progress, Run};
+use crate::settings::Settings;
+use crate::vendor::Backend;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Review a change, with a model's CLI answering
+    #[command(after_help = "Examples:
+  gainsay review --with claude               uncommitted work, or the last commit
+  gainsay review feature --with codex        a branch, from where it forked
+  gainsay review '#42' --with claude         a pull request
+  gainsay review v1.0..HEAD -- src/          a range, narrowed; built-in checks only")]
+    Review(Review),
+
+    /// Judge an answer on stdin against a change: are its claims real?
+    #[command(after_help = "Example:\n  gainsay check HEAD --format json < answer.md")]
+    Check(Check),
+}
+
+impl Command {
+    pub fn run(self) -> Result<Exit> {
+        match self {
+            Self::Review(review) => review.run(),
+            Self::Check(check) => check.run(),
+        }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Review {
+    #[command(flatten)]
+    options: Options,
+
+    /// The reviewer: agy, codex, gemini, claude or cmd:PROGRAM [default: none, unless your
+    /// settings name one]
+    #[arg(long, value_name = "BACKEND")]
+    with: Option<Backend>,
+
+    /// How long one call may take [default: 900]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
+    timeout: Option<u64>,
+
+    /// Start over, even if an interrupted review of this change could be resumed
+    #[arg(long)]
+    fresh: bool,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Review {
+    fn run(self) -> Result<Exit> {
+        let repo = current_repo()?;
+        let (scope, request) = self
+            .options
+            .plan(&repo, |settings| self.answerer(settings))?;
+        let answerer = request.answerer.clone();
+        let run = match terminal::resumable(&repo, &scope, &request).filter(|_| !self.fresh) {
+            Some(id) => {
+                out::warn(&format!("resuming run {id}; --fresh starts over"));
+                Run::open(repo, &id)?
+            }
+            None => Run::create(repo.clone(), scope, request, origin(&repo))?,
+        };
+        let Answerer::Backend(backend) = &answerer else {
+            return self.output.progress(&run, &run.advance()?);
+        };
+        let seconds = self
+            .timeout
+            .or(run.workspace.settings.review.timeout.map(Into::into));
+        let spinner = Spinner::start();
+        let driver = Driver {
+            run: &run,
+            backend,
+            timeout: seconds.map_or(terminal::DEFAULT_TIMEOUT, Duration::from_secs),
+            on_event: &|event| spinner.show(event),
+        };
+        let report = driver.drive()?;
+        drop(spinner);
+        self.output.report(&report)
+    }
+
+    fn answerer(&self, settings: &Settings) -> Result<Answerer> {
+        let backend = match (&self.with, &settings.review.with) {
+            (Some(backend), _) => backend.clone(),
+            (None, Some(name)) => name.parse().map_err(|e| anyhow!("[review] with: {e}"))?,
+            (None, None) => return Ok(Answerer::Nobody),
+        };
+        Ok(Answerer::Backend(backend))
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Check {
+    #[command(flatten)]
+    target: Target,
+
+    /// Do not run the tests that come with findings
+    #[arg(long)]
+    no_run: bool,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Check {
+    fn run(self) -> Result<Exit> {
+        let repo = current_repo()?;
+        let answer = read_answer()?;
+        let scope = self.target.resolve(&repo)?;
+        let request = Request {
+            run_tests: !self.no_run,
+            ..Request::new(Recipe::Check, Answerer::Nobody)
+        };
+        let run = Run::create(repo.clone(), scope, request, origin(&repo))?;
+        if let Progress::Jobs(jobs) = run.advance()? {
+            for job in jobs {
+                run.submit(&job.id, &answer)?;
+            }
+        }
+        self.output.report(&run.abandon("was not asked")?)
+    }
+}

@@ -1,0 +1,91 @@
+//! Prints a run's jobs or its report in the format that was asked for.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Exit, out};
+use crate::model::report::{Outcome, Report};
+use crate::report::{host, text};
+use crate::review::roles::NAMESPACE;
+use crate::run::state::Job;
+use crate::run::{Progress, Run};
+use crate::sys::text::{count, one_line};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    /// Text, then the input for Claude Code's findings view
+    Host,
+}
+
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub struct Output {
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub format: Format,
+}
+
+impl Output {
+    pub fn report(self, report: &Report) -> Result<Exit> {
+        match self.format {
+            Format::Text => out::print(&text::render(report, out::wants_color()))?,
+            Format::Json => out::print_json(report)?,
+            Format::Host => out::print(&for_host(report))?,
+        }
+        Ok(match report.outcome {
+            Outcome::Incomplete => Exit::Incomplete,
+            _ => Exit::Finished,
+        })
+    }
+
+    pub fn progress(self, run: &Run, progress: &Progress) -> Result<Exit> {
+        let jobs = match progress {
+            Progress::Finished(report) => return self.report(report),
+            Progress::Jobs(jobs) => jobs,
+        };
+        match self.format {
+            Format::Json => out::print_json(&jobs_json(run, jobs))?,
+            _ => out::print(&jobs_text(run, jobs))?,
+        }
+        Ok(Exit::Finished)
+    }
+}
+
+pub fn for_host(report: &Report) -> String {
+    let mut shown = text::render(report, false);
+    if !report.findings.is_empty() {
+        shown += &format!("\nReportFindings input:\n{}\n", host::input(report));
+    }
+    shown
+}
+
+pub fn jobs_json(run: &Run, jobs: &[Job]) -> serde_json::Value {
+    let entry = |job: &Job| {
+        let agent = format!("{NAMESPACE}{}", job.role);
+        json!({
+            "id": job.id, "role": job.role, "agent": agent, "model": job.model,
+            "sent_back": job.sent_back,
+        })
+    };
+    let scope = &run.workspace.scope;
+    json!({
+        "run": run.id(), "jobs": jobs.iter().map(entry).collect::<Vec<_>>(),
+        "target": scope.target, "base": scope.base, "base_reason": scope.base_reason,
+        "head": scope.head,
+    })
+}
+
+pub fn jobs_text(run: &Run, jobs: &[Job]) -> String {
+    let (id, scope) = (run.id(), &run.workspace.scope);
+    let line = |job: &Job| format!("  {}  {NAMESPACE}{}  ({})\n", job.id, job.role, job.model);
+    format!(
+        "Run {id}: {}, against {} ({})\n{} to answer:\n{}Then: gainsay next {id}\n",
+        one_line(&scope.target),
+        text::short(&scope.base),
+        one_line(&scope.base_reason),
+        count(jobs.len(), "job"),
+        jobs.iter().map(line).collect::<String>(),
+    )
+}

@@ -1,0 +1,4 @@
+//! Shows a report. All text in one is somebody else's, and each format escapes it.
+
+pub mod host;
+pub mod text;

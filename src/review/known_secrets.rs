@@ -1,0 +1,69 @@
+//! The secrets that a change holds, so that their values are masked wherever they turn up.
+//!
+//! Masking by value leaves a made-up password in a model's test alone, which masking by rule
+//! would not.
+
+use std::collections::BTreeMap;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::model::change::Change;
+use crate::scrub;
+
+/// A shorter value would match ordinary text.
+const SHORTEST: usize = 8;
+
+pub struct KnownSecrets {
+    values: AhoCorasick,
+    placeholders: Vec<String>,
+}
+
+impl KnownSecrets {
+    pub fn of(change: &Change) -> Result<Self> {
+        let mut found = BTreeMap::new();
+        for file in &change.files {
+            let text: String = file.lines().flat_map(|line| [line.text, "\n"]).collect();
+            let secrets = scrub::find_secrets(Some(&file.path), &text);
+            for secret in secrets.iter().filter(|secret| secret.sure) {
+                // A key of many lines is shown line by line, with other text between them.
+                for value in text[secret.range.clone()].lines().map(str::trim) {
+                    if value.len() >= SHORTEST && !value.starts_with("-----") {
+                        let placeholder = format!("[REDACTED:{}-{}]", secret.kind, found.len() + 1);
+                        found.entry(value.to_owned()).or_insert(placeholder);
+                    }
+                }
+            }
+        }
+        let mut builder = AhoCorasick::builder();
+        Ok(Self {
+            values: builder
+                .match_kind(MatchKind::LeftmostLongest)
+                .build(found.keys())?,
+            placeholders: found.into_values().collect(),
+        })
+    }
+
+    pub fn mask(&self, text: &str) -> String {
+        self.values.replace_all(text, &self.placeholders)
+    }
+
+    pub fn could_be_in(value: &Value) -> bool {
+        match value {
+            Value::String(text) => text.len() >= SHORTEST,
+            Value::Array(items) => items.iter().any(Self::could_be_in),
+            Value::Object(fields) => fields.values().any(Self::could_be_in),
+            _ => false,
+        }
+    }
+
+    pub fn mask_json(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.mask(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_json(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.mask_json(field)),
+            _ => {}
+        }
+    }
+}

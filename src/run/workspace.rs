@@ -1,0 +1,243 @@
+//! The code under review, read from its commits only when something needs it.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use anyhow::{Context, Result};
+use globset::{GlobBuilder, GlobSetBuilder};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::spec::Spec;
+use super::state::{Answerer, State};
+use super::store::WORKING_FILES;
+use crate::contract::Code;
+use crate::git::{Repo, TreeEntry};
+use crate::model::change::{Change, Scope, Side};
+use crate::model::finding::Finding;
+use crate::review::known_secrets::KnownSecrets;
+use crate::review::{conventions, material};
+use crate::scrub::Scrubber;
+use crate::settings::{self, Settings};
+use crate::sys::{fs, text};
+
+pub struct Workspace {
+    pub repo: Repo,
+    pub scope: Scope,
+    pub spec: Option<Spec>,
+    /// The project's part of these is from the base commit, so a change cannot exempt itself.
+    pub settings: Settings,
+    /// For files that live as long as the run is open.
+    pub working_files: PathBuf,
+    /// A model's CLI is started inside a snapshot of its own; the host's agents are not.
+    reviewers_start_in_snapshot: bool,
+    change: OnceLock<Change>,
+    secrets: OnceLock<KnownSecrets>,
+    trees: [OnceLock<Tree>; 2],
+    snapshot: Mutex<()>,
+}
+
+/// A commit's files, each read at most once.
+struct Tree {
+    paths: Vec<String>,
+    files: HashMap<String, (String, OnceLock<Option<String>>)>,
+}
+
+impl Workspace {
+    pub(super) fn new(repo: Repo, state: &State, run_dir: PathBuf) -> Result<Self> {
+        Ok(Self {
+            settings: settings_at(&repo, &state.scope.base)?,
+            repo,
+            scope: state.scope.clone(),
+            spec: state.request.spec.clone(),
+            working_files: run_dir.join(WORKING_FILES),
+            reviewers_start_in_snapshot: matches!(state.request.answerer, Answerer::Backend(_)),
+            change: OnceLock::new(),
+            secrets: OnceLock::new(),
+            trees: Default::default(),
+            snapshot: Mutex::new(()),
+        })
+    }
+
+    pub fn change(&self) -> Result<&Change> {
+        cached(&self.change, || {
+            let mut change = self.repo.change(&self.scope)?;
+            skip_matching(&mut change, &self.settings.review.skip)?;
+            Ok(change)
+        })
+    }
+
+    /// What claims are checked against.
+    pub fn code(&self) -> Result<impl Code> {
+        let change = self.change()?;
+        Ok(Commits {
+            workspace: self,
+            change,
+        })
+    }
+
+    /// A file's text on one side of the change.
+    pub fn text(&self, side: Side, path: &str) -> Result<Option<&str>> {
+        let Some((id, text)) = self.tree(side)?.files.get(path) else {
+            return Ok(None);
+        };
+        let read = || {
+            Ok(self
+                .repo
+                .blobs(&[id])?
+                .pop()
+                .flatten()
+                .map(|b| text::decode(&b)))
+        };
+        Ok(cached(text, read)?.as_deref())
+    }
+
+    pub fn paths(&self, side: Side) -> Result<&[String]> {
+        Ok(&self.tree(side)?.paths)
+    }
+
+    /// The section of a job that says where to read the code. Makes the snapshot if need be.
+    pub fn where_to_read(&self) -> Result<String> {
+        if self.reviewers_start_in_snapshot {
+            return Ok(material::where_to_read(None));
+        }
+        let _one_thread = self.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
+        let dir = self.working_files.join("snapshot");
+        if !dir.exists() {
+            let _one_process = fs::lock(&self.working_files.join("lock"))?;
+            if !dir.exists() {
+                let partial = tempfile::tempdir_in(&self.working_files)?;
+                self.repo
+                    .export_for_reading(&self.scope.head, partial.path())?;
+                std::fs::rename(partial.path(), &dir)?;
+            }
+        }
+        Ok(material::where_to_read(Some(&dir)))
+    }
+
+    /// The sections of a job that give the task, and the base's rules that bear on `files`.
+    pub fn task_and_rules(&self, files: &[String]) -> Result<String> {
+        let read = |path: &str| Ok(self.text(Side::Old, path)?.map(str::to_owned));
+        let rules = conventions::select(files, self.paths(Side::Old)?, &read)?;
+        let spec = self.spec.as_ref();
+        let task = material::task(spec.map(|spec| (&*spec.source, &*spec.text)));
+        Ok(task + &material::rules(&rules))
+    }
+
+    /// Masks the secrets that the change is known to hold.
+    pub fn mask(&self, text: &str) -> Result<String> {
+        Ok(self.secrets()?.mask(text))
+    }
+
+    /// `value` as JSON that is fit to store: without those secrets.
+    pub fn storable(&self, value: &impl Serialize) -> Result<Value> {
+        let mut value = serde_json::to_value(value)?;
+        // Finding the secrets reads the whole change, which a result without text does not need.
+        if KnownSecrets::could_be_in(&value) {
+            self.secrets()?.mask_json(&mut value);
+        }
+        Ok(value)
+    }
+
+    /// An excerpt can reach past the diff, to a secret that was there before.
+    pub fn mask_excerpts(&self, findings: &mut [Finding]) -> Result<()> {
+        if findings.is_empty() {
+            return Ok(());
+        }
+        let mut scrubber = Scrubber::new(&self.settings.scrub)?;
+        for at in findings.iter_mut().map(|finding| &mut finding.at) {
+            let excerpt = &mut at.excerpt;
+            for lines in [&mut excerpt.before, &mut excerpt.lines, &mut excerpt.after] {
+                let masked = scrubber.mask_secrets(Some(&at.path), &lines.join("\n"));
+                for (line, masked) in lines.iter_mut().zip(masked.split('\n')) {
+                    masked.clone_into(line);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn secrets(&self) -> Result<&KnownSecrets> {
+        cached(&self.secrets, || KnownSecrets::of(self.change()?))
+    }
+
+    fn tree(&self, side: Side) -> Result<&Tree> {
+        let (cell, commit) = match side {
+            Side::New => (&self.trees[0], &self.scope.head),
+            Side::Old => (&self.trees[1], &self.scope.base),
+        };
+        cached(cell, || {
+            let entries = self.repo.tree(commit)?;
+            let paths = entries
+                .iter()
+                .map(|entry| entry.path().into_owned())
+                .collect();
+            let blobs = entries
+                .into_iter()
+                .filter(|e| e.mode != TreeEntry::SUBMODULE);
+            let files = blobs.map(|e| (e.path().into_owned(), (e.id, OnceLock::new())));
+            Ok(Tree {
+                paths,
+                files: files.collect(),
+            })
+        })
+    }
+}
+
+struct Commits<'a> {
+    workspace: &'a Workspace,
+    change: &'a Change,
+}
+
+impl Code for Commits<'_> {
+    fn change(&self) -> &Change {
+        self.change
+    }
+
+    fn paths(&self) -> Result<&[String]> {
+        self.workspace.paths(Side::New)
+    }
+
+    fn text(&self, side: Side, path: &str) -> Result<Option<&str>> {
+        self.workspace.text(side, path)
+    }
+}
+
+/// The user's settings under the project's, as they are in `commit`.
+pub fn settings_at(repo: &Repo, commit: &str) -> Result<Settings> {
+    let project = repo.text_at(commit, settings::PROJECT_FILE)?;
+    Settings::load(project.as_deref())
+}
+
+fn skip_matching(change: &mut Change, patterns: &[String]) -> Result<()> {
+    let mut globs = GlobSetBuilder::new();
+    for pattern in patterns {
+        // As in .gitignore: a name without a slash matches at any depth, and a folder as a whole.
+        let bare = pattern.trim_end_matches('/');
+        let anywhere = if bare.contains('/') { "" } else { "**/" };
+        let bare = bare.trim_start_matches("./").trim_start_matches('/');
+        for inside in ["", "/**"] {
+            let glob = format!("{anywhere}{bare}{inside}");
+            let glob = GlobBuilder::new(&glob).literal_separator(true).build();
+            globs.add(glob.with_context(|| format!("correct `{pattern}` in [review] skip"))?);
+        }
+    }
+    let globs = globs.build()?;
+    for file in &mut change.files {
+        // Moving a file into a skipped folder must not hide what else was done to it.
+        if globs.is_match(&file.path) && globs.is_match(file.old_path()) {
+            file.skipped
+                .get_or_insert_with(|| "matches [review] skip".to_owned());
+        }
+    }
+    Ok(())
+}
+
+fn cached<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    if let Some(value) = cell.get() {
+        return Ok(value);
+    }
+    let value = make()?;
+    Ok(cell.get_or_init(|| value))
+}

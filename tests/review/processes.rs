@@ -1,0 +1,81 @@
+//! Nothing that a reviewer starts outlives the review, however the review ends.
+
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::common::{GAINSAY, Project, assert_contains};
+use crate::pager::{self, ALL_CLEAR};
+use crate::{model, say};
+
+/// Starts a sleeper that keeps stdout open, and notes its id.
+fn sleeper(project: &Project, launcher: &str) -> String {
+    let outer = project.outer.display();
+    format!(
+        "{launcher} sleep 600 &\necho $! >'{outer}/pid.new'; mv '{outer}/pid.new' '{outer}/pid'\n"
+    )
+}
+
+#[track_caller]
+fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(
+            start.elapsed() < Duration::from_secs(60),
+            "never happened: {what}"
+        );
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+fn assert_sleeper_ends(project: &Project) {
+    let pid = std::fs::read_to_string(project.outer.join("pid")).unwrap();
+    let stat = || std::fs::read_to_string(format!("/proc/{}/stat", pid.trim()));
+    eventually("the sleeper ends", || {
+        stat().map_or(true, |stat| stat.contains(") Z"))
+    });
+}
+
+#[test]
+fn a_child_left_behind_is_ended_even_in_a_session_of_its_own() {
+    for launcher in ["", "setsid"] {
+        let project = pager::project();
+        let with = model(&project, &(sleeper(&project, launcher) + &say(ALL_CLEAR)));
+        let ran = project.gainsay(&["review", "--with", &with]).expect_code(0);
+        assert_contains(&ran.stdout, "NO ISSUES FOUND");
+        assert_sleeper_ends(&project);
+    }
+}
+
+#[test]
+fn a_timeout_ends_the_reviewer_and_is_incomplete() {
+    let project = pager::project();
+    let with = model(
+        &project,
+        &format!("{}{}\nwait", sleeper(&project, ""), say(ALL_CLEAR)),
+    );
+    let ran = project
+        .gainsay(&["review", "--with", &with, "--timeout", "2"])
+        .expect_code(3);
+    assert_contains(&ran.stdout, "timed out");
+    assert_sleeper_ends(&project);
+}
+
+#[test]
+fn reviewers_die_with_us() {
+    for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
+        let project = pager::project();
+        let with = model(&project, &(sleeper(&project, "") + "wait"));
+        let mut command = project.command(GAINSAY);
+        command
+            .args(["review", "--with", &with])
+            .env("TMPDIR", &project.outer);
+        let mut child = command.stdout(Stdio::null()).spawn().unwrap();
+        eventually("the reviewer starts", || project.outer.join("pid").exists());
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        assert!(!child.wait().unwrap().success());
+        assert_sleeper_ends(&project);
+    }
+}
