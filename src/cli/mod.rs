@@ -34,7 +34,13 @@ enum Command {
     #[command(flatten)]
     Jobs(commands::jobs::Command),
     #[command(flatten)]
+    History(commands::history::Command),
+    #[command(flatten)]
     Replay(commands::replay::Command),
+    #[command(flatten)]
+    Doubt(commands::doubt::Command),
+    #[command(flatten)]
+    Apply(commands::apply::Command),
     #[command(flatten)]
     Checks(commands::checks::Command),
     #[command(flatten)]
@@ -64,6 +70,9 @@ pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Review(command) => command.run(),
         Command::Jobs(command) => command.run(),
+        Command::History(command) => command.run(),
+        Command::Doubt(command) => command.run(),
+        Command::Apply(command) => command.run(),
         Command::Replay(command) => command.run(),
         Command::Hook => hook::run(),
         Command::Checks(command) => command.run(),

@@ -30,11 +30,6 @@ pub fn model(name: &str) -> &'static str {
     MODELS.get(name).unwrap_or(&MODELS["default"])
 }
 
-/// How the role answers when another plugin dispatches it; `None` if it only works inside a run.
-pub fn standalone_contract(role: &str) -> Option<&'static str> {
-    (role == REVIEWER).then_some(super::material::CONTRACT)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -14,7 +14,7 @@ const MAX_DIFF_BYTES: usize = 200 << 10;
 /// The caller's prompt, with what an agent that has no shell lacks: the contract, and the change
 /// if the caller sent none.
 pub fn prompt(role: &str, asked: &str, repo: Option<Repo>) -> String {
-    let Some(contract) = roles::standalone_contract(role) else {
+    let Some(contract) = contract_of(role) else {
         return asked.to_owned();
     };
     let has_diff = asked
@@ -28,10 +28,15 @@ pub fn prompt(role: &str, asked: &str, repo: Option<Repo>) -> String {
 
 /// Only the form can be checked: the caller may have sent code that is in no repository.
 pub fn check(role: &str, answer: &str) -> Result<(), String> {
-    match roles::standalone_contract(role) {
+    match contract_of(role) {
         Some(_) => contract::check_form(answer),
         None => Ok(()),
     }
+}
+
+/// How the role answers when another plugin dispatches it; `None` if it only works inside a run.
+fn contract_of(role: &str) -> Option<&'static str> {
+    (role == roles::REVIEWER).then_some(material::CONTRACT)
 }
 
 fn current_change(repo: &Repo) -> Result<String> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::second_opinion;
+use super::{audits, debate, deep, second_opinion, simplify};
 use crate::git::{self, Repo};
 use crate::model::change::Scope;
 use crate::run::recipes::Recipe;
@@ -59,6 +59,18 @@ pub struct Options {
 
     #[command(flatten)]
     pub cross: second_opinion::Flags,
+
+    #[command(flatten)]
+    pub audits: audits::Flags,
+
+    #[command(flatten)]
+    pub debate: debate::Flags,
+
+    #[command(flatten)]
+    pub simplify: simplify::Flags,
+
+    #[command(flatten)]
+    pub deep: deep::Flags,
 }
 
 impl Options {
@@ -68,10 +80,10 @@ impl Options {
         repo: &Repo,
         answerer: impl FnOnce(&Settings) -> Result<Answerer>,
     ) -> Result<(Scope, Request)> {
-        let scope = self.target.resolve(repo)?;
+        let (scope, recipe) = self.choose(repo)?;
         let settings = settings_at(repo, &scope.base)?;
         let request = Request {
-            recipe: Recipe::CodeReview,
+            recipe,
             answerer: answerer(&settings)?,
             spec: Spec::find(repo, &scope, self.spec.as_deref())?,
             run_tests: !self.no_run,
@@ -79,6 +91,22 @@ impl Options {
             max_calls: self.max_calls,
         };
         Ok((scope, request))
+    }
+
+    fn choose(&self, repo: &Repo) -> Result<(Scope, Recipe)> {
+        if let Some(chosen) = self.deep.choose(repo, self)? {
+            return Ok(chosen);
+        }
+        if let Some(chosen) = self.debate.choose(repo, self)? {
+            return Ok(chosen);
+        }
+        if let Some(chosen) = self.simplify.choose(repo, self)? {
+            return Ok(chosen);
+        }
+        Ok((
+            self.target.resolve(repo)?,
+            Recipe::CodeReview(self.audits.audits()),
+        ))
     }
 }
 

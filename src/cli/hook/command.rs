@@ -12,7 +12,14 @@ use crate::run::state::Origin;
 use crate::sys::text::printable;
 
 /// Each command that begins a run, and the flags of `gainsay start` that it stands for.
-const COMMANDS: [(&str, &[&str]); 1] = [("code-review", &[])];
+const COMMANDS: [(&str, &[&str]); 6] = [
+    ("code-review", &[]),
+    ("deep-review", &["--deep"]),
+    ("simplify", &["--simplify"]),
+    ("adversarial-debate", &["--debate"]),
+    ("security-review", &["--security-audit", "--audit-only"]),
+    ("testing-strategy", &["--test-audit", "--audit-only"]),
+];
 
 pub fn typed(event: &Event) -> Reply {
     match start(event, &event.command_name, &event.command_args) {

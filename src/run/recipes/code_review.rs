@@ -2,14 +2,14 @@
 
 use crate::review::outcome::Draft;
 use crate::run::pass::{Pass, Step};
-use crate::run::steps::reviewers::{self, Reviewer};
+use crate::run::steps::audits::{self, Audits};
 use crate::run::steps::{checks, proofs, second_opinion};
 
-pub fn follow(pass: &mut Pass) -> Step<Draft> {
+pub fn follow(pass: &mut Pass, audits: &Audits) -> Step<Draft> {
     let mut draft = Draft::default();
     if pass.has_models() {
         let second = second_opinion::ask(pass)?;
-        reviewers::review(pass, &[Reviewer::adversarial()], &mut draft)?;
+        audits::review(pass, audits, &mut draft)?;
         second_opinion::merge(second, &mut draft);
         proofs::run(pass, &mut draft)?;
     }

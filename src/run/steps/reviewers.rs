@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::checks;
+use super::{checks, opinion};
 use crate::contract::{self, Asked, Judgement, Standing};
 use crate::model::change::Change;
 use crate::review::outcome::{Draft, Gap};
@@ -104,6 +104,7 @@ impl Task for Reading<'_> {
         Ok([
             workspace.where_to_read()?,
             workspace.task_and_rules(&self.files(whole))?,
+            opinion::supplement(workspace),
             self.reviewer.focus.clone(),
             material::change(part, whole),
             material::facts(&checks::facts(workspace, part)?),
