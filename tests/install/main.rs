@@ -5,4 +5,10 @@ mod common;
 #[path = "../common/host.rs"]
 mod host;
 
+mod completions;
+mod doctor;
 mod harness;
+mod install;
+mod launcher;
+mod marketplace;
+mod support;
