@@ -139,7 +139,6 @@ impl<'a> Host<'a> {
         command
             .env("PATH", std::env::join_paths(folders).unwrap())
             .env("SHELL", "/bin/bash")
-            .env("ANTHROPIC_API_KEY", "dummy")
             .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
             .env("CLAUDE_CODE_MAX_RETRIES", "0")
             .envs(self.env.iter().cloned());
@@ -161,7 +160,9 @@ impl<'a> Host<'a> {
         let mut command = self.command(program);
         command.args(args);
         api::serve(model, |url| {
+            // Never one without the other: given a key alone, the host tries the real API.
             command.env("ANTHROPIC_BASE_URL", url);
+            command.env("ANTHROPIC_API_KEY", "dummy");
             let mut command = assert_cmd::Command::from_std(command);
             let output = command.timeout(DEADLINE).output().unwrap();
             Ran {
