@@ -30,6 +30,7 @@ fn assert_problem(doctor: &Ran, name: &str, detail: &str, remedy: &str) {
 }
 
 #[test]
+#[ignore = "needs evidence-tracker"]
 fn it_follows_the_plugin_from_absent_to_healthy_to_disabled() {
     isolated(|| {
         let project = Project::empty();

@@ -63,6 +63,7 @@ fn upload_pack(
 }
 
 #[test]
+#[ignore = "needs evidence-tracker"]
 fn from_git_it_names_the_command_to_run_and_works_once_that_is_done() {
     isolated(|| {
         let project = Project::empty();
@@ -87,6 +88,7 @@ fn from_git_it_names_the_command_to_run_and_works_once_that_is_done() {
 }
 
 #[test]
+#[ignore = "needs evidence-tracker"]
 fn install_takes_over_from_the_git_marketplace() {
     isolated(|| {
         let project = Project::empty();
