@@ -18,6 +18,9 @@ pub(super) const TRUNK_NAMES: [&str; 8] = [
     "devel",
 ];
 
+/// How many of those outrank a remote's default of another name.
+const USUAL_DEFAULTS: usize = 3;
+
 #[derive(Debug, Clone)]
 pub(super) struct Branch {
     /// `refs/heads/x` or `refs/remotes/origin/x`.
@@ -86,11 +89,15 @@ impl Branches {
             }
         }
         defaults.sort_unstable();
-        for name in defaults
-            .into_iter()
-            .map(|(_, name)| name)
-            .chain(TRUNK_NAMES)
-        {
+        let mut names = Vec::from_iter(
+            defaults
+                .into_iter()
+                .map(|(_, name)| name)
+                .chain(TRUNK_NAMES),
+        );
+        // A clone of a checkout takes whatever branch was checked out for the remote's default.
+        names.sort_by_key(|name| !TRUNK_NAMES[..USUAL_DEFAULTS].contains(name));
+        for name in names {
             if branches.named(name).next().is_some() && !branches.trunks.iter().any(|t| t == name) {
                 branches.trunks.push(name.to_owned());
             }

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use super::patch::{self, Patch, Record, Version};
 use super::repo::checked;
 use super::{Repo, TreeEntry, kinds};
-use crate::model::change::{Change, FileDiff, Scope, Status};
+use crate::model::change::{Change, FileDiff, Scope, Side, Status};
 use crate::sys::process::{Cmd, Ending};
 use crate::sys::text;
 
@@ -32,6 +32,8 @@ pub(super) struct Entry<'a> {
     pub record: Record<'a>,
     pub patch: Patch,
     pub skipped: Option<&'static str>,
+    /// The side that is binary, when the other is text.
+    pub binary_side: Option<Side>,
 }
 
 impl Repo {
@@ -96,6 +98,7 @@ fn pair<'a>(records: Vec<Record<'a>>, text: &[u8]) -> Option<Vec<Entry<'a>>> {
             record,
             patch,
             skipped,
+            binary_side: None,
         })
     };
     let entries = records.into_iter().map(entry).collect();
@@ -168,6 +171,8 @@ impl Entry<'_> {
             return moved.then_some("renamed with no change to its content");
         }
         match (patch.old_lacks_newline, patch.new_lacks_newline) {
+            _ if self.binary_side == Some(Side::New) => Some("now binary, which is not shown"),
+            _ if self.binary_side == Some(Side::Old) => Some("was binary, which is not shown"),
             _ if patch.withheld || self.record.changes_type() => None,
             _ if !on_both_sides => patch.hunks.is_empty().then_some("an empty file"),
             _ if patch.hunks.is_empty() => Some("only its encoding changed"),

@@ -55,7 +55,7 @@ impl Repo {
             if let Some(file) = index.checked_sub(headers) {
                 mentioned |= memchr::memmem::find(blob.bytes, ATTRIBUTE.as_bytes()).is_some();
                 present.push((&attributes[file].raw_path, blob.id.to_owned()));
-            } else if keeps_marker(blob.bytes, &entries[index].patch.hunks) {
+            } else if keeps_marker(blob.bytes, entries[index]) {
                 entries[index].skipped = Some(GENERATED);
             }
             Ok(())
@@ -119,19 +119,21 @@ fn attribute_files(base: &str, folders: &[Record]) -> Vec<Attributes> {
     std::iter::once(root).chain(nested).collect()
 }
 
-/// Whether the old file opens with a generated header that the hunks leave standing. A file that
+/// Whether the old file opens with a generated header that the change leaves standing. A file that
 /// loses its header has been taken over by hand.
-fn keeps_marker(old: &[u8], hunks: &[Hunk]) -> bool {
+fn keeps_marker(old: &[u8], entry: &Entry) -> bool {
     let start = text::decode(&old[..old.len().min(kinds::SAMPLE_BYTES)]);
     let Some(marker) = kinds::generated_marker(&start) else {
         return false;
     };
+    let hunks = &entry.patch.hunks;
     let lines = |kind| {
         hunks
             .iter()
             .flat_map(Hunk::lines)
             .filter(move |l| l.kind == kind)
     };
-    !lines(LineKind::Removed).any(|line| line.text.contains(marker))
+    !entry.record.new.exists()
+        || !lines(LineKind::Removed).any(|line| line.text.contains(marker))
         || lines(LineKind::Added).any(|line| kinds::says_generated(line.text))
 }

@@ -10,10 +10,12 @@ use super::change::{Entry, MAX_DIFF_BYTES, PATCH_OPTIONS, UNEXPECTED, too_large}
 use super::patch::{self, Patch, Version};
 use super::repo::{checked, git_in};
 use super::{Repo, TreeEntry, kinds};
+use crate::model::change::Side;
 use crate::sys::process::Ending;
 use crate::sys::reaper::Scratch;
 use crate::sys::text;
 
+const MAX_COPIED_BYTES: usize = 4 * MAX_DIFF_BYTES;
 const SIDES: [&str; 2] = ["old", "new"];
 
 /// A withheld entry, with each of its sides that holds text.
@@ -22,22 +24,38 @@ struct Hidden<'e, 'a> {
     texts: [Option<&'a str>; 2],
 }
 
+/// git's own verdict is not enough: attributes sway it, and it reads only the start of a file.
+fn may_be_binary(entry: &Entry) -> bool {
+    let holds = |c: char| entry.patch.hunks.iter().any(|hunk| hunk.body.contains(c));
+    entry.patch.withheld
+        || holds('\0')
+        || (kinds::has_binary_name(&entry.record.new.path()) && holds(char::REPLACEMENT_CHARACTER))
+}
+
 impl Repo {
     /// Gives every withheld entry its hunks, in at most `room` bytes, or marks it as binary.
     pub(super) fn reveal_text(&self, entries: &mut [Entry], room: usize) -> Result<()> {
         let mut hidden = Vec::new();
-        let withheld = entries.iter_mut().filter(|entry| entry.patch.withheld);
-        let withheld: Vec<_> = withheld.filter(|entry| entry.skipped.is_none()).collect();
+        let doubtful = |entry: &&mut Entry| entry.skipped.is_none() && may_be_binary(entry);
+        let withheld: Vec<_> = entries.iter_mut().filter(doubtful).collect();
         let sides = withheld.iter().flat_map(|e| [e.record.old, e.record.new]);
         let is_text = self.sniff(&sides.collect::<Vec<_>>())?;
         for (entry, &[old, new]) in withheld.into_iter().zip(is_text.as_chunks().0) {
             let record = entry.record;
             // Text that a binary replaces is still a removal worth reading.
             if old || new {
+                entry.binary_side = [(record.old, old, Side::Old), (record.new, new, Side::New)]
+                    .into_iter()
+                    .find(|(version, is_text, _)| version.is_file() && !is_text)
+                    .map(|(_, _, side)| side);
                 let texts = [old.then_some(record.old.id), new.then_some(record.new.id)];
                 hidden.push(Hidden { entry, texts });
             } else {
                 entry.skipped = Some("binary");
+                entry.patch = Patch {
+                    withheld: true,
+                    ..Patch::default()
+                };
             }
         }
         if hidden.is_empty() {
@@ -56,12 +74,15 @@ impl Repo {
             .collect();
         let ids: Vec<&str> = blobs.iter().map(|(_, version)| version.id).collect();
         let mut is_text = vec![false; versions.len()];
+        let mut text_bytes = 0;
         self.visit_blobs(&ids, kinds::SAMPLE_BYTES, |index, start| {
             let (at, path) = (blobs[index].0, blobs[index].1.path());
             let cannot_review = || format!("cannot review {}", text::one_line(&path));
             let start = start.with_context(cannot_review)?;
             is_text[at] = kinds::is_text(&path, start.bytes);
-            if is_text[at] && start.size > MAX_DIFF_BYTES {
+            let size = if is_text[at] { start.size } else { 0 };
+            text_bytes += size;
+            if size > MAX_DIFF_BYTES || text_bytes > MAX_COPIED_BYTES {
                 return Err(too_large().context(cannot_review()));
             }
             Ok(())

@@ -32,7 +32,7 @@ const SOURCE_EXTENSIONS: &str = "\
     htm html java js json jsx kt kts lua m md mjs mk mm mts php pl pm ps1 py r rb rs scala sh \
     sql svelte swift tf toml ts tsx vue yaml yml zig zsh";
 const BINARY_EXTENSIONS: &str = "\
-    7z a avif bin bmp bz2 class dat db dll docx dylib eot exe gif gz ico jar jpeg jpg mo mov mp3 \
+    7z a avif bin bmp bz2 class db dll docx dylib eot exe gif gz ico jar jpeg jpg mo mov mp3 \
     mp4 npy o ogg otf parquet pdf png pyc so sqlite tar tiff ttf wasm wav webm webp woff woff2 \
     xlsx xz zip zst";
 
@@ -53,6 +53,14 @@ pub(super) fn skipped_by_name(path: &str) -> Option<&'static str> {
     }
 }
 
+fn extension(path: &str) -> &str {
+    path.rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+pub(super) fn has_binary_name(path: &str) -> bool {
+    listed(BINARY_EXTENSIONS, extension(path))
+}
+
 pub(super) fn is_utf16(bytes: &[u8]) -> bool {
     matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
 }
@@ -60,13 +68,16 @@ pub(super) fn is_utf16(bytes: &[u8]) -> bool {
 /// Whether a file that starts with `sample` is text, even if it holds NUL bytes. Source code is,
 /// however many were planted in it, because interpreters run it all the same.
 pub(super) fn is_text(path: &str, sample: &[u8]) -> bool {
-    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    if !sample.contains(&0) || sample.starts_with(b"#!") {
+    let has_nul = sample.contains(&0);
+    if sample.starts_with(b"#!") {
         true
-    } else if listed(SOURCE_EXTENSIONS, extension) {
+    } else if has_binary_name(path) {
+        // The sample may end in the middle of a character.
+        !has_nul && !str::from_utf8(sample).is_err_and(|error| error.error_len().is_some())
+    } else if !has_nul {
+        true
+    } else if listed(SOURCE_EXTENSIONS, extension(path)) {
         !is_video_stream(sample)
-    } else if listed(BINARY_EXTENSIONS, extension) {
-        false
     } else {
         let text = crate::sys::text::decode(sample);
         let odd = |&c: &char| c == '\u{FFFD}' || (c.is_control() && !c.is_whitespace());
@@ -142,6 +153,7 @@ mod tests {
             "logo.png",
             b"\x89PNG\r\n\0 and then a long run of letters\n"
         ));
+        assert!(!is_text("a.pdf", b"%PDF-1.4\n%\xE2\xE3\xCF\xD3\n"));
         let packet = [b"G".as_slice(), &[0; 187]].concat();
         assert!(!is_text("clip.ts", &packet.repeat(5)));
     }

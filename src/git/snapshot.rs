@@ -225,12 +225,13 @@ impl<'a> IndexCopy<'a> {
     fn plan(&self, held_back: &HashSet<Vec<u8>>, pathspecs: &[String]) -> Result<Plan> {
         let command = self
             .git(&["status", "--porcelain=v2", "-z", "--no-renames"])
-            .args(["--untracked-files=all", "--ignore-submodules=none", "--"]);
+            .args(["--untracked-files=all", "--ignored=matching"])
+            .args(["--ignore-submodules=none", "--"]);
         let finished = checked(self.repo.attempt(command.args(pathspecs))?)?;
         let differences = status::parse(&finished.stdout);
         let differences = differences.context("git status printed something unexpected")?;
         let mut plan = Plan {
-            is_clean: differences.is_empty(),
+            is_clean: differences.iter().all(|d| d.state == State::Ignored),
             ..Plan::default()
         };
         let stderr = finished.stderr_text();
@@ -248,7 +249,10 @@ impl<'a> IndexCopy<'a> {
                 plan.leave_out(&raw_path, reason);
             }
             match state {
-                State::Staged => {}
+                State::Ignored if self.is_hidden_rule_file(&raw_path)? => {
+                    plan.leave_out(&raw_path, "ignored itself, so what it ignores goes unseen");
+                }
+                State::Staged | State::Ignored => {}
                 _ if held_back.contains(&raw_path) => {
                     plan.leave_out(&raw_path, "edited, but marked skip-worktree");
                 }
@@ -258,6 +262,18 @@ impl<'a> IndexCopy<'a> {
             }
         }
         Ok(plan)
+    }
+
+    /// Whether an ignored path is a `.gitignore` among tracked files. Caches and virtual
+    /// environments ignore themselves too, but hold nothing tracked.
+    fn is_hidden_rule_file(&self, raw_path: &[u8]) -> Result<bool> {
+        let folder = raw_path.strip_suffix(b".gitignore");
+        let Some(folder) = folder.filter(|f| f.is_empty() || f.ends_with(b"/")) else {
+            return Ok(false);
+        };
+        let command = self.git(&["--literal-pathspecs", "ls-files", "--"]);
+        let folder = (!folder.is_empty()).then(|| OsStr::from_bytes(folder));
+        Ok(!self.repo.output(command.args(folder))?.is_empty())
     }
 
     fn write_tree(&self, plan: &mut Plan) -> Result<String> {

@@ -9,6 +9,7 @@ pub(super) enum State {
     Edited,
     Removed,
     Untracked,
+    Ignored,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,13 +31,9 @@ fn difference(record: &[u8]) -> Option<Difference> {
     let (field_count, worktree_mode) = match record.first()? {
         b'1' => (9, 5),
         b'u' => (11, 6),
-        _ => {
-            return Some(Difference {
-                raw_path: record.strip_prefix(b"? ")?.to_vec(),
-                state: State::Untracked,
-                dirty_inside: false,
-            });
-        }
+        b'?' => return outside_index(record, State::Untracked),
+        b'!' => return outside_index(record, State::Ignored),
+        _ => return None,
     };
     let fields: Vec<&[u8]> = record.splitn(field_count, |&byte| byte == b' ').collect();
     let raw_path = fields.get(field_count - 1)?.to_vec();
@@ -50,6 +47,14 @@ fn difference(record: &[u8]) -> Option<Difference> {
         raw_path,
         state,
         dirty_inside,
+    })
+}
+
+fn outside_index(record: &[u8], state: State) -> Option<Difference> {
+    Some(Difference {
+        raw_path: record.get(2..)?.to_vec(),
+        state,
+        dirty_inside: false,
     })
 }
 

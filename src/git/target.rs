@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::Repo;
+use super::branches::Branches;
 use super::forge::PullRequest;
 use super::pathspec::Narrowing;
 use super::revision::{Base, quoted, short};
@@ -116,7 +117,11 @@ impl Repo {
         } else {
             self.full_name(&name)?
         };
-        let branches = self.branches()?;
+        let branches = if full.is_empty() {
+            Branches::default()
+        } else {
+            self.branches()?
+        };
         let branch = branches.find(&full);
         let target = match (branch, full.strip_prefix("refs/tags/")) {
             (Some(branch), _) => format!("branch {}", branch.shown()),
