@@ -1,0 +1,16 @@
+//! What a review looks at: targets, bases, the working tree, and the diff that reviewers get.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod branches;
+mod contents;
+mod export;
+mod hiding;
+mod limits;
+mod paths;
+mod pull_requests;
+mod settings;
+mod support;
+mod targets;
+mod working_tree;
