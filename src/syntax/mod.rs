@@ -1,1 +1,90 @@
-//! Source files, parsed.
+//! What a real parser says about one file: its definitions, its imports, and what each mention of
+//! a name is. Pure: text in, facts out.
+
+mod compare;
+mod definitions;
+mod go;
+mod javascript;
+mod language;
+mod mentions;
+mod node;
+mod python;
+mod rust;
+mod statements;
+#[cfg(test)]
+mod tests;
+
+use std::cell::OnceCell;
+
+use tree_sitter::{Node, Parser, Tree};
+
+pub use compare::same_code;
+pub use definitions::{Definition, DefinitionKind};
+pub use language::{Language, is_test_path};
+pub use mentions::{Import, Mention, Role, is_word_at};
+
+use node::At;
+
+/// Larger files are data or build output, and are not parsed.
+pub const MAX_SOURCE_BYTES: usize = 1 << 20;
+
+/// What each language module answers about the nodes of its grammar.
+trait Grammar {
+    /// What `at` defines, if it is a definition.
+    fn definition(&self, at: At) -> Option<definitions::Declared>;
+    /// Adds what `at` imports, if it is an import.
+    fn imports(&self, at: At, found: &mut Vec<Import>);
+    /// What the identifier `at` does where it stands. `None` when it names nothing in the code.
+    fn role(&self, at: At) -> Option<Role>;
+    /// Whether names bound inside a node of this kind end with it.
+    fn is_scope(&self, kind: &str) -> bool;
+    /// Whether the word at `word`, inside the string `at`, is code all the same.
+    fn string_refers(&self, _at: At, _word: &std::ops::Range<usize>) -> bool {
+        false
+    }
+}
+
+/// A parsed file.
+pub struct Source {
+    pub language: Language,
+    text: String,
+    tree: Tree,
+    outline: OnceCell<definitions::Outline>,
+}
+
+impl Source {
+    /// `None` for a language we have no parser for, and for text over [`MAX_SOURCE_BYTES`].
+    pub fn parse(path: &str, text: impl Into<String>) -> Option<Self> {
+        let (language, grammar) = language::grammar_for(path)?;
+        let text = text.into();
+        if text.len() > MAX_SOURCE_BYTES {
+            return None;
+        }
+        let mut parser = Parser::new();
+        parser.set_language(&grammar).ok()?;
+        let tree = parser.parse(&text, None)?;
+        Some(Self {
+            language,
+            text,
+            tree,
+            outline: OnceCell::new(),
+        })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether the parser had to guess, so that a definition may have been missed.
+    pub fn has_errors(&self) -> bool {
+        self.tree.root_node().has_error()
+    }
+
+    fn at<'a>(&'a self, node: Node<'a>) -> At<'a> {
+        At::new(node, &self.text)
+    }
+
+    fn root(&self) -> At<'_> {
+        self.at(self.tree.root_node())
+    }
+}
