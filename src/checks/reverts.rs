@@ -1,0 +1,284 @@
+//! Lines that put back exactly what a recent commit had replaced, in a change that does not say so.
+//! A stale branch or a model working from an old copy undoes a fix this way.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+
+use super::Checked;
+use super::blame::{Origin, blame};
+use super::callers::is_prose;
+use super::history::{self, Edit, Past};
+use super::place::Places;
+use crate::git::Repo;
+use crate::model::change::{Change, FileDiff, Hunk, LineKind, Scope, Side, Status};
+use crate::model::claim::Kind;
+use crate::model::finding::{Finding, Location};
+use crate::syntax::{Language, is_test_path};
+use crate::sys::text::count;
+
+const SOURCE: &str = "check:silent-revert";
+const MAX_FILES: usize = 500;
+const MAX_BLAMES: usize = 25;
+
+/// Words that make no line worth a finding by themselves.
+const FILLER: &str = "break continue else end err false finally let mut nil none null ok pass return self this true try undefined";
+
+/// A run of changed lines that contains the inverse of a past edit.
+struct Suspect<'a> {
+    file: &'a FileDiff,
+    hunk: &'a Hunk,
+    commit: &'a str,
+    /// The lines that the commit wrote and the change removes, by their old numbers.
+    removed: RangeInclusive<u32>,
+    /// The first line that comes back. `None` when the commit had only added lines.
+    restored: Option<u32>,
+}
+
+pub fn check(repo: &Repo, scope: &Scope, change: &Change, checked: &mut Checked) -> Result<()> {
+    let can_revert = |file: &&FileDiff| {
+        file.status == Status::Modified
+            && file.skipped.is_none()
+            && !is_prose(&file.path)
+            && file.lines().any(|line| line.kind == LineKind::Removed)
+    };
+    let mut files: Vec<&FileDiff> = change.files.iter().filter(can_revert).collect();
+    if files.is_empty() {
+        return Ok(());
+    }
+    let said = history::what_it_says(repo, scope)?;
+    if announces_a_revert(&said) {
+        return Ok(());
+    }
+    if files.len() > MAX_FILES {
+        files.sort_by_key(|file| Language::of(&file.path).is_none() || is_test_path(&file.path));
+        let left = count(files.split_off(MAX_FILES).len(), "file");
+        checked.not_reached.push(format!("The check of silent reverts reads the history of {MAX_FILES} files, and left {left} unread"));
+    }
+    let past = history::recent_edits(repo, &scope.base, files.iter().map(|file| file.old_path()))?;
+    let mut suspects: Vec<Suspect> = files
+        .iter()
+        .flat_map(|file| suspects(file, &past))
+        .collect();
+    suspects.retain(|suspect| !said.contains(&suspect.commit[..7]));
+    suspects.sort_by_key(|suspect| suspect.restored.is_none());
+    let unconfirmed = suspects.split_off(MAX_BLAMES.min(suspects.len()));
+    if unconfirmed.iter().any(|suspect| suspect.restored.is_some()) {
+        checked.not_reached.push(format!(
+            "The check of silent reverts stopped after {MAX_BLAMES} suspects"
+        ));
+    }
+    report(repo, scope, change, &suspects, checked)
+}
+
+/// Keeps the suspects whose lines that very commit wrote: the same text elsewhere is no revert.
+fn report(
+    repo: &Repo,
+    scope: &Scope,
+    change: &Change,
+    suspects: &[Suspect],
+    checked: &mut Checked,
+) -> Result<()> {
+    let mut places = Places::new(change)?;
+    let mut reported = BTreeSet::new();
+    for Suspect {
+        file,
+        hunk,
+        commit,
+        removed,
+        restored,
+    } in suspects
+    {
+        if reported.contains(&(&file.path, commit)) {
+            continue;
+        }
+        let origins = blame(
+            repo,
+            &scope.base,
+            file.old_path(),
+            std::slice::from_ref(removed),
+        )?;
+        let Some(origin) = origins.iter().find(|origin| origin.commit == *commit) else {
+            continue;
+        };
+        reported.insert((&file.path, commit));
+        let named = format!("commit {} (\"{}\")", &commit[..12], origin.subject);
+        match restored {
+            Some(line) if !meant_to_be_undone(&origin.subject) && !is_test_path(&file.path) => {
+                checked.add_finding(
+                    &file.path,
+                    finding(places.in_hunk(file, hunk, Side::New, *line), origin, &named),
+                );
+            }
+            Some(line) => checked.add_fact(
+                &file.path,
+                &format!("line {line} puts back what {named} had replaced"),
+            ),
+            None if mentions_any(
+                &origin.subject,
+                &["fix", "bug", "guard", "prevent", "avoid", "crash", "secur"],
+            ) =>
+            {
+                checked.add_fact(
+                    &file.path,
+                    &format!(
+                        "the lines removed at old line {} were added by {named}",
+                        removed.start()
+                    ),
+                );
+            }
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+fn finding(at: Location, origin: &Origin, named: &str) -> Finding {
+    let (short, date) = (&origin.commit[..12], &origin.date);
+    Finding {
+        expected: Some(format!(
+            "What commit {short} did on {date} stays, or the change says that it reverts it"
+        )),
+        actual: Some("These lines are again exactly what they were before that commit".into()),
+        reproducer: Some(format!("git show {}", origin.commit)),
+        ..Finding::new(
+            Kind::Defect,
+            at,
+            "regressions",
+            &format!("The change silently puts back what {named} had replaced"),
+            SOURCE,
+        )
+    }
+}
+
+fn suspects<'a>(file: &'a FileDiff, past: &'a BTreeMap<String, Vec<Past>>) -> Vec<Suspect<'a>> {
+    let Some(past) = past.get(file.old_path()) else {
+        return Vec::new();
+    };
+    let edits = file.hunks.iter().flat_map(|hunk| {
+        Edit::all_in(hunk.lines())
+            .into_iter()
+            .map(move |edit| (hunk, edit))
+    });
+    let suspect = |(hunk, edit): (&'a Hunk, Edit)| {
+        past.iter().find_map(
+            |Past {
+                 commit,
+                 edit: earlier,
+             }| {
+                let (removed, restored) = inverse_within(&edit, earlier)?;
+                Some(Suspect {
+                    file,
+                    hunk,
+                    commit,
+                    removed,
+                    restored,
+                })
+            },
+        )
+    };
+    edits.filter_map(suspect).collect()
+}
+
+/// Where `edit` removes what `earlier` wrote, and where it restores what `earlier` replaced.
+fn inverse_within(edit: &Edit, earlier: &Edit) -> Option<(RangeInclusive<u32>, Option<u32>)> {
+    let removed = edit.removed.find(&earlier.added)?;
+    if earlier.removed.is_empty() {
+        let for_good = edit.added.is_empty() && earlier.added.texts().any(has_substance);
+        return for_good.then_some((removed, None));
+    }
+    let restored = edit.added.find(&earlier.removed)?;
+    // Lines that are on both sides of the edit were not undone by it.
+    let undone =
+        edit.added.find(&earlier.added).is_none() || edit.removed.find(&earlier.removed).is_none();
+    let either = || earlier.removed.texts().chain(earlier.added.texts());
+    let matters =
+        either().any(has_substance) && earlier.removed.squeezed() != earlier.added.squeezed();
+    (undone && matters).then_some((removed, Some(*restored.start())))
+}
+
+/// Braces, `else`, imports and version numbers go back and forth all the time.
+fn has_substance(line: &str) -> bool {
+    let words: Vec<String> = words(line).collect();
+    let telling = words.iter().any(|word| {
+        word.starts_with(char::is_alphabetic) && !FILLER.split(' ').any(|filler| filler == word)
+    });
+    let imports = history::is_import(line) || line.contains("require(");
+    let version =
+        words.iter().any(|word| word == "version") && line.contains(|c: char| c.is_ascii_digit());
+    words.len() >= 2 && telling && !imports && !version
+}
+
+fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+}
+
+/// Whether a word of `text` starts with one of `stems`, which may be several words long.
+fn mentions_any(text: &str, stems: &[&str]) -> bool {
+    let spaced: String = words(text).map(|word| format!(" {word}")).collect();
+    stems
+        .iter()
+        .any(|stem| spaced.contains(&format!(" {stem}")))
+}
+
+fn announces_a_revert(said: &str) -> bool {
+    let stems = [
+        "revert",
+        "undo",
+        "undid",
+        "rollback",
+        "roll back",
+        "rolls back",
+        "rolled back",
+        "back out",
+        "backs out",
+        "backout",
+        "go back to",
+        "switch back",
+        "put back",
+        "bring back",
+        "restore",
+        "reapply",
+        "reland",
+    ];
+    mentions_any(said, &stems)
+}
+
+fn meant_to_be_undone(subject: &str) -> bool {
+    mentions_any(subject, &["revert", "temporar", "wip", "tmp"])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trivial_lines_have_no_substance() {
+        for line in [
+            "}",
+            "} else {",
+            "return nil, err",
+            "return True",
+            "import os",
+            "version = \"1.2.0\"",
+            "items,",
+        ] {
+            assert!(!has_substance(line), "{line}");
+        }
+        for line in ["if n <= 0:", "TIMEOUT = 5", "return a + b"] {
+            assert!(has_substance(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_revert_is_announced_by_whole_words() {
+        assert!(announces_a_revert("Partly REVERTS the cache"));
+        assert!(announces_a_revert("branch roll-back-cache"));
+        assert!(!announces_a_revert(
+            "Make the callback outlive the irreverent scroll back-end"
+        ));
+    }
+}

@@ -1,0 +1,97 @@
+//! `gainsay callers`.
+
+use serde_json::Value;
+
+use crate::common::{Project, assert_contains, assert_lacks};
+use crate::secrets::token;
+
+fn callers(project: &Project, args: &[&str]) -> Value {
+    project
+        .gainsay(&[&["callers", "--format", "json"], args].concat())
+        .expect_code(0)
+        .json()
+}
+
+#[test]
+fn only_code_outside_the_definition_keeps_a_name_living() {
+    let project = Project::with(&[
+        (
+            "src/lib.rs",
+            "/// Like walk().\nfn walk() { walk() }\nfn f(walk: u8) { g(walk, \"walk\") }\n",
+        ),
+        ("README.md", "Call walk().\n"),
+    ]);
+    let found = callers(&project, &["walk"]);
+    assert_eq!(
+        (&found["usage"], &found["definitions"][0]["line"]),
+        (&"unused".into(), &2.into())
+    );
+
+    project.write("src/other.rs", "#[test]\nfn walks() { crate::walk() }\n");
+    assert_eq!(callers(&project, &["walk"])["usage"], "tests-only");
+
+    project.write("src/main.rs", "fn main() { app::walk() }\n");
+    assert_eq!(callers(&project, &["app::walk"])["usage"], "living");
+    assert_eq!(
+        callers(&project, &["walk", "--at", "HEAD"])["usage"],
+        "unused"
+    );
+    let expected = "walk is living: 1 reference, and 1 in tests\n\n\
+        Defined:\n  - src/lib.rs:2: fn walk() { walk() }\n\n\
+        Used:\n  - src/main.rs:1: fn main() { app::walk() }\n\n\
+        Used in tests:\n  - src/other.rs:2: fn walks() { crate::walk() }\n";
+    assert_eq!(project.gainsay(&["callers", "walk"]).stdout, expected);
+}
+
+#[test]
+fn a_file_we_cannot_parse_counts_as_text_with_its_secrets_masked() {
+    let secret = token(9);
+    let project = Project::with(&[
+        ("cli.py", "def serve():\n    pass\n"),
+        (
+            "run.sh",
+            &format!("# serve\nTOKEN={secret} run cli:serve\n"),
+        ),
+    ]);
+    let found = callers(&project, &["serve"]);
+    assert_eq!(found["usage"], "living");
+    assert_eq!(
+        (
+            &found["references"][0]["line"],
+            &found["references"][0]["parsed"]
+        ),
+        (&2.into(), &false.into())
+    );
+    assert_lacks(&found.to_string(), &secret);
+}
+
+#[test]
+fn an_unread_file_never_passes_for_unused() {
+    let project = Project::with(&[("big.py", &"x = 'some data'\n".repeat(70_000))]);
+    let found = project
+        .gainsay(&["callers", "serve", "--format", "json"])
+        .expect_code(3)
+        .json();
+    assert_eq!(
+        (&found["usage"], &found["not_searched"][0]),
+        (&"unknown".into(), &"big.py".into())
+    );
+}
+
+#[test]
+fn bad_arguments_get_the_remedy() {
+    let project = Project::with(&[("a.py", "")]);
+    for name in ["", "two words", "a.*"] {
+        assert_contains(
+            &project.gainsay(&["callers", name]).expect_code(2).stderr,
+            "give one name",
+        );
+    }
+    assert_contains(
+        &project
+            .gainsay(&["callers", "f", "--at", "nope"])
+            .expect_code(1)
+            .stderr,
+        "names no commit",
+    );
+}

@@ -1,0 +1,256 @@
+//! Definitions that a change removes or renames.
+
+use crate::common::{Project, assert_contains};
+use crate::{places, replace, review};
+
+type Files<'a> = &'a [(&'a str, &'a str)];
+
+/// Where the findings are once `after` is written over `before`. Empty text deletes a file.
+#[track_caller]
+fn alarms(before: Files, after: Files) -> Vec<String> {
+    let project = Project::with(before);
+    for (path, text) in after {
+        match *text {
+            "" => std::fs::remove_file(project.root.join(path)).unwrap(),
+            text => project.write(path, text),
+        }
+    }
+    places(&review(&project))
+}
+
+#[track_caller]
+fn assert_quiet(before: Files, after: Files) {
+    assert_eq!(alarms(before, after), [""; 0]);
+}
+
+const UTIL: (&str, &str) = ("app/util.py", "def slug(text):\n    return text\n");
+const RENAMED: (&str, &str) = ("app/util.py", "def slugify(text):\n    return text\n");
+const IMPORTER: (&str, &str) = ("app/page.py", "from app.util import slug\n\nslug('a')\n");
+
+#[test]
+fn a_rename_that_misses_a_caller_is_a_defect_at_the_caller() {
+    let project = Project::with(&[UTIL, IMPORTER]);
+    replace(&project, UTIL.0, "slug", "slugify");
+    let report = review(&project);
+    assert_eq!(places(&report), ["app/page.py:1"]);
+    let finding = &report["findings"][0];
+    assert_eq!(
+        (&finding["kind"], &finding["in_diff"]),
+        (&"DEFECT".into(), &false.into())
+    );
+    assert_contains(
+        finding["summary"].as_str().unwrap(),
+        "`slug` is removed from app/util.py",
+    );
+}
+
+#[test]
+fn python_references_are_followed_through_each_kind_of_import() {
+    for user in [
+        "from . import util\nutil.slug('a')\n",
+        "import app.util as u\nu.slug('a')\n",
+        "import app.util\napp.util.slug('a')\n",
+        "from .util import *\nslug('a')\n",
+        "\u{feff}import os\r\nfrom .util import slug as s\r\n",
+    ] {
+        assert_eq!(
+            alarms(&[UTIL, ("app/page.py", user)], &[RENAMED]),
+            ["app/page.py:2"],
+            "{user}"
+        );
+    }
+    assert_eq!(
+        alarms(&[UTIL, IMPORTER], &[(UTIL.0, "")]),
+        ["app/page.py:1"]
+    );
+}
+
+#[test]
+fn a_move_is_an_alarm_only_while_an_import_points_at_the_old_place() {
+    let (moved, emptied) = (("app/text.py", UTIL.1), (UTIL.0, "X = 1\n"));
+    assert_eq!(
+        alarms(&[UTIL, IMPORTER], &[moved, emptied]),
+        ["app/page.py:1"]
+    );
+    assert_quiet(
+        &[UTIL, IMPORTER],
+        &[
+            moved,
+            emptied,
+            (IMPORTER.0, "from app.text import slug\n\nslug('a')\n"),
+        ],
+    );
+    for kept in [
+        "from .text import slug\n",
+        "from .text import *\n",
+        "from . import text\nslug = text.slug\n",
+    ] {
+        assert_quiet(&[UTIL, IMPORTER], &[moved, (UTIL.0, kept)]);
+    }
+    assert_quiet(
+        &[UTIL, IMPORTER],
+        &[(UTIL.0, ""), ("app/util/__init__.py", UTIL.1)],
+    );
+}
+
+#[test]
+fn words_that_are_not_this_definition_are_no_alarm() {
+    let others = [
+        UTIL,
+        ("CHANGELOG.md", "Renamed slug(text).\n"),
+        ("app/a.py", "# slug(x)\n'''slug'''\nprint('slug', slug=1)\n"),
+        ("app/b.py", "def f(slug):\n    return slug()\n"),
+        ("app/c.py", "from django.text import slug\nslug('a')\n"),
+        ("app/d.py", "def f(post):\n    return post.slug()\n"),
+        (
+            "app/e.py",
+            "try:\n    from .util import slug\nexcept ImportError:\n    pass\n",
+        ),
+        ("web/f.js", "slug('a')\n"),
+    ];
+    assert_quiet(&others, &[RENAMED]);
+    assert_quiet(
+        &[("a.py", "def any(x):\n    pass\n\nany([])\n")],
+        &[("a.py", "any([])\n")],
+    );
+}
+
+#[test]
+fn a_method_is_followed_unless_something_else_has_its_name() {
+    let pager = (
+        "pager.py",
+        "class Pager:\n    def advance(self):\n        pass\n",
+    );
+    let renamed = (
+        "pager.py",
+        "class Pager:\n    def step(self):\n        pass\n",
+    );
+    let user = ("main.py", "from pager import Pager\nPager().advance()\n");
+    assert_eq!(alarms(&[pager, user], &[renamed]), ["main.py:2"]);
+    let clock = (
+        "clock.py",
+        "class Clock:\n    def advance(self):\n        self.advance()\n",
+    );
+    assert_quiet(&[pager, user, clock], &[renamed]);
+    let getter = (
+        "pager.py",
+        "class Pager:\n    def get(self):\n        pass\n",
+    );
+    assert_quiet(
+        &[getter, ("main.py", "from pager import Pager\n{}.get(1)\n")],
+        &[renamed],
+    );
+}
+
+#[test]
+fn rust_paths_are_followed() {
+    let base = |user| {
+        [
+            ("Cargo.toml", "[package]\nname = \"my-app\"\n"),
+            ("src/lib.rs", "pub mod util;\nmod page;\n"),
+            ("src/util.rs", "pub fn slug() {}\n"),
+            user,
+        ]
+    };
+    let renamed = [("src/util.rs", "pub fn slugify() {}\n")];
+    for user in [
+        ("src/page.rs", "use crate::util::{self, slug};\n"),
+        ("src/page.rs", "fn f() { super::util::slug() }\n"),
+        (
+            "src/page.rs",
+            "use crate::util; fn f() { assert!(util::slug()) }\n",
+        ),
+        ("tests/t.rs", "use my_app::util::slug;\n"),
+    ] {
+        assert_eq!(
+            alarms(&base(user), &renamed),
+            [format!("{}:1", user.0)],
+            "{}",
+            user.1
+        );
+    }
+    assert_quiet(
+        &base((
+            "src/page.rs",
+            "fn f(slug: X) { other::util::slug(slug.slug()) }\n",
+        )),
+        &renamed,
+    );
+    assert_quiet(
+        &base(("src/page.rs", "use crate::util::slug;\n")),
+        &[("src/util.rs", "pub use other::slug;\n")],
+    );
+}
+
+#[test]
+fn javascript_and_typescript_imports_are_followed() {
+    let (util, renamed) = (
+        ("src/util.ts", "export const slug = () => 1\n"),
+        [("src/util.ts", "export const slugify = () => 1\n")],
+    );
+    for user in [
+        "import { slug } from './util.js'\n",
+        "import * as u from '@/util'; u.slug()\n",
+        "export { slug } from './util'\n",
+    ] {
+        assert_eq!(
+            alarms(&[util, ("src/page.tsx", user)], &renamed),
+            ["src/page.tsx:1"],
+            "{user}"
+        );
+    }
+    assert_quiet(
+        &[
+            util,
+            ("src/page.ts", "import { slug } from 'slugs'\nslug()\n"),
+        ],
+        &renamed,
+    );
+
+    let (util, user) = (
+        ("util.js", "function slug() {}\nmodule.exports = { slug }\n"),
+        ("page.js", "const { slug } = require('./util')\n"),
+    );
+    assert_eq!(
+        alarms(
+            &[util, user],
+            &[("util.js", "function s() {}\nmodule.exports = { s }\n")]
+        ),
+        ["page.js:1"]
+    );
+    assert_quiet(
+        &[util, user],
+        &[("util.js", "function s() {}\nmodule.exports = { slug: s }\n")],
+    );
+}
+
+#[test]
+fn go_packages_share_their_names() {
+    let (module, util) = (
+        ("go.mod", "module example.com/app\n"),
+        ("util/a.go", "package util\nfunc Slug() {}\n"),
+    );
+    let renamed = ("util/a.go", "package util\nfunc Slugify() {}\n");
+    let sibling = ("util/b.go", "package util\nfunc f() { Slug() }\n");
+    let importer = (
+        "main.go",
+        "package main\nimport \"example.com/app/util\"\nfunc main() { util.Slug() }\n",
+    );
+    assert_eq!(
+        alarms(&[module, util, sibling], &[renamed]),
+        ["util/b.go:2"]
+    );
+    assert_eq!(alarms(&[module, util, importer], &[renamed]), ["main.go:3"]);
+    assert_quiet(
+        &[module, util, sibling, importer],
+        &[renamed, ("util/c.go", util.1)],
+    );
+}
+
+#[test]
+fn a_file_that_does_not_parse_loses_no_definitions() {
+    assert_quiet(
+        &[UTIL, IMPORTER],
+        &[(UTIL.0, "x = (\ndef slug(text, y:\n    return text\n")],
+    );
+}

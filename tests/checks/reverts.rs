@@ -1,0 +1,73 @@
+//! Lines that put back what a recent commit had replaced.
+
+use crate::common::{Project, assert_contains};
+use crate::{places, replace, review};
+
+const BUGGY: &str = "items[start:start + size + 1]";
+const FIXED: &str = "items[start:start + size]";
+
+/// A project in which one commit replaced `old` with `new`, and that commit.
+fn fixed(old: &str, new: &str) -> (Project, String) {
+    let text = format!("def page(items, start, size):\n    log()\n    return {old}\n");
+    let project = Project::with(&[("my pager.py", &text)]);
+    replace(&project, "my pager.py", old, new);
+    let fix = project.commit("Fix the page size");
+    project.write("other.py", "x = 1\n");
+    project.commit("Add another file");
+    (project, fix)
+}
+
+#[test]
+fn putting_back_a_replaced_line_names_the_commit() {
+    let (project, fix) = fixed(BUGGY, FIXED);
+    replace(&project, "my pager.py", FIXED, BUGGY);
+    replace(&project, "my pager.py", "log()", "log(size)");
+    let report = review(&project);
+    assert_eq!(places(&report), ["my pager.py:3"]);
+    let summary = report["findings"][0]["summary"].as_str().unwrap();
+    assert_contains(summary, &format!("{} (\"Fix the page size\")", &fix[..12]));
+}
+
+#[test]
+fn only_a_change_that_says_so_may_revert() {
+    let (project, fix) = fixed(BUGGY, FIXED);
+    replace(&project, "my pager.py", FIXED, BUGGY);
+    project.commit("Tidy the pager");
+    assert_eq!(places(&review(&project)), ["my pager.py:3"]);
+    for message in [
+        "Revert the page size",
+        "Tidy\n\nThis rolls back the fix.",
+        &format!("{} was wrong", &fix[..8]),
+    ] {
+        project.git(&["commit", "--amend", "-q", "-m", message]);
+        assert_eq!(places(&review(&project)), [""; 0], "{message}");
+    }
+}
+
+#[test]
+fn a_git_revert_in_progress_is_not_silent() {
+    let (project, fix) = fixed(BUGGY, FIXED);
+    project.git(&["revert", "--no-commit", &fix]);
+    assert_eq!(places(&review(&project)), [""; 0]);
+}
+
+#[test]
+fn trivial_lines_and_formatting_are_no_revert() {
+    for (old, new) in [("True", "False"), ("f('a',b)", "f(\"a\", b)")] {
+        let (project, _) = fixed(old, new);
+        replace(&project, "my pager.py", new, old);
+        assert_eq!(places(&review(&project)), [""; 0], "{old}");
+    }
+}
+
+#[test]
+fn the_same_edit_to_a_line_that_the_commit_never_touched_is_no_revert() {
+    let text = |first, second| {
+        format!("def a():\n    return {first}\n\n\ndef b():\n    return {second}\n")
+    };
+    let project = Project::with(&[("a.py", &text(BUGGY, FIXED))]);
+    project.write("a.py", text(FIXED, FIXED));
+    project.commit("Fix a");
+    project.write("a.py", text(FIXED, BUGGY));
+    assert_eq!(places(&review(&project)), [""; 0]);
+}
