@@ -16,7 +16,7 @@ const SPEAKER: &str =
     r"(?:^|[:;,(–—] ?|- |(?-u:\b)(?:i|we|reviewer|but|so|though|although)(?:'m|'ve|'re)? )";
 const FILLER: &str = r"(?:(?:am|are|was|were|have|had|been|be|able|to|get|got|manage|actually|really|fully|completely|properly|directly|yet|even|also|still|simply|just|unfortunately|therefore|a|the|chance|time) ){0,4}";
 const FAILED: &str = r"(?:(?:could|can|did|do|have|had|was|were|am|will) ?not|(?:could|ca|did|do|have|had|was|were|wo)n'?t|not able|unable|failed|never|no way|not possible|impossible)";
-const READ: &str = r"(?:read|access(?:ed)?|open(?:ed)?|view(?:ed)?|load(?:ed)?|review(?:ed)?|inspect(?:ed)?|examined?|retrieved?|fetch(?:ed)?|obtain(?:ed)?|received?|given|shown|look(?:ed)? (?:at|through|into)|go through|parsed?|analy[sz]ed?|finish(?:ed)? (?:reading|reviewing)|(?:have|get|gain) access to)(?: (?:or|and) [a-z]+)?";
+const READ: &str = r"(?:read|access(?:ed)?|open(?:ed)?|view(?:ed)?|load(?:ed)?|review(?:ed)?|inspect(?:ed)?|examined?|retrieved?|fetch(?:ed)?|obtain(?:ed)?|received?|given|shown|provided(?: with)?|look(?:ed)? (?:at|through|into)|go through|parsed?|analy[sz]ed?|finish(?:ed)? (?:reading|reviewing)|(?:have|get|gain) access to)(?: (?:or|and) [a-z]+)?";
 const WHICH: &str = r"(?:(?:the|this|that|these|those|a|any|all|some|most|much|part|parts|rest|half|of|your|its|actual|full|whole|entire|complete|changed|modified|provided|attached|remaining|source|git|pr|contents?|every|new|code) ){0,5}";
 const DIFF: &str = r"(?:diffs?|patch|changes?|changeset|hunks?|material|pull request|pr|commit|snapshot|reviewedfile)";
 const CODE: &str = r"(?:files?|code|sources?|contents?|repo|repository|job|input)";
@@ -49,7 +49,7 @@ pub fn find<'a>(prose: &'a str, files: &[String]) -> Option<&'a str> {
 
 /// Sentences, which may be wrapped over lines.
 fn sentences(prose: &str) -> impl Iterator<Item = &str> {
-    let ends = pattern!(r"[.!?]\s+|\n[^a-z]")
+    let ends = pattern!(r"[.!?]\s+|\n(?:[^a-z]|[a-z_-]+[./][a-z])")
         .find_iter(prose)
         .map(|end| end.start() + 1);
     let mut start = 0;
@@ -71,7 +71,7 @@ fn admits(sentence: &str) -> bool {
 /// "I could not read the diff", unless it goes on "... outside this change".
 fn did_not_read(sentence: &str) -> bool {
     let unread = pattern!(format!(
-        r"(?:{SPEAKER}{FILLER}{FAILED} {FILLER}{READ} {WHICH}(?:{DIFF}|{CODE}|it|them|anything)|{FAILED} {FILLER}{READ} {WHICH}diff|(?:without|error|trouble|failed|denied)(?: while| when)? (?:actually |having )?(?:read|reading|seeing|opening|reviewing|accessing|loading|looking at|access to) {WHICH}(?:diff|patch|changes?|code)|(?:no|lack|lacked) access to {WHICH}(?:{DIFF}|{CODE}))(?:[^a-z]|$)"
+        r"(?:{SPEAKER}{FILLER}{FAILED} {FILLER}{READ} {WHICH}(?:{DIFF}|{CODE}|it|them|anything|this$|this[.,])|{FAILED} {FILLER}{READ} {WHICH}diff|(?:me|us) from (?:reading|opening|seeing|accessing|reviewing|viewing) {WHICH}(?:{DIFF}|{CODE})|(?:attempts?|tried) to {READ} {WHICH}(?:{DIFF}|{CODE}),? (?:failed|but|w(?:as|ere) (?:denied|blocked))|(?:without|error|trouble|failed|denied)(?: while| when)? (?:actually |having )?(?:read|reading|seeing|opening|reviewing|accessing|loading|looking at|access to) {WHICH}(?:diff|patch|changes?|code)|(?:no|lack|lacked) access to {WHICH}(?:{DIFF}|{CODE}))(?:[^a-z]|$)"
     ));
     let elsewhere = pattern!(
         r"^(?:outside|beyond|elsewhere|else|other|unrelated|untouched|unchanged|not (?:in|part|touched)|that (?:(?:is|are|was|were) (?:not|un|out)|calls?|the (?:diff|change) )|of (?:the )?(?:dep|third|librar)|history|message|description|s (?:callers|history|tests))"
@@ -95,7 +95,7 @@ fn was_not_readable(sentence: &str) -> bool {
     const IS: &str = r"(?: (?:provided|itself|text|contents?|you sent))?(?: (?:is|was|are|were|has|have|been|appears?|appeared|seems?|seemed|looks?|to|be|came|through|back|arrived|got)){0,4}";
     const GIVEN: &str = r"(?:provided|included|attached|supplied|given|shown|sent|received|delivered|available|accessible|readable|visible|read|reviewed|loaded|opened|examined|inspected)";
     pattern!(format!(
-        r"{CLAUSE}(?:{WHICH}(?:{DIFF}|files?|code|contents?){IS} ?(?:truncated|unavailable|inaccessible|unreadable|garbled|cut off|too (?:large|long|big)|(?:not|n't|never) (?:been |fully |actually )?{GIVEN}|(?:could ?not|couldn't|can ?not|can't) be (?:{GIVEN}|accessed|retrieved|fetched|found|viewed|parsed)|(?:failed to|did not|didn't|would not) (?:load|open|arrive|come through))|{WHICH}(?:diff|patch|material|snapshot){IS} (?:empty|blank|missing|absent|not found)|(?:there (?:is|was|are|were) )?no (?:{DIFF}|{CODE}){IS} (?:{GIVEN}|to review)|(?:there (?:is|was) )no (?:diff|patch))(?:{CLAUSE_END}| (?:to|for|after|at|before|from|in full|in this environment)(?-u:\b))"
+        r"{CLAUSE}(?:{WHICH}(?:{DIFF}|files?|code|contents?){IS} ?(?:truncated|unavailable|inaccessible|unreadable|garbled|cut off|too (?:large|long|big)|(?:not|n't|never) (?:been |fully |actually )?{GIVEN}|(?:could ?not|couldn't|can ?not|can't) be (?:{GIVEN}|accessed|retrieved|fetched|found|viewed|parsed)|(?:failed to|did not|didn't|would not) (?:load|open|arrive|come through))|{WHICH}(?:diff|patch|material|snapshot){IS} (?:empty|blank|missing|absent|not found)|(?:there (?:is|was|are|were) )?no (?:{DIFF}|{CODE}){IS} (?:{GIVEN}|to review)|(?:there (?:is|was) )no (?:diff|patch))(?:{CLAUSE_END}| (?:to (?:me|us|review|read|fit|open|load)|for|after|at|from|in full|in this environment)(?-u:\b))"
     ))
     .is_match(sentence)
 }

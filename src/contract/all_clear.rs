@@ -1,7 +1,7 @@
 //! Recognises an all-clear, and reads what it says was reviewed.
 
 use super::blocks::Block;
-use super::fields::{Fields, Labels, undecorated};
+use super::fields::{Fields, Labels, label_of, undecorated};
 use super::pattern;
 
 #[rustfmt::skip]
@@ -60,10 +60,13 @@ impl AllClear {
             _ => None,
         });
         let categories = fields.get("categories").unwrap_or_default();
+        let categories = categories
+            .lines()
+            .take_while(|line| !line.is_empty() && label_of(line).is_none());
         Some(Self {
             reviewed: named,
             skipped: list("skipped"),
-            categories: entries(categories.split("\n\n").next().unwrap_or_default()),
+            categories: categories.flat_map(entries).collect(),
             lines: lines.collect(),
         })
     }

@@ -92,16 +92,15 @@ fn claims(blocks: Vec<Block>) -> Vec<Claim> {
         match &block {
             Block::Text(line) => {
                 if let Some(header) = header::parse(line) {
+                    let is_heading = pattern!(r"^\s*#|[A-Z] #?[0-9]+\W*:").is_match(line);
                     let next = Draft {
                         header,
+                        is_heading,
                         body: Vec::new(),
                         test: None,
                     };
-                    claims.extend(
-                        open.replace(next)
-                            .filter(|d| !d.is_title())
-                            .map(Draft::finish),
-                    );
+                    let done = open.replace(next).filter(|draft| !draft.is_title());
+                    claims.extend(done.and_then(Draft::finish));
                     shows_source = false;
                     continue;
                 }
@@ -125,12 +124,14 @@ fn claims(blocks: Vec<Block>) -> Vec<Claim> {
             draft.body.push(block);
         }
     }
-    claims.extend(open.map(Draft::finish));
+    claims.extend(open.and_then(Draft::finish));
     claims
 }
 
 struct Draft<'a> {
     header: Header,
+    /// Whether the header is set as a heading, or numbered like one.
+    is_heading: bool,
     body: Vec<Block<'a>>,
     test: Option<TestFile>,
 }
@@ -138,56 +139,96 @@ struct Draft<'a> {
 impl Draft<'_> {
     /// Whether this is only a heading, "DEFECT 1: off by one", above the real header.
     fn is_title(&self) -> bool {
-        let blank = |block: &Block| matches!(block, Block::Text(line) if line.trim().is_empty());
-        self.header.citation.path.is_none() && self.test.is_none() && self.body.iter().all(blank)
+        let Citation { path, tail, .. } = &self.header.citation;
+        (self.is_heading || tail.is_empty())
+            && path.is_none()
+            && self.test.is_none()
+            && self.body.iter().all(is_blank)
     }
 
-    fn finish(self) -> Claim {
-        let fields = Fields::gather(&self.body, LABELS);
+    /// `None` for "DEFECT: none", which claims that there is none.
+    fn finish(self) -> Option<Claim> {
+        let fields = Fields::gather(without_closing(&self.body), LABELS);
         let citation = complete(self.header.citation, &fields);
         let said = |name| fields.get(name).filter(|value| !says_none(value));
-        let (expected, reproducer) = (said("expected"), said("reproducer"));
-        let labelled = expected.is_some() || reproducer.is_some() || said("summary").is_some();
+        let labelled = ["summary", "expected", "actual", "reproducer"]
+            .into_iter()
+            .any(|name| said(name).is_some());
+        if citation.path.is_none() && says_none(&citation.tail) && !labelled && self.test.is_none()
+        {
+            return None;
+        }
         let unlabelled = || unlabelled_claim(&fields).filter(|_| !labelled);
-        let actual = said("actual")
-            .or_else(|| said("detail"))
-            .or_else(unlabelled);
-        let tail = Some(citation.tail).filter(|tail| !tail.is_empty());
-        // "(deleted line)" after a location is an aside, and sums nothing up.
-        let (aside, tail) = match tail {
-            Some(tail) if pattern!(r"^[(\[][^()\[\]]*[)\]]$").is_match(&tail) => (Some(tail), None),
-            tail => (None, tail),
-        };
-        let summary = (said("summary").or(tail).map(|text| one_line(&text)))
-            .or_else(|| actual.as_deref().map(first_sentence))
-            .or_else(|| {
-                expected
-                    .as_deref()
-                    .map(|text| first_sentence(&format!("Expected: {text}")))
-            })
-            .or_else(|| reproducer.as_deref().map(first_sentence))
-            .or_else(|| self.test.as_ref().map(test_summary))
-            .or_else(|| {
-                aside
-                    .filter(|aside| aside.split(' ').count() > 2)
-                    .map(|a| one_line(&a))
-            });
-        Claim::Cited(Box::new(CitedClaim {
+        let mut claim = CitedClaim {
             kind: self.header.kind,
             path: citation.path,
             line: citation.line,
             quote: fields.get("quote"),
-            summary,
+            summary: said("summary").map(|text| one_line(&text)),
             category: said("category").and_then(|text| category(&text)),
-            expected,
-            actual,
-            reproducer,
+            expected: said("expected"),
+            actual: said("actual")
+                .or_else(|| said("detail"))
+                .or_else(unlabelled),
+            reproducer: said("reproducer"),
             tier: said("tier")
                 .and_then(|text| header::tier_in(&text))
                 .or(self.header.tier),
             test: self.test,
-        }))
+        };
+        claim.summary = claim
+            .summary
+            .take()
+            .or_else(|| derive_summary(&claim, &citation.tail));
+        Some(Claim::Cited(Box::new(claim)))
     }
+}
+
+fn is_blank(block: &Block) -> bool {
+    matches!(block, Block::Text(line) if line.trim().is_empty())
+}
+
+/// A finding's blocks, less a verdict, heading or summary that closes the whole answer.
+fn without_closing<'a>(body: &'a [Block<'a>]) -> &'a [Block<'a>] {
+    let field = |block: &Block| match block {
+        Block::Text(line) => field_of(line, LABELS).map(|(name, _)| name),
+        _ => None,
+    };
+    let last = body
+        .iter()
+        .rposition(|block| field(block).is_some_and(|name| name != "summary"));
+    let after_blank = |at: usize| at > 0 && is_blank(&body[at - 1]);
+    let explained = body.iter().any(|block| field(block) == Some("actual"));
+    let closes = |&at: &usize| match &body[at] {
+        Block::Text(line) if all_clear::verdict(line).is_some() => true,
+        Block::Text(line) if line.starts_with("##") => explained,
+        // Set apart, unlike the fields above it.
+        block => {
+            explained && field(block).is_some() && after_blank(at) && !last.is_some_and(after_blank)
+        }
+    };
+    let end = (last.map_or(0, |last| last + 1)..body.len()).find(closes);
+    &body[..end.unwrap_or(body.len())]
+}
+
+/// The best one line that a claim without a `Summary:` has to offer.
+fn derive_summary(claim: &CitedClaim, tail: &str) -> Option<String> {
+    // "(deleted line)" after a location sums nothing up.
+    let is_aside = pattern!(r"^[(\[][^()\[\]]*[)\]]$").is_match(tail);
+    if !tail.is_empty() && !is_aside && !says_none(tail) {
+        return Some(one_line(tail));
+    }
+    let expected = claim
+        .expected
+        .as_ref()
+        .map(|text| format!("Expected: {text}"));
+    let field = [&claim.actual, &expected, &claim.reproducer]
+        .into_iter()
+        .flatten()
+        .next();
+    (field.map(|text| first_sentence(text)))
+        .or_else(|| claim.test.as_ref().map(test_summary))
+        .or_else(|| (tail.split(' ').count() > 2).then(|| one_line(tail)))
 }
 
 /// Fills in a location that the header left to `File:` and `Line:` fields, or to its next line.
@@ -208,11 +249,10 @@ fn complete(mut citation: Citation, fields: &Fields) -> Citation {
     citation
 }
 
-/// A claim made in plain prose under the header, up to a heading or an all-clear.
+/// A claim made in plain prose under the header, up to the next heading.
 fn unlabelled_claim(fields: &Fields) -> Option<String> {
     let lines = fields.loose.iter().map(|line| line.trim());
-    let lines =
-        lines.take_while(|line| !line.starts_with('#') && all_clear::verdict(line).is_none());
+    let lines = lines.take_while(|line| !line.starts_with('#'));
     Some(lines.collect::<Vec<_>>().join("\n")).filter(|text| text.contains(' '))
 }
 

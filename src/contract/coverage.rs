@@ -59,7 +59,7 @@ pub fn left_out(all_clear: &AllClear, files: &[String], change: &Change) -> Vec<
     let exception =
         pattern!(r"(?i)(?:^|[ (])(?:except(?: for)?|excluding|but not|not|other than|apart from) ");
     let unread = pattern!(
-        r"(?i)[ (](?:skipped|unread|unreviewed|omitted|truncated|partial(?:ly)?|partly|not (?:yet |fully )?(?:read|reviewed|checked|opened|examined)|(?:could|did) ?n[o']t (?:be )?(?:read|open|review))(?:[ ,;.)]|$)"
+        r"(?i)(?:\(|[,;:–—-] )(?:(?:only )?(?:skipped|skimmed|unread|unreviewed|unreadable|omitted|truncated|partial|in part)(?:[,;:.)]|$| [–—-]| (?:as|because|since|due) )|(?:not|not yet|not fully|partly|partially) (?:read|reviewed|checked|opened|examined)|(?:I )?(?:(?:could|did) ?n[o']t|unable to) (?:be )?(?:read|open|review|access))"
     );
     let mut excepting = false;
     for (at, entry) in all_clear.reviewed.iter().enumerate() {

@@ -35,7 +35,7 @@ pub fn parse(line: &str) -> Option<Header> {
         (?: \[ (?:critical|high|medium|low|p[0-9]) \] [\s*]* )?
         \[? (?<kind> defect | vulnerability | missing[-_\x20]test ) \]?
         (?<aside> (?: [*_`]* \s* (?: \#?[0-9]{1,3}[*]*\s*[:–—] | \([^()]*\)[*]*: | \[tier[^\]]*\] ) )? )
-        (?<gap> [*_`]* (?: \s*[:：–—] | \s+-\s | \s | $ ) )?"
+        (?<gap> [*_`]* (?: \s*[:：–—] (?:_+\s)? | \s+-\s | \s | $ ) )?"
     );
     let text = undecorated(line);
     let found = shape.captures(text)?;
@@ -53,7 +53,7 @@ pub fn parse(line: &str) -> Option<Header> {
     let shouted = !word.contains(char::is_lowercase);
     let is_header = match &citation.path {
         Some(path) => punctuated || shouted || !path.contains(' '),
-        None => shouted && (punctuated || rest.is_empty()) && !says_none(rest),
+        None => shouted && (punctuated || rest.is_empty()),
     };
     let tier = take_tier(&mut citation.tail).or_else(|| tier_in(aside));
     let kind = match word.as_bytes()[0].to_ascii_uppercase() {

@@ -127,9 +127,11 @@ impl Form {
                 shown(sentence)
             ));
         }
-        // The verdict's own words stay out of reasons, which a report that is not clean prints.
         answer.all_clear.map(Self::AllClear).ok_or_else(|| {
-            "the answer is prose, with no finding (`DEFECT: path:line` and its fields) and no all-clear".to_owned()
+            format!(
+                "the answer is prose, with no finding (`DEFECT: path:line` and its fields) and no all-clear; it begins \"{}\"",
+                shown(text.trim().lines().next().unwrap_or_default())
+            )
         })
     }
 }
@@ -226,11 +228,14 @@ pub(super) fn test_location(test: &TestFile) -> Result<Location, Fault> {
             shown(&test.path)
         )));
     };
-    let mut lines = test.code.lines().take(TEST_EXCERPT_LINES).map(clip);
     let excerpt = Excerpt {
-        before: Vec::new(),
-        lines: lines.next().into_iter().collect(),
-        after: lines.collect(),
+        lines: test
+            .code
+            .lines()
+            .take(TEST_EXCERPT_LINES)
+            .map(clip)
+            .collect(),
+        ..Excerpt::default()
     };
     Ok(Location {
         path,

@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::code::Code;
 use super::listing::{Listing, Row, Span};
-use super::paths;
 use super::quote::{self, Needle};
+use super::{paths, pattern};
 use crate::model::change::{LineKind, Side, Status};
 use crate::model::claim::DropReason;
 use crate::model::finding::{Excerpt, Location};
@@ -18,6 +18,7 @@ use crate::sys::text::{one_line, shorten};
 const TRIVIAL_REACH: u32 = 3;
 /// A short path that fits more files than this is not worth trying in each.
 const MAX_CANDIDATES: usize = 8;
+const SHOWN_CHARS: usize = 160;
 
 pub type Located = Result<Location, (DropReason, String)>;
 
@@ -85,9 +86,11 @@ impl<'a> Locator<'a> {
     }
 }
 
-/// A model's words, fit to go inside a one-line reason.
+/// A model's words, fit to go inside a one-line reason. The all-clear's own words are left out,
+/// since a report that is not clean prints the reason.
 pub fn shown(text: &str) -> String {
-    one_line(&shorten(text.trim(), 160))
+    let text = pattern!(r"(?i)no issues found").replace_all(text.trim(), "…");
+    one_line(&shorten(&text, SHOWN_CHARS))
 }
 
 struct File<'a> {
@@ -102,6 +105,8 @@ struct Match {
     span: Span,
     /// Lines from the cited one, or 0 when none was cited.
     distance: u32,
+    /// Lines from the cited one to the match's first.
+    shift: u32,
     changed: bool,
 }
 
@@ -114,7 +119,7 @@ impl Match {
         } else {
             3 * distance + 3
         };
-        (weighted, !self.changed, self.distance)
+        (weighted, !self.changed, self.shift)
     }
 }
 
@@ -247,6 +252,7 @@ impl<'a> File<'a> {
             distance: cited.map_or(0, |line| {
                 first.saturating_sub(line).max(line.saturating_sub(last))
             }),
+            shift: cited.map_or(0, |line| first.abs_diff(line)),
             changed: rows.iter().any(Row::changed),
             span,
         }

@@ -17,6 +17,8 @@ mod locate;
 mod paths;
 mod quote;
 mod test_file;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use code::{Code, DiffOnly};

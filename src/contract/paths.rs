@@ -11,33 +11,76 @@ const SNAPSHOT_SUFFIX: &str = ".under-review";
 /// No file system has a longer path, and trying its spellings would be slow.
 const MAX_PATH_BYTES: usize = 4096;
 
+/// Nor is a file's path taken to be deeper than this when it is cut out of an absolute one.
+const MAX_DEPTH: usize = 32;
+
 /// The paths from the repository's root that `written` may stand for, the most literal first.
 pub fn spellings(written: &str) -> Vec<String> {
     if written.len() > MAX_PATH_BYTES {
         return Vec::new();
     }
-    let unescaped = pattern!(r"\\([_*\[\]() ])")
-        .replace_all(written, "$1")
-        .replace('\\', "/");
-    let unescaped = unescaped.strip_prefix("file://").unwrap_or(&unescaped);
-    let parts = unescaped
-        .split('/')
-        .filter(|part| !matches!(*part, "" | "."));
+    let mut spellings = vec![written.to_owned()];
+    let forms = match written.contains(['\\', '%']) {
+        true => vec![unescaped(written), written.replace('\\', "/")],
+        false => vec![written.to_owned()],
+    };
+    spellings.extend(
+        forms
+            .iter()
+            .flat_map(|path| from_root(path))
+            .filter(|path| path != written),
+    );
+    spellings
+}
+
+fn from_root(path: &str) -> Vec<String> {
+    let path = path.strip_prefix("file://").unwrap_or(path);
+    let parts = path.split('/').filter(|part| !matches!(*part, "" | "."));
     let parts: Vec<&str> = parts
         .map(|part| part.strip_suffix(SNAPSHOT_SUFFIX).unwrap_or(part))
         .collect();
-
-    // Where the snapshot is is not known here, so any tail of an absolute path may be the file.
-    let absolute = unescaped.starts_with(['/', '~']) || parts.first() == Some(&".git");
-    let droppable = match parts.first() {
-        _ if absolute => parts.len(),
-        Some(&("a" | "b")) => 2,
-        _ => 1,
+    let absolute = path.starts_with(['/', '~']) || parts.first() == Some(&".git");
+    let starts = match parts.as_slice() {
+        // The snapshot's place is not known here, so any tail may be the file.
+        _ if absolute => parts.len().saturating_sub(MAX_DEPTH)..parts.len(),
+        ["a" | "b", _, ..] => 0..2,
+        _ => 0..1,
     };
-    let tails = (0..droppable.min(parts.len())).map(|skip| parts[skip..].join("/"));
-    let mut spellings = vec![written.to_owned()];
-    spellings.extend(tails.filter(|tail| tail != written));
-    spellings
+    starts.map(|start| parts[start..].join("/")).collect()
+}
+
+/// Undoes the escapes of git, Markdown and URLs.
+fn unescaped(path: &str) -> String {
+    let escape =
+        pattern!(r"\\(?<octal>[0-3][0-7]{2})|%(?<hex>[0-9A-Fa-f]{2})|\\(?<char>[[:punct:] ntr])");
+    let (mut bytes, mut start) = (Vec::new(), 0);
+    for found in escape.captures_iter(path) {
+        let number = |name, radix| u8::from_str_radix(found.name(name)?.as_str(), radix).ok();
+        let character = || match &found["char"] {
+            "n" => b'\n',
+            "t" => b'\t',
+            "r" => b'\r',
+            itself => itself.as_bytes()[0],
+        };
+        bytes.extend(path[start..found.get_match().start()].bytes());
+        bytes.push(
+            number("octal", 8)
+                .or(number("hex", 16))
+                .unwrap_or_else(character),
+        );
+        start = found.get_match().end();
+    }
+    bytes.extend(path[start..].bytes());
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// A path with git's octal escapes for whatever would end it early in an answer.
+pub fn escaped(path: &str) -> String {
+    let awkward =
+        pattern!(r#"[[:cntrl:]`\\]|:[ L~]*[0-9]|#L[0-9]| (?i:lines?) [0-9]|^[ *"'<:]|[ *"']$"#);
+    let escape =
+        |found: &regex::Captures| format!("\\{:03o}{}", found[0].as_bytes()[0], &found[0][1..]);
+    awkward.replace_all(path, escape).into_owned()
 }
 
 /// The files that a cited path may mean: one, or several that end the same way.

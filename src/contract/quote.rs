@@ -110,12 +110,13 @@ fn readings(quote: &str) -> Vec<Reading> {
         text,
         removed: false,
     }];
-    let layers: [fn(&str) -> String; 5] = [
+    let layers: [fn(&str) -> String; 6] = [
         unframed,
         unwrapped,
         without_gutter,
         unescaped,
         without_remark,
+        |text| text.replace("\\n", "\n"),
     ];
     for layer in layers {
         let last = &readings[readings.len() - 1];

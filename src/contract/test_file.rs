@@ -13,7 +13,11 @@ pub fn path_comment(line: &str) -> Option<&str> {
         (?: \s+ [(\[] .* | \s+ (?:[–—]|--?\s|\#|//) .* | [:,]\s.* )?
         \s* (?: \*/ | --> | \*\) | -\} )? \s*$"#
     );
-    let path = comment.captures(line)?.name("path")?.as_str();
+    let then_words = pattern!(r"^\s*(?:#|//|--)\s*(?<path>[^\s!]\S*/\S+\.[a-z]+) ");
+    let found = then_words
+        .captures(line)
+        .or_else(|| comment.captures(line))?;
+    let path = found.name("path")?.as_str();
     // "# Fails because of src/pager.py" is a sentence; "# tests/my pager.py" is a path.
     let first_word = path.split(' ').next()?;
     let folder_has_space = path

@@ -1,9 +1,9 @@
 //! Writes answers in the contract's canonical form, which [`judge`](super::judge) reads back.
 
 use super::judge::test_location;
+use super::paths::escaped;
 use crate::model::change::Side;
 use crate::model::finding::Finding;
-use crate::sys::text::one_line;
 
 pub fn write_findings(findings: &[Finding]) -> String {
     // A test by itself goes first, or it would be read as part of the finding above it.
@@ -27,7 +27,7 @@ pub fn write_all_clear(files: &[String]) -> String {
         if plain {
             path.clone()
         } else {
-            format!("`{}`", one_line(path))
+            format!("`{}`", escaped(path))
         }
     };
     let names: Vec<String> = files.iter().map(name).collect();
@@ -67,7 +67,7 @@ fn write_finding(finding: &Finding) -> String {
     let mut text = format!(
         "{}: {}:{}\n",
         finding.kind.label(),
-        one_line(&at.path),
+        escaped(&at.path),
         at.line
     );
     for (label, value) in fields {

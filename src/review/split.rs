@@ -5,6 +5,8 @@
 
 mod plain;
 mod related;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
