@@ -119,12 +119,25 @@ impl<'a> Host<'a> {
         self
     }
 
-    /// Turns on the Bash sandbox, with no way around it and no permission granted by it.
+    /// Turns on the Bash sandbox, with no way around it and no permission granted by it. On a
+    /// machine that has none, the test goes on without it.
     pub fn sandboxed(self) -> Self {
+        if !self.has_sandbox() {
+            assert!(
+                std::env::var_os("CI").is_none(),
+                "CI needs bubblewrap and socat"
+            );
+            return self;
+        }
         self.settings(json!({ "sandbox": {
             "enabled": true, "failIfUnavailable": true,
             "allowUnsandboxedCommands": false, "autoAllowBashIfSandboxed": false,
         }}))
+    }
+
+    pub fn has_sandbox(&self) -> bool {
+        let probe = "command -v socat && bwrap --unshare-all --ro-bind / / true";
+        cfg!(target_os = "macos") || self.exec("sh", &["-c", probe]).code == Some(0)
     }
 
     /// A command in the project, with the environment that the host gets.

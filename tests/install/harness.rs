@@ -36,7 +36,7 @@ fn the_sandbox_confines_writes_to_the_project() {
         let host = Host::new(&project).sandboxed().allow("Bash");
         host.run("Go", in_order([Reply::bash("touch in ~/out")]));
         assert!(project.root.join("in").exists());
-        assert!(!project.home.join("out").exists());
+        assert_eq!(project.home.join("out").exists(), !host.has_sandbox());
     });
 }
 

@@ -10,3 +10,4 @@ mod frontmatter;
 mod links;
 mod manifests;
 mod pages;
+mod workflow;
