@@ -1,0 +1,210 @@
+//! What a task asks for before it may be ticked.
+
+use super::fields::Fields;
+use super::marks::{self, Piece};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Requirement {
+    /// `**Evidence:** none — <reason>`.
+    OptOut(String),
+    /// `**Evidence:** <globs or paths>`: a read of any one.
+    Read(Vec<String>),
+    /// ``**Evidence:** run: `<command>` ``: a pass of each.
+    Run(Vec<String>),
+    /// No override: a test, or something the task names.
+    Usual(Named),
+}
+
+/// What a task mentions. Any word may be a path; only one that was read matters.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Named {
+    pub paths: Vec<String>,
+    /// The code spans and code lines of the Verification text.
+    pub commands: Vec<String>,
+    /// The rest of the Verification text, where a command may stand unquoted.
+    pub prose: String,
+    /// The task says `none` and gives no reason.
+    pub reason_missing: bool,
+}
+
+impl Default for Requirement {
+    fn default() -> Self {
+        Self::Usual(Named::default())
+    }
+}
+
+impl Requirement {
+    /// `wording` is text besides the Verification field in which a path counts.
+    pub(super) fn of(fields: &Fields, wording: &str) -> Self {
+        let mut named = Named::default();
+        for value in fields
+            .evidence
+            .iter()
+            .filter(|value| !is_placeholder(value))
+        {
+            let requirement = match (after_none(value), after_run(value)) {
+                (Some(reason), _) => {
+                    named.reason_missing = true;
+                    (!is_placeholder(reason)).then(|| Self::OptOut(reason.replace('\n', " ")))
+                }
+                (_, Some(commands)) => (!commands.is_empty()).then_some(Self::Run(commands)),
+                _ => Some(patterns(value))
+                    .filter(|p| !p.is_empty())
+                    .map(Self::Read),
+            };
+            if let Some(requirement) = requirement {
+                return requirement;
+            }
+        }
+        for piece in marks::pieces(&fields.verification) {
+            match piece {
+                Piece::Code(code) => named.commands.push(command(code)),
+                Piece::Prose(prose) => named.prose.extend([prose, "\n"]),
+            }
+        }
+        named.paths = [&fields.verification, wording]
+            .into_iter()
+            .flat_map(paths)
+            .collect();
+        named.paths.sort();
+        named.paths.dedup();
+        Self::Usual(named)
+    }
+}
+
+/// Nothing but punctuation, or a template's `<…>`.
+fn is_placeholder(value: &str) -> bool {
+    let bare = value.trim_start_matches(['`', '*', '_', '\\', '(', ' ']);
+    bare.starts_with('<') && bare.contains('>')
+        || !value.contains(|c: char| c.is_alphanumeric() || c == '*')
+}
+
+/// The reason, perhaps empty, if `value` is an opt-out and not a path such as `none.log`.
+fn after_none(value: &str) -> Option<&str> {
+    let markup = ['`', '*', '_'];
+    let rest = marks::strip_prefix_ignoring_case(value.trim_start_matches(markup), "none")?;
+    let rest = rest.trim_start_matches(markup);
+    let word = rest.split(char::is_whitespace).next().unwrap_or_default();
+    if word.contains(char::is_alphanumeric)
+        && !word.starts_with(['—', '–', ':', '('])
+        && !word.starts_with("--")
+    {
+        return None;
+    }
+    let reason = rest.trim_start_matches(|c: char| c.is_whitespace() || "-–—:,;.".contains(c));
+    let bracketed = reason.strip_prefix('(').and_then(|r| r.strip_suffix(')'));
+    Some(bracketed.unwrap_or(reason))
+}
+
+/// The commands after `run:`: the first code span and those listed with it, or else the line.
+fn after_run(value: &str) -> Option<Vec<String>> {
+    let unquoted = match marks::pieces(value)[..] {
+        [Piece::Prose(""), Piece::Code(code), ..] if !code.ends_with(':') => code,
+        _ => value,
+    };
+    let markup = ['*', '_'];
+    let rest = marks::strip_prefix_ignoring_case(unquoted.trim_start_matches(markup), "run")?;
+    let rest = rest.trim_start_matches(markup);
+    let rest = match rest.trim_start().strip_prefix(':') {
+        Some(rest) => rest.trim_start_matches(markup).trim_start(),
+        None => Some(rest.trim_start()).filter(|_| rest.starts_with(" `"))?,
+    };
+    let mut commands = Vec::new();
+    if rest.starts_with('`') {
+        for piece in marks::pieces(rest) {
+            match piece {
+                Piece::Code(code) => commands.push(command(code)),
+                Piece::Prose(link)
+                    if matches!(link.trim_matches([' ', ',', '\n']), "" | "and" | "then") => {}
+                Piece::Prose(_) => break,
+            }
+        }
+    } else {
+        let line = rest.lines().next().unwrap_or_default();
+        commands.push(command(line.split(" — ").next().unwrap_or(line)));
+    }
+    commands.retain(|command| !is_placeholder(command) && !command.starts_with('#'));
+    Some(commands)
+}
+
+fn command(code: &str) -> String {
+    code.strip_prefix("$ ").unwrap_or(code).replace('\n', " ")
+}
+
+/// Paths and globs, divided by commas or spaces. A dash ends a line's list and starts a remark.
+fn patterns(value: &str) -> Vec<String> {
+    let mut patterns = Vec::new();
+    for line in value.lines() {
+        for piece in marks::pieces(line) {
+            let (list, remark) = match piece {
+                Piece::Code(code) if !code.contains(", ") => {
+                    patterns.push(code);
+                    continue;
+                }
+                Piece::Code(list) => (list, None),
+                Piece::Prose(prose) => {
+                    let dashes = [" — ", " – ", " - ", " -- ", " ("];
+                    let remark = dashes.iter().filter_map(|dash| prose.find(dash)).min();
+                    (&prose[..remark.unwrap_or(prose.len())], remark)
+                }
+            };
+            patterns.extend(split_list(list));
+            if remark.is_some() && !line.contains("), ") {
+                break;
+            }
+        }
+    }
+    let real = |pattern: &&str| !is_placeholder(pattern) && !["or", "and"].contains(pattern);
+    let plain = |pattern: &str| {
+        without_position(pattern)
+            .replace("\\_", "_")
+            .replace("\\*", "*")
+    };
+    patterns.into_iter().filter(real).map(plain).collect()
+}
+
+/// Commas inside a glob's braces, and spaces inside quotes, divide nothing.
+fn split_list(list: &str) -> impl Iterator<Item = &str> {
+    let (mut braced, mut quoted) = (false, false);
+    let divides = move |c: char| {
+        braced = (braced || c == '{') && c != '}';
+        quoted ^= c == '"';
+        !quoted && (c.is_whitespace() || !braced && matches!(c, ',' | ';'))
+    };
+    list.split(divides).map(|word| {
+        let word = word.trim_end_matches('.').trim_matches(['"', '\'']);
+        let link = word.split_once("](").filter(|_| word.starts_with('['));
+        link.map_or(word, |(_, target)| target.trim_end_matches(')'))
+    })
+}
+
+/// Drops a `:12`, `::test_name` or `#L3`.
+fn without_position(path: &str) -> &str {
+    path.split([':', '#']).next().unwrap_or(path)
+}
+
+/// Everything in `text` that could be a path: each code span, and each word with and without the
+/// brackets in it, since `app/(shop)/[id].tsx` is a path and `[guide](docs/a.md)` holds one.
+fn paths(text: &str) -> Vec<String> {
+    let spans = marks::pieces(text)
+        .into_iter()
+        .filter_map(|piece| match piece {
+            Piece::Code(code) => Some(code),
+            Piece::Prose(_) => None,
+        });
+    let quoted = text.split('"').skip(1).step_by(2);
+    let words = text.split(|c: char| c.is_whitespace() || "`\"',;=<>|“”‘’—、。，（）".contains(c));
+    let words = words.flat_map(|word| word.split(['(', ')', '[', ']']).chain([word]));
+    let trim = |word| {
+        let word = without_position(word).trim_end_matches(['.', '!', '?', ')']);
+        let bold = word.strip_prefix("**").and_then(|w| w.strip_suffix("**"));
+        bold.unwrap_or(word)
+            .trim_start_matches(['(', '@'])
+            .trim_end_matches('.')
+    };
+    let found = spans.chain(quoted).chain(words).map(trim);
+    found
+        .filter(|word| word.contains(char::is_alphanumeric))
+        .map(str::to_owned)
+        .collect()
+}
