@@ -3,12 +3,13 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::commands::options::current_repo;
 use super::{Exit, out};
 use crate::model::report::{Outcome, Report};
-use crate::report::{host, text};
+use crate::report::{host, html, sarif, text};
 use crate::review::roles::NAMESPACE;
 use crate::run::state::Job;
-use crate::run::{Progress, Run};
+use crate::run::{Progress, Run, reopen};
 use crate::sys::text::{count, one_line};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -16,6 +17,9 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    Sarif,
+    /// One self-contained page
+    Html,
     /// Text, then the input for Claude Code's findings view
     Host,
 }
@@ -32,6 +36,8 @@ impl Output {
         match self.format {
             Format::Text => out::print(&text::render(report, out::wants_color()))?,
             Format::Json => out::print_json(report)?,
+            Format::Sarif => out::print_json(&sarif::render(report))?,
+            Format::Html => out::print(&page(report)?)?,
             Format::Host => out::print(&for_host(report))?,
         }
         Ok(match report.outcome {
@@ -51,6 +57,16 @@ impl Output {
         }
         Ok(Exit::Finished)
     }
+}
+
+fn page(report: &Report) -> Result<String> {
+    let change = current_repo().and_then(|repo| reopen::change_of(&repo, report));
+    if let Err(error) = &change {
+        out::warn(&format!(
+            "the page has the findings without the diff: {error:#}"
+        ));
+    }
+    html::render(report, change.as_ref().ok())
 }
 
 pub fn for_host(report: &Report) -> String {

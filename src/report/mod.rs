@@ -1,4 +1,6 @@
 //! Shows a report. All text in one is somebody else's, and each format escapes it.
 
 pub mod host;
+pub mod html;
+pub mod sarif;
 pub mod text;

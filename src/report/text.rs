@@ -184,7 +184,7 @@ fn evidence(finding: &Finding) -> Vec<(&'static str, String)> {
     lines
 }
 
-fn second_opinion(opinion: &SecondOpinion) -> String {
+pub fn second_opinion(opinion: &SecondOpinion) -> String {
     let from = opinion
         .model
         .iter()
@@ -267,6 +267,20 @@ pub fn list(title: &str, items: impl ExactSizeIterator<Item = String>) -> Option
 }
 
 fn closing(report: &Report) -> String {
+    let tokens: String = report
+        .tokens
+        .iter()
+        .map(|n| format!(", {n} tokens"))
+        .collect();
+    let calls = count(report.calls as usize, "model call");
+    format!(
+        "{}\nRun {}: {calls}{tokens}.",
+        verdict(report),
+        one_line(&report.run)
+    )
+}
+
+pub fn verdict(report: &Report) -> String {
     let reviewed = report.files.iter().filter(|file| file.reviewed).count();
     let read = format!(
         "{reviewed} of {} reviewed",
@@ -280,7 +294,7 @@ fn closing(report: &Report) -> String {
         (found, 0) => found,
         (found, reproduced) => format!("{found}, {reproduced} reproduced"),
     };
-    let verdict = match report.outcome {
+    match report.outcome {
         Outcome::Clean => format!("{ALL_CLEAR}\n{read}."),
         Outcome::Findings => format!("{found}; {read}."),
         Outcome::Incomplete => format!("INCOMPLETE, so this is no all-clear: {found}; {read}."),
@@ -288,12 +302,5 @@ fn closing(report: &Report) -> String {
             "No changes: the change is empty, so there is nothing to review and no model was called.".to_owned()
         }
         Outcome::ChecksOnly => format!("No model read this change. The built-in checks have {found}."),
-    };
-    let tokens: String = report
-        .tokens
-        .iter()
-        .map(|n| format!(", {n} tokens"))
-        .collect();
-    let calls = count(report.calls as usize, "model call");
-    format!("{verdict}\nRun {}: {calls}{tokens}.", one_line(&report.run))
+    }
 }

@@ -10,6 +10,7 @@ pub mod host;
 mod lifecycle;
 pub mod pass;
 pub mod recipes;
+pub mod reopen;
 pub mod spec;
 pub mod standalone;
 pub mod state;

@@ -5,6 +5,7 @@ mod common;
 #[path = "../common/pager.rs"]
 mod pager;
 
+mod formats;
 mod jobs;
 mod material;
 mod processes;

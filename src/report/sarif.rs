@@ -1,0 +1,168 @@
+//! The report as SARIF 2.1.0, for code scanning and editors.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use super::text::details;
+use crate::model::change::Side;
+use crate::model::claim::Kind;
+use crate::model::finding::{Finding, ProofResult, Standing, Verdict};
+use crate::model::report::{Outcome, Report};
+use crate::sys::text::{fingerprint, printable};
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+pub fn render(report: &Report) -> Value {
+    let kinds: BTreeSet<Kind> = report.findings.iter().map(|finding| finding.kind).collect();
+    let prints = fingerprints(&report.findings);
+    let results = report
+        .findings
+        .iter()
+        .zip(prints)
+        .map(|(f, print)| result(f, &print));
+    let degraded = report
+        .second_opinion
+        .iter()
+        .filter_map(|opinion| opinion.detail.as_ref());
+    let warnings = report
+        .not_covered
+        .iter()
+        .chain(degraded)
+        .map(|text| notification("warning", text));
+    let notes = report.notes.iter().map(|text| notification("note", text));
+    json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": {
+                "name": "gainsay",
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": kinds.into_iter().map(rule).collect::<Vec<_>>(),
+            }},
+            "invocations": [{
+                // A reader must not take an incomplete review's empty results for a clean one.
+                "executionSuccessful": report.outcome != Outcome::Incomplete,
+                "toolExecutionNotifications": warnings.chain(notes).collect::<Vec<_>>(),
+            }],
+            "results": results.collect::<Vec<_>>(),
+            "properties": {
+                "run": report.run, "base": report.base, "head": report.head,
+                "outcome": report.outcome, "dropped": report.dropped,
+            },
+        }],
+    })
+}
+
+fn rule(kind: Kind) -> Value {
+    let description = match kind {
+        Kind::Defect => "The code does not do what it should.",
+        Kind::Vulnerability => "An attacker can cross a trust boundary.",
+        Kind::MissingTest => "No test would notice if this behaviour changed.",
+    };
+    json!({ "id": kind.label(), "shortDescription": { "text": description } })
+}
+
+fn result(finding: &Finding, print: &str) -> Value {
+    let at = &finding.at;
+    let deleted = (at.side == Side::Old)
+        .then(|| "This line was deleted; its number is the old one.".to_owned());
+    let lines = details(finding)
+        .into_iter()
+        .map(|(label, text)| format!("{label}: {text}"));
+    let text: Vec<String> = [finding.summary.clone()]
+        .into_iter()
+        .chain(deleted)
+        .chain(lines)
+        .collect();
+    let proven = matches!(
+        finding.proof.result,
+        ProofResult::Introduced | ProofResult::NewCode
+    ) || finding.verdict == Some(Verdict::Confirmed);
+    let more_lines = at.excerpt.lines.len().saturating_sub(1) as u64;
+    let mut result = json!({
+        "ruleId": finding.kind.label(),
+        "level": if proven && finding.kind != Kind::MissingTest { "error" } else { "warning" },
+        "message": message(&text.join("\n")),
+        "locations": [{ "physicalLocation": {
+            "artifactLocation": { "uri": uri(&at.path), "uriBaseId": "%SRCROOT%" },
+            "region": {
+                "startLine": at.line.max(1),
+                "endLine": u64::from(at.line.max(1)) + more_lines,
+                "snippet": { "text": at.excerpt.marked() },
+            },
+        }}],
+        "partialFingerprints": { "gainsayCode/v1": print },
+        "properties": {
+            "id": finding.id, "category": finding.category, "side": at.side, "inDiff": at.in_diff,
+            "proof": finding.proof.result, "sources": finding.sources,
+        },
+    });
+    if let Some(status) = finding.status {
+        result["baselineState"] = if status == Standing::New {
+            "new"
+        } else {
+            "unchanged"
+        }
+        .into();
+    }
+    result
+}
+
+/// From the code alone, since a model words the same bug anew each time. Findings on the same
+/// code are told apart by their order in the file.
+fn fingerprints(findings: &[Finding]) -> Vec<String> {
+    let mut order: Vec<usize> = (0..findings.len()).collect();
+    order.sort_by_key(|&index| (findings[index].at.line, &findings[index].summary));
+    let mut seen = BTreeMap::new();
+    let mut prints = vec![String::new(); findings.len()];
+    for index in order {
+        let Finding { kind, at, .. } = &findings[index];
+        let first = at.excerpt.lines.first().map_or("", String::as_str);
+        let code: String = first.split_whitespace().collect();
+        let print = fingerprint(&[kind.label(), &at.path, &code]);
+        let nth = seen
+            .entry(print.clone())
+            .and_modify(|n| *n += 1)
+            .or_insert(1);
+        prints[index] = format!("{print}:{nth}");
+    }
+    prints
+}
+
+fn notification(level: &str, text: &str) -> Value {
+    json!({ "level": level, "message": message(text) })
+}
+
+/// In SARIF's plain text `[x](y)` is a link and `{0}` a placeholder.
+fn message(text: &str) -> Value {
+    let mut text = printable(text).into_owned();
+    if text.contains("](") {
+        text = text
+            .replace('\\', "\\\\")
+            .replace('[', "\\[")
+            .replace(']', "\\]");
+    }
+    if text
+        .split('{')
+        .skip(1)
+        .any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    {
+        text = text.replace('{', "{{").replace('}', "}}");
+    }
+    json!({ "text": text })
+}
+
+fn uri(path: &str) -> String {
+    let mut uri = String::new();
+    for byte in path.bytes() {
+        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+            uri.push(byte.into());
+        } else {
+            let _ = write!(uri, "%{byte:02X}");
+        }
+    }
+    uri
+}
