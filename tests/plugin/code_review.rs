@@ -80,7 +80,7 @@ fn shown_findings(session: &Session) -> &serde_json::Value {
 fn from_install_to_a_report_that_keeps_the_true_finding_and_drops_the_invented() {
     isolated(|| {
         let project = pager::project();
-        let session = Host::new(&project).run(COMMAND, coordinate(reviewer));
+        let session = Host::installed(&project).run(COMMAND, coordinate(reviewer));
         assert_reported(&session);
         assert_contains(&session.requests[0].everything(), "Driving a gainsay run");
         let shown = shown_findings(&session);
