@@ -226,6 +226,7 @@ pub fn in_order(replies: impl IntoIterator<Item = Reply>) -> impl FnMut(&Request
 
 /// Lets `model` answer the API for as long as `client`, which is given its URL, runs. Returns what
 /// the client did and every request it made.
+#[expect(clippy::print_stdout, reason = "shown when the test fails")]
 pub fn serve<T: Send>(
     mut model: impl FnMut(&Request) -> Reply,
     client: impl FnOnce(&str) -> T + Send,

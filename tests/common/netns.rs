@@ -15,6 +15,7 @@ const WAYS: [&str; 3] = [
 
 /// Runs `test`, which must be the whole body of a `#[test]` function, by starting this test binary
 /// again inside a namespace. Where none can be made, it runs here.
+#[expect(clippy::print_stdout, reason = "shown when the test fails")]
 pub fn isolated(test: impl FnOnce()) {
     let way = if is_isolated() { None } else { working_way() };
     let Some(way) = way else {
