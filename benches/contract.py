@@ -1,14 +1,14 @@
-"""Times `gainsay check` on hostile answers, at a quarter of the size limit and at all of it.
+"""CPU time of `gainsay check` on hostile answers, at a quarter of the size limit and at all of it.
 
 Work that is linear in the answer takes at most four times as long at four times the size.
 
 Usage: python3 benches/contract.py [GAINSAY]
 """
 
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 LIMIT = 1 << 20
@@ -37,8 +37,13 @@ def make_project(root: Path, env: dict[str, str]) -> None:
     (root / "same.py").write_text("same line\n" * 20_000)
 
 
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def seconds(gainsay: Path, root: Path, env: dict[str, str], answer: str) -> float:
-    started = time.perf_counter()
+    started = cpu_seconds()
     ran = subprocess.run(
         [gainsay, "check", "--format", "json"],
         cwd=root,
@@ -49,7 +54,7 @@ def seconds(gainsay: Path, root: Path, env: dict[str, str], answer: str) -> floa
     )
     if ran.returncode not in (0, 3):
         sys.exit(ran.stderr.decode())
-    return time.perf_counter() - started
+    return cpu_seconds() - started
 
 
 def main() -> None:

@@ -14,10 +14,10 @@ const CONTEXT_LINES: usize = 2;
 const MAX_MARKED_LINES: usize = 20;
 const MAX_LINE_CHARS: usize = 400;
 
-/// A search gives up after this many starts, so repetitive code cannot make it quadratic.
-const MAX_STARTS: usize = 2000;
+/// A search gives up after trying this many pieces, so repetitive code cannot make it quadratic.
+const MAX_TRIES: usize = 2000;
 /// It is made from the top of the file, and again from this many lines above the cited one.
-const LINES_ABOVE: usize = 100;
+const LINES_ABOVE: usize = 50;
 
 pub struct Row<'a> {
     pub number: u32,
@@ -147,7 +147,7 @@ impl<'a> Listing<'a> {
             .map(|piece| Cursor::new(&piece.text))
             .collect();
         let mut spans: Vec<Span> = Vec::new();
-        for _ in 0..MAX_STARTS {
+        for _ in 0..MAX_TRIES / needle.pieces.len() {
             let Some(start) = cursors[0].next(&self.squeezed, from) else {
                 return (spans, true);
             };
