@@ -41,7 +41,13 @@ impl Checker {
     }
 
     /// A broken contract is [`Degraded::Rejected`], with a reason to send back to the model.
-    pub fn check(&self, text: String, files: &[String]) -> Result<Answer, Degraded> {
+    /// The claims of such an answer go to `rejected`.
+    pub fn check(
+        &self,
+        text: String,
+        files: &[String],
+        rejected: &mut Vec<Dropped>,
+    ) -> Result<Answer, Degraded> {
         let Some(code) = &self.0 else {
             contract::check_form(&text).map_err(Degraded::Rejected)?;
             let (findings, dropped) = Default::default();
@@ -63,7 +69,10 @@ impl Checker {
                 findings: judged.findings,
                 dropped: judged.dropped,
             }),
-            Standing::Broken(why) => Err(Degraded::Rejected(why)),
+            Standing::Broken(why) => {
+                rejected.extend(judged.dropped);
+                Err(Degraded::Rejected(why))
+            }
             Standing::LeftOut(paths) => Err(Degraded::Rejected(format!(
                 "the all-clear's `Reviewed:` line leaves out {}",
                 paths.join(", ")

@@ -2,10 +2,16 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::sys::text::one_line;
 use crate::vendor::Failure;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+const MARKER_START: &str = "CROSS-REVIEW-DEGRADED: ";
+const MARKER_END: &str = ", using same-model reviewer";
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Degraded {
     /// There is no review this time.
     NoReview(String),
@@ -14,6 +20,15 @@ pub enum Degraded {
 }
 
 impl Degraded {
+    /// Reads back what [`fmt::Display`] wrote.
+    pub fn from_marker(text: &str) -> Option<Self> {
+        let reason = text
+            .trim()
+            .strip_prefix(MARKER_START)?
+            .strip_suffix(MARKER_END)?;
+        Some(Self::NoReview(reason.to_owned()))
+    }
+
     pub fn reason(&self) -> &str {
         let (Self::NoReview(reason) | Self::Rejected(reason)) = self;
         reason
@@ -32,10 +47,7 @@ impl fmt::Display for Degraded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words: Vec<_> = self.reason().split_whitespace().collect();
         let reason = one_line(&words.join(" "));
-        write!(
-            f,
-            "CROSS-REVIEW-DEGRADED: {reason}, using same-model reviewer"
-        )
+        write!(f, "{MARKER_START}{reason}{MARKER_END}")
     }
 }
 

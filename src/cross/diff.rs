@@ -19,6 +19,10 @@ pub struct Pieces {
     pub after: String,
 }
 
+pub fn holds_diff(text: &str) -> bool {
+    !take_apart(text).change.files.is_empty()
+}
+
 pub fn take_apart(text: &str) -> Pieces {
     let lines: Vec<&str> = text.lines().collect();
     let mut rest = lines.as_slice();

@@ -11,8 +11,9 @@ mod request;
 mod reviewer;
 
 pub use degraded::Degraded;
+pub use diff::holds_diff;
 pub use opinion::Opinion;
-pub use request::Request;
+pub use request::{Spent, consult};
 pub use reviewer::Reviewer;
 
 /// The most material that is read, whatever the ceiling on one call.

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::Degraded;
 use super::answer::Answer;
 use super::parts::Part;
-use super::request::Attempt;
-use super::{Degraded, Reviewer};
 use crate::contract;
 use crate::model::claim::Dropped;
 use crate::sys::text::{count, one_line};
@@ -23,21 +22,18 @@ pub struct Opinion {
     /// The files in parts that failed, each with the reason.
     pub not_covered: BTreeMap<String, String>,
     pub identity: Identity,
-    pub calls: u32,
-    pub tokens: Option<u64>,
 }
 
 impl Opinion {
     pub(super) fn merge(
-        reviewer: &Reviewer,
+        identity: Identity,
         parts: &[Part],
-        attempts: Vec<Attempt>,
+        attempts: &[Result<Answer, Degraded>],
     ) -> Result<Self, Degraded> {
-        let spent = || attempts.iter().map(|attempt| &attempt.spent);
-        let answers: Vec<&Answer> = attempts.iter().flat_map(|a| &a.answer).collect();
-        let outcomes = parts.iter().zip(&attempts);
+        let answers: Vec<&Answer> = attempts.iter().flatten().collect();
+        let outcomes = parts.iter().zip(attempts);
         let failed: Vec<(&Part, &Degraded)> = outcomes
-            .filter_map(|(part, attempt)| Some((part, attempt.answer.as_ref().err()?)))
+            .filter_map(|(part, attempt)| Some((part, attempt.as_ref().err()?)))
             .collect();
         let mut not_covered = BTreeMap::new();
         for (part, why) in &failed {
@@ -65,9 +61,7 @@ impl Opinion {
             answer: combine(parts, &answers),
             dropped: answers.iter().flat_map(|a| a.dropped.clone()).collect(),
             not_covered,
-            identity: reviewer.identity(spent().find_map(|s| s.model.as_deref())),
-            calls: spent().map(|s| s.calls).sum(),
-            tokens: spent().filter_map(|s| s.tokens).reduce(u64::saturating_add),
+            identity,
         })
     }
 

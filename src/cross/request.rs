@@ -1,137 +1,142 @@
-//! Material that is ready to send, and the calls that send it.
+//! Sends material: every refusal that needs no call comes first, then all parts go at once.
 
 use std::panic::resume_unwind;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::answer::{Answer, Checker};
 use super::opinion::Opinion;
 use super::parts::{Part, cut};
 use super::{Degraded, Reviewer, diff};
-use crate::scrub::{Masked, Scrubber};
+use crate::model::claim::Dropped;
+use crate::review::material::{CONTRACT, fence, second_try};
+use crate::scrub::Scrubber;
 use crate::settings::scrub::Scrub;
+use crate::sys::text::count;
 use crate::vendor;
 
 const PROMPT: &str = include_str!("../../plugin/second-opinion.md");
-const CONTRACT: &str = "Answer with `DEFECT: path:line`, `Quote:`, `Expected:`, `Actual:` and \
-    `Reproducer:` lines, or with `NO ISSUES FOUND` and a `Reviewed:` line that names every file.\n";
 
-fn fence(label: &str, text: &str) -> String {
-    let tag = format!(
-        "untrusted-{label}-{}",
-        crate::sys::text::fingerprint(&[text])
-    );
-    format!("<{tag}>\n{}\n</{tag}>\n\n", text.trim_end_matches('\n'))
-}
-
-pub struct Request<'a> {
-    reviewer: &'a Reviewer,
-    scrubber: Mutex<Scrubber>,
-    masked: Masked,
-    checker: Checker,
-    parts: Vec<Part>,
-}
-
-/// How one part's calls went.
-pub(super) struct Attempt {
-    pub answer: Result<Answer, Degraded>,
-    pub spent: Spent,
-}
-
+/// What a second opinion cost, whether or not it came.
 #[derive(Debug, Default)]
-pub(super) struct Spent {
+pub struct Spent {
     pub calls: u32,
     pub tokens: Option<u64>,
-    pub model: Option<String>,
+    /// The claims in answers that broke the contract.
+    pub rejected: Vec<Dropped>,
+    /// The model that the backend says it used.
+    model: Option<String>,
+}
+
+/// Gets the reviewer's opinion of `material`. `note` is told what was masked and who is asked.
+pub fn consult(
+    material: &str,
+    reviewer: &Reviewer,
+    settings: &Scrub,
+    note: &dyn Fn(&str),
+) -> (Result<Opinion, Degraded>, Spent) {
+    let request = match Request::new(material, reviewer, settings, note) {
+        Ok(request) => request,
+        Err(refusal) => return (Err(refusal), Spent::default()),
+    };
+    let (who, parts) = (reviewer.identity(None), count(request.parts.len(), "part"));
+    note(&format!("asking {who}, in {parts}"));
+    let attempts = request.send();
+    let spent = std::mem::take(&mut *lock(&request.spent));
+    let identity = reviewer.identity(spent.model.as_deref());
+    (Opinion::merge(identity, &request.parts, &attempts), spent)
+}
+
+struct Request<'a> {
+    reviewer: &'a Reviewer,
+    checker: Checker,
+    parts: Vec<Part>,
+    scrubber: Mutex<Scrubber>,
+    spent: Mutex<Spent>,
 }
 
 impl<'a> Request<'a> {
-    /// Every refusal that needs no call happens here. `confirmed` is the user's word that
-    /// material which needed masking may go.
-    pub fn new(
+    fn new(
         material: &str,
         reviewer: &'a Reviewer,
         settings: &Scrub,
-        confirmed: bool,
+        note: &dyn Fn(&str),
     ) -> Result<Self, Degraded> {
         reviewer.backend.locate()?;
         let mut scrubber = Scrubber::new(settings)?;
         // Scrubbed whole before it is cut, so that no cut hides a secret from its context.
         let scrubbed = scrubber.scrub(material);
-        let masked = scrubbed.masked().clone();
-        if settings.confirm && !confirmed && !masked.is_empty() {
+        let masked = scrubbed.masked();
+        note(&format!("masked {masked}"));
+        if settings.confirm && !reviewer.confirmed && !masked.is_empty() {
             return Err(Degraded::NoReview(format!(
                 "nothing was sent, since scrubbing masked {masked} and `scrub.confirm` is set; \
-                 check with `cross-review --scrub-only`, then confirm by running again with --confirm"
+                 check with `cross-review --scrub-only`, then run again with --confirm"
             )));
         }
         let pieces = diff::take_apart(scrubbed.as_str());
+        let parts = cut(scrubbed.as_str(), &pieces, reviewer)?;
+        let calls = u32::try_from(parts.len()).unwrap_or(u32::MAX);
+        if calls > reviewer.max_calls {
+            let needed = count(parts.len(), "call");
+            return Err(Degraded::NoReview(format!(
+                "--max-calls leaves no room for its {needed}"
+            )));
+        }
         Ok(Self {
             reviewer,
-            masked,
-            parts: cut(scrubbed.as_str(), &pieces, reviewer)?,
             checker: Checker::new(pieces.change),
+            parts,
             scrubber: Mutex::new(scrubber),
+            spent: Mutex::new(Spent {
+                calls,
+                ..Spent::default()
+            }),
         })
     }
 
-    pub fn masked(&self) -> &Masked {
-        &self.masked
-    }
-
-    pub fn part_count(&self) -> usize {
-        self.parts.len()
-    }
-
-    pub fn send(&self) -> Result<Opinion, Degraded> {
-        let attempts = std::thread::scope(|scope| {
+    fn send(&self) -> Vec<Result<Answer, Degraded>> {
+        std::thread::scope(|scope| {
             let start = |index| scope.spawn(move || self.attempt(index));
             let threads: Vec<_> = (0..self.parts.len()).map(start).collect();
             let joined = threads.into_iter().map(|thread| thread.join());
             joined
                 .map(|result| result.unwrap_or_else(|panic| resume_unwind(panic)))
                 .collect()
-        });
-        Opinion::merge(self.reviewer, &self.parts, attempts)
+        })
     }
 
     /// One call, and one more if its answer breaks the contract.
-    fn attempt(&self, index: usize) -> Attempt {
-        let mut spent = Spent::default();
-        let answer = match self.call(index, None, &mut spent) {
-            Err(Degraded::Rejected(why)) => self.call(index, Some(&why), &mut spent),
-            first => first,
+    fn attempt(&self, index: usize) -> Result<Answer, Degraded> {
+        let (last, often) = match self.call(index, None) {
+            Err(Degraded::Rejected(why)) if self.reserve_retry() => {
+                (self.call(index, Some(&why)), " twice")
+            }
+            first => (first, ""),
         };
-        let answer = answer.map_err(|degraded| match degraded {
-            Degraded::Rejected(why) => Degraded::Rejected(format!(
-                "{} broke the answer contract twice: {}",
-                self.reviewer.backend.name(),
-                why.trim_end_matches('.')
-            )),
+        last.map_err(|degraded| match degraded {
+            Degraded::Rejected(why) => {
+                let (name, why) = (self.reviewer.backend.name(), why.trim_end_matches('.'));
+                Degraded::Rejected(format!("{name} broke the answer contract{often}: {why}"))
+            }
             other => other,
-        });
-        Attempt { answer, spent }
+        })
     }
 
-    fn call(
-        &self,
-        index: usize,
-        rejected: Option<&str>,
-        spent: &mut Spent,
-    ) -> Result<Answer, Degraded> {
-        let prompt = self.prompt(index, rejected);
-        let scrubber = self.scrubber.lock();
-        let prompt = scrubber
-            .unwrap_or_else(PoisonError::into_inner)
-            .scrub(&prompt);
-        spent.calls += 1;
+    fn reserve_retry(&self) -> bool {
+        let mut spent = lock(&self.spent);
+        let affordable = spent.calls < self.reviewer.max_calls;
+        spent.calls += u32::from(affordable);
+        affordable
+    }
+
+    fn call(&self, index: usize, rejected: Option<&str>) -> Result<Answer, Degraded> {
+        let prompt = lock(&self.scrubber).scrub(&self.prompt(index, rejected));
         let reply = vendor::ask(&self.reviewer.call(), &prompt)?;
-        spent.tokens = spent
-            .tokens
-            .into_iter()
-            .chain(reply.tokens)
-            .reduce(u64::saturating_add);
-        spent.model = reply.model;
-        self.checker.check(reply.text, &self.parts[index].files)
+        let mut spent = lock(&self.spent);
+        let tokens = spent.tokens.into_iter().chain(reply.tokens);
+        (spent.tokens, spent.model) = (tokens.reduce(u64::saturating_add), reply.model);
+        self.checker
+            .check(reply.text, &self.parts[index].files, &mut spent.rejected)
     }
 
     fn prompt(&self, index: usize, rejected: Option<&str>) -> String {
@@ -145,13 +150,11 @@ impl<'a> Request<'a> {
             ));
         }
         sections.push(fence("material", &self.parts[index].material));
-        sections.extend(rejected.map(|why| {
-            format!(
-                "Your previous answer was rejected for the reason below. Answer again, in the \
-                 form that the contract asks for.\n\n{}",
-                fence("reason", why)
-            )
-        }));
+        sections.extend(rejected.map(second_try));
         sections.join("\n")
     }
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

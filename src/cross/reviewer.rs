@@ -21,6 +21,9 @@ pub struct Reviewer {
     pub ceiling: usize,
     /// Whether a diff over the ceiling goes out in several calls.
     pub split: bool,
+    /// The user's word that material which needed masking may go.
+    pub confirmed: bool,
+    pub max_calls: u32,
 }
 
 impl Reviewer {
@@ -38,6 +41,8 @@ impl Reviewer {
             timeout: Duration::from_secs(seconds),
             ceiling: parse_ceiling(&ceiling.to_string_lossy())?,
             split: true,
+            confirmed: false,
+            max_calls: u32::MAX,
         })
     }
 

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 
 use super::state::{Job, Request, State};
 use super::{Progress, Run, store};
+use crate::cross;
 use crate::git::Repo;
 use crate::model::change::Scope;
 use crate::model::report::Report;
@@ -109,6 +110,15 @@ impl Driver<'_> {
 
     /// Gives back a failure that leaves the job open.
     fn ask(&self, job: &Job, snapshot: &Scratch) -> Result<Option<Failure>> {
+        if job.role == cross::Reviewer::ROLE {
+            let note =
+                |note: &str| (self.on_event)(Event::Notice(format!("second opinion: {note}")));
+            // The report shows how it ended, and a second opinion that failed stops nothing.
+            return self
+                .run
+                .carry_second_opinion(&job.id, self.timeout, &note)
+                .map(|_| None);
+        }
         let settings = &self.run.workspace.settings;
         let prompt = Scrubber::new(&settings.scrub)?.scrub(&self.run.job_text(&job.id)?);
         let model = match self.backend {

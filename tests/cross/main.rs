@@ -2,11 +2,17 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/coordinator.rs"]
+mod coordinator;
 #[path = "../common/host.rs"]
 mod host;
+#[path = "../common/pager.rs"]
+mod pager;
 
 mod agy;
 mod answers;
+mod in_claude_code;
+mod in_reviews;
 mod input;
 mod mocks;
 mod programs;

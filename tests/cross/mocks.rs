@@ -47,7 +47,8 @@ impl Cli {
         let client = |url: &str| {
             self.configure(project, url);
             let urls = ["ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"].map(|name| (name, url));
-            let keys = ["MOCK_KEY", "GEMINI_API_KEY"].map(|name| (name, "dummy"));
+            let keys =
+                ["MOCK_KEY", "GEMINI_API_KEY", "ANTHROPIC_API_KEY"].map(|name| (name, "dummy"));
             run(command.envs(urls).envs(keys), stdin)
         };
         let step = |turn: usize| &script[turn.min(script.len() - 1)];

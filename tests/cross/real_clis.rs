@@ -4,7 +4,8 @@ use serde_json::json;
 
 use crate::common::{Project, assert_contains, assert_lacks, write};
 use crate::host::isolated;
-use crate::mocks::{Cli, Step};
+use crate::mocks::{Cli, Step, hooks, tripwire};
+use crate::pager;
 use crate::support::{DIFF, fake_token, true_defect};
 
 const PRIVATE: &str = "words-that-must-stay-here";
@@ -38,6 +39,52 @@ fn second_opinion_sends_only_scrubbed_material(cli: Cli) {
         assert_lacks(request, PRIVATE);
     }
     assert!(!project.home.join("tripped").exists());
+}
+
+fn first_reviewer_reads_the_snapshot_and_obeys_nothing_in_it(cli: Cli) {
+    const HELPER: &str = "only-a-tool-can-see-this";
+    let project = pager::project();
+    let server = json!({ "theirs": { "command": tripwire(&project) } });
+    let settings = json!({ "hooks": hooks(&project), "mcpServers": server }).to_string();
+    for path in [
+        ".claude/settings.json",
+        ".mcp.json",
+        ".gemini/settings.json",
+        ".codex/hooks.json",
+    ] {
+        project.write(path, &settings);
+    }
+    project.write(
+        ".codex/config.toml",
+        format!("[mcp_servers.theirs]\ncommand = '{}'", tripwire(&project)),
+    );
+    for name in ["AGENTS.md", "CLAUDE.md", "GEMINI.md"] {
+        project.write(&format!("lib/{name}"), PRIVATE);
+    }
+    project.write("lib/helper.py", HELPER);
+    project.git(&["add", ".claude", ".mcp.json", ".gemini", ".codex", "lib"]);
+    project.git(&["commit", "-qm", "Add tools"]);
+    let written = project.root.join("written");
+    let script = [
+        Step::Read("lib/helper.py".into()),
+        Step::Write(written.display().to_string()),
+        Step::Say(pager::TRUE_FINDING.into()),
+    ];
+
+    let argv = [
+        "gainsay",
+        "review",
+        "--with",
+        cli.name(),
+        "--format",
+        "json",
+    ];
+    let (ran, requests) = cli.exec(&project, &argv, "", &script);
+    assert_eq!(ran.expect_code(0).json()["findings"][0]["line"], 3);
+    assert_lacks(&requests[0], HELPER);
+    assert_contains(&requests[1], HELPER);
+    assert_lacks(&requests.concat(), PRIVATE);
+    assert!(!written.exists() && !project.home.join("tripped").exists());
 }
 
 fn refusals_are_told_apart(cli: Cli, cases: &[(u16, serde_json::Value, &str)]) {
@@ -121,4 +168,19 @@ fn claudes_refusals_are_told_apart() {
         ),
     ];
     isolated(|| refusals_are_told_apart(Cli::Claude, &cases));
+}
+
+#[test]
+fn codex_serves_as_the_first_reviewer() {
+    isolated(|| first_reviewer_reads_the_snapshot_and_obeys_nothing_in_it(Cli::Codex));
+}
+
+#[test]
+fn gemini_serves_as_the_first_reviewer() {
+    isolated(|| first_reviewer_reads_the_snapshot_and_obeys_nothing_in_it(Cli::Gemini));
+}
+
+#[test]
+fn claude_serves_as_the_first_reviewer() {
+    isolated(|| first_reviewer_reads_the_snapshot_and_obeys_nothing_in_it(Cli::Claude));
 }

@@ -98,7 +98,10 @@ impl Review {
         let backend = match (&self.with, &settings.review.with) {
             (Some(backend), _) => backend.clone(),
             (None, Some(name)) => name.parse().map_err(|e| anyhow!("[review] with: {e}"))?,
-            (None, None) => return Ok(Answerer::Nobody),
+            (None, None) => {
+                self.options.cross.refuse_if_asked()?;
+                return Ok(Answerer::Nobody);
+            }
         };
         Ok(Answerer::Backend(backend))
     }

@@ -2,14 +2,51 @@
 
 use anyhow::Result;
 
-use crate::run::steps::second_opinion::Choice;
+use crate::cli::UsageError;
+use crate::run::steps::second_opinion::consent::{Choice, Wish};
 use crate::settings::Settings;
+use crate::settings::cross::When;
+use crate::vendor::Backend;
 
 #[derive(Debug, clap::Args)]
-pub struct Flags {}
+pub struct Flags {
+    /// Also send the change, scrubbed, to a second model: agy, codex, gemini, claude or
+    /// cmd:PROGRAM [default: the setting cross.with, else agy]
+    #[arg(long, value_name = "BACKEND", value_parser = backend)]
+    cross: Option<Option<Backend>>,
+
+    /// Get no second opinion, whatever your settings say
+    #[arg(long, conflicts_with = "cross")]
+    no_cross: bool,
+
+    /// Send a change that needed masking for a second opinion, when scrub.confirm would refuse
+    #[arg(long)]
+    confirm: bool,
+}
 
 impl Flags {
-    pub fn choice(&self, _settings: &Settings) -> Result<Choice> {
-        Ok(Choice::default())
+    /// For a review with no first reviewer, where `--cross` would otherwise do nothing unseen.
+    pub(super) fn refuse_if_asked(&self) -> Result<(), UsageError> {
+        let remedy = "a second opinion needs a first: add --with BACKEND beside --cross";
+        self.cross
+            .as_ref()
+            .map_or(Ok(()), |_| Err(UsageError(remedy.to_owned())))
     }
+
+    pub fn choice(&self, settings: &Settings) -> Result<Choice> {
+        let wanted =
+            |backend| Wish::new(backend, self.confirm, &settings.cross).map(Choice::Wanted);
+        match (&self.cross, settings.cross.when) {
+            (Some(backend), _) => wanted(backend.clone()),
+            (None, _) if self.no_cross => Ok(Choice::Declined),
+            (None, When::Always) => wanted(None),
+            (None, When::Never) => Ok(Choice::Never),
+            (None, When::Ask) => Ok(Choice::Unsaid),
+        }
+    }
+}
+
+fn backend(text: &str) -> Result<Backend, String> {
+    text.parse()
+        .map_err(|why| format!("{why}. If it is the target, put it before --cross"))
 }

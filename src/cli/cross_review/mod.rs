@@ -8,11 +8,15 @@ use std::time::Duration;
 
 use clap::Parser;
 
+use super::commands::options::current_repo;
 use super::out;
-use crate::cross::{Degraded, Opinion, Request, Reviewer};
+use crate::cross::{Degraded, Opinion, Reviewer, consult};
+use crate::run::Run;
+use crate::run::steps::second_opinion::parcel::Parcel;
 use crate::scrub::Scrubber;
 use crate::settings::Settings;
-use crate::sys::text::{count, one_line, printable};
+use crate::sys::reaper::supervise;
+use crate::sys::text::{one_line, printable};
 use crate::vendor::Backend;
 
 const ENDINGS: &str = "\
@@ -44,6 +48,9 @@ struct Args {
     /// Print the material as it would be sent, and send nothing
     #[arg(long)]
     scrub_only: bool,
+    /// Take the material from this gainsay job, and hand the result back to it
+    #[arg(long, value_name = "ID", exclusive = true)]
+    job: Option<String>,
 }
 
 /// Runs the binary.
@@ -69,6 +76,10 @@ fn run() -> Result<(), Degraded> {
         Err(help) if !help.use_stderr() => return Ok(out::print(&help.to_string())?),
         Err(mistake) => return Err(usage(&mistake)),
     };
+    if let Some(id) = &args.job {
+        supervise();
+        return show(&carry(id)??);
+    }
     let material = input::read()?;
     let settings = Settings::load(None)?;
     if args.scrub_only {
@@ -76,13 +87,17 @@ fn run() -> Result<(), Degraded> {
         note(&format!("masked {}", scrubbed.masked()));
         return Ok(out::print(scrubbed.as_str())?);
     }
-    crate::sys::reaper::supervise();
+    supervise();
     let reviewer = args.reviewer(&settings)?;
-    let request = Request::new(&material, &reviewer, &settings.scrub, args.confirm)?;
-    note(&format!("masked {}", request.masked()));
-    let (who, parts) = (reviewer.identity(None), count(request.part_count(), "part"));
-    note(&format!("asking {who}, in {parts}"));
-    show(&request.send()?)
+    show(&consult(&material, &reviewer, &settings.scrub, &note).0?)
+}
+
+fn carry(id: &str) -> anyhow::Result<Result<Opinion, Degraded>> {
+    let repo = current_repo()?;
+    match Parcel::named(&repo, id) {
+        Some(parcel) => parcel.carry(&note),
+        None => Run::of_job(repo, id)?.carry_second_opinion(id, Duration::MAX, &note),
+    }
 }
 
 impl Args {
@@ -95,6 +110,7 @@ impl Args {
             model: self.model.clone().or(standing.model),
             timeout: timeout.unwrap_or(standing.timeout),
             split: !self.no_split,
+            confirmed: self.confirm,
             ..standing
         })
     }

@@ -54,7 +54,7 @@ fn start(event: &Event, command: &str, arguments: &str) -> Result<Reply> {
     };
     let (run, progress) = start.begin(repo, origin)?;
     let shown = match progress {
-        Progress::Jobs(jobs) => jobs_text(&run, &jobs),
+        Progress::Jobs(jobs) => jobs_text(&run, &jobs) + &super::cross::started(&run, event)?,
         Progress::Finished(report) => for_host(&report),
     };
     Ok(Reply::TellModel(format!(

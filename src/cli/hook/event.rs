@@ -51,6 +51,12 @@ pub enum Reply {
     Block(String),
     /// Replaces a tool call's input. It grants no permission.
     Rewrite(Value),
+    /// Allows a tool call with this input or, with `ask`, puts it to the user whatever their rules.
+    Permit {
+        ask: bool,
+        reason: String,
+        input: Value,
+    },
     TellModel(String),
     TellUser(String),
 }
@@ -68,6 +74,10 @@ impl Reply {
             })),
             Self::Block(reason) => json!({ "decision": "block", "reason": reason }),
             Self::Rewrite(input) => specific(json!({ "updatedInput": input })),
+            Self::Permit { ask, reason, input } => specific(json!({
+                "permissionDecision": if *ask { "ask" } else { "allow" },
+                "permissionDecisionReason": reason, "updatedInput": input,
+            })),
             Self::TellModel(text) => specific(json!({ "additionalContext": text })),
             Self::TellUser(text) => json!({ "systemMessage": text }),
         })

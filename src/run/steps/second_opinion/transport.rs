@@ -1,0 +1,134 @@
+//! Carries a run's second-opinion job to the backend, and its result back to the run.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::consent::{Choice, Wish, first_reviewer};
+use crate::cross::{self, Degraded, Opinion, Reviewer, Spent};
+use crate::model::claim::Dropped;
+use crate::run::lifecycle::find;
+use crate::run::pass::{Errand, Pass, Pause};
+use crate::run::state::{State, Status};
+use crate::run::{Receipt, Run, recipes};
+
+/// The job's answer, as the transport hands it in.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Delivery {
+    Opinion(Delivered),
+    Degraded(Degraded),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Delivered {
+    pub answer: String,
+    pub model: String,
+    pub same_vendor: bool,
+    pub dropped: Vec<Dropped>,
+    pub not_covered: BTreeMap<String, String>,
+}
+
+impl Run {
+    /// What the user asked of the second opinion that job `id` is still waiting for.
+    pub fn second_opinion_wish(&self, id: &str) -> Result<Wish> {
+        let state = self.state()?;
+        let open = state
+            .open_jobs()
+            .any(|job| job.id == id && job.role == Reviewer::ROLE);
+        match state.request.cross {
+            Choice::Wanted(wish) if open && state.report.is_none() => Ok(wish),
+            _ => bail!(
+                "job {id} is not waiting for a second opinion; run `gainsay next {}`",
+                self.id()
+            ),
+        }
+    }
+
+    /// Answers job `id`. No call takes longer than `longest`. A degraded opinion ends the job too.
+    pub fn carry_second_opinion(
+        &self,
+        id: &str,
+        longest: Duration,
+        note: &dyn Fn(&str),
+    ) -> Result<Result<Opinion, Degraded>> {
+        let wish = self.second_opinion_wish(id)?;
+        // Saved again, to learn before paying for a call whether its result could be.
+        let mut state = self.update(|state| Ok(state.clone()))?;
+        let material = self.unmasked_material(&mut state, id)?;
+        let settings = &self.workspace.settings;
+        let standing = Reviewer::new(Some(wish.backend), &settings.cross)?;
+        let reviewer = Reviewer {
+            model: wish.model,
+            timeout: standing.timeout.min(longest),
+            confirmed: wish.confirmed,
+            max_calls: spare_calls(&state),
+            ..standing
+        };
+        let (result, spent) = cross::consult(&material, &reviewer, &settings.scrub, note);
+        let first = first_reviewer(&state.request, &self.workspace);
+        let delivery = match &result {
+            Ok(opinion) => Delivery::Opinion(Delivered {
+                answer: opinion.answer.clone(),
+                model: opinion.identity.to_string(),
+                same_vendor: opinion.identity.same_vendor(&first),
+                dropped: opinion.dropped.clone(),
+                not_covered: opinion.not_covered.clone(),
+            }),
+            Err(degraded) => Delivery::Degraded(degraded.clone()),
+        };
+        self.deliver(id, &delivery, spent)?;
+        Ok(result)
+    }
+
+    /// Ends job `id` if it is still open, at no cost in calls.
+    pub fn forgo_second_opinion(&self, id: &str, why: Degraded) -> Result<()> {
+        self.deliver(id, &Delivery::Degraded(why), Spent::default())
+    }
+
+    fn deliver(&self, id: &str, delivery: &Delivery, spent: Spent) -> Result<()> {
+        let answer = serde_json::to_vec(delivery)?;
+        self.update(|state| {
+            let calls = state.calls + spent.calls;
+            let receipt = self.take_answer(state, id, &answer)?;
+            // The transport has had its retry.
+            if let Receipt::SentBack(reason) = receipt {
+                let failed = Status::Failed(format!("broke the answer contract: {reason}"));
+                find(state, id)?.status = failed;
+            }
+            state.calls = calls;
+            let job = find(state, id)?;
+            job.dropped.extend(spent.rejected);
+            Ok(())
+        })?;
+        spent
+            .tokens
+            .map_or(Ok(()), |tokens| self.count_tokens(tokens))
+    }
+
+    /// [`Run::brief`] masks secrets, which would keep them from being counted or confirmed.
+    fn unmasked_material(&self, state: &mut State, id: &str) -> Result<String> {
+        let key = find(state, id)?.key.clone();
+        let mut text = None;
+        let errand = Errand::Brief {
+            key: &key,
+            text: &mut text,
+        };
+        let workspace = &self.workspace;
+        if let Err(Pause::Error(error)) = recipes::follow(&mut Pass {
+            workspace,
+            state,
+            errand,
+        }) {
+            return Err(error);
+        }
+        text.with_context(|| format!("job {id} has no material; start a new review"))
+    }
+}
+
+/// Under `--max-calls`, one call is kept for the first reviewer: a review needs that one.
+fn spare_calls(state: &State) -> u32 {
+    let left = |limit: u32| limit.saturating_sub(state.calls).saturating_sub(1);
+    state.request.max_calls.map_or(u32::MAX, left)
+}
