@@ -1,0 +1,141 @@
+//! Finds the toolchains and dependencies that the user already has, without running the project.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::scratch::Layout;
+use crate::git::Repo;
+use crate::sys::paths;
+use crate::sys::process::Cmd;
+
+/// What a run needs besides the commit's files.
+#[derive(Debug, Default)]
+pub struct Tools {
+    /// Goes before the system's folders in `PATH`.
+    pub path: Vec<PathBuf>,
+    pub readable: Vec<PathBuf>,
+    pub env: BTreeMap<String, String>,
+    /// Added to the copy where the commit has nothing: links to dependencies, a lock file.
+    pub borrowed: Layout,
+    /// Put in the run's temporary folder.
+    pub helpers: Layout,
+}
+
+impl Tools {
+    pub fn set(&mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) {
+        self.env.insert(name.to_owned(), value.as_ref().to_string_lossy().into_owned());
+    }
+
+    /// Passes on the user's own values for variables that are no secret.
+    pub fn inherit(&mut self, names: &[&str]) {
+        for name in names {
+            if let Some(value) = paths::from_env(name) {
+                self.set(name, value);
+            }
+        }
+    }
+}
+
+/// A program on `PATH`. Relative entries are passed over, since they lead into the project.
+pub fn on_path(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH")?;
+    let absolute = std::env::split_paths(&path).filter(|dir| dir.is_absolute());
+    which::which_in(name, std::env::join_paths(absolute).ok(), "/").ok()
+}
+
+#[derive(Debug)]
+pub struct Installed {
+    repo: Repo,
+    tracked: OnceCell<Option<Vec<Vec<u8>>>>,
+    answers: RefCell<HashMap<String, Option<String>>>,
+}
+
+impl Installed {
+    pub fn new(repo: &Repo) -> Self {
+        Self {
+            repo: repo.clone(),
+            tracked: OnceCell::new(),
+            answers: RefCell::default(),
+        }
+    }
+
+    /// The user's working tree, then the main one, whose dependencies a linked worktree may use.
+    pub fn checkouts(&self) -> Vec<&Path> {
+        let mut checkouts = vec![&*self.repo.root, self.repo.main_checkout()];
+        checkouts.dedup();
+        checkouts
+    }
+
+    /// The folders that a test must not be given whole.
+    pub fn private(&self) -> Vec<PathBuf> {
+        let mut private: Vec<PathBuf> = self.checkouts().into_iter().map(PathBuf::from).collect();
+        private.push(self.repo.common_dir.clone());
+        private.extend(paths::home().filter(|home| home.parent().is_some()));
+        private
+    }
+
+    /// `path` in the user's checkout, if the user put it there. What git tracks may be a
+    /// stranger's, and must not decide what the sandbox lets in.
+    pub fn untracked(&self, path: &str) -> Option<PathBuf> {
+        let places = self.checkouts().into_iter().map(|root| root.join(path));
+        let found = places.into_iter().find(|place| place.exists())?;
+        let tracked = self.tracked.get_or_init(|| {
+            let listing = self.repo.output(self.repo.git(["ls-files", "-z"])).ok()?;
+            Some(listing.split(|&byte| byte == 0).filter(|p| !p.is_empty()).map(Vec::from).collect())
+        });
+        let within = |inner: &[u8], outer: &[u8]| {
+            inner.strip_prefix(outer).is_some_and(|rest| matches!(rest.first(), None | Some(b'/')))
+        };
+        let overlaps = |other: &Vec<u8>| within(other, path.as_bytes()) || within(path.as_bytes(), other);
+        (!tracked.as_ref()?.iter().any(overlaps)).then_some(found)
+    }
+
+    /// What one of the user's own programs prints. It runs unconfined, so `args` must keep it from
+    /// loading anything of the project's.
+    pub fn ask(&self, program: &Path, args: &[&str]) -> Option<String> {
+        let run = || {
+            // Version managers choose by the folder they are asked in.
+            let command = Cmd::new(program, Duration::from_secs(20)).cwd(&self.repo.root);
+            let command = command.args(args).env("GOTOOLCHAIN", "local").env("NODE_OPTIONS", "");
+            let finished = command.contained().run().ok()?;
+            finished.succeeded().then(|| finished.stdout_text().trim_end().to_owned())
+        };
+        let key = format!("{} {args:?}", program.display());
+        self.answers.borrow_mut().entry(key).or_insert_with(run).clone()
+    }
+
+    /// `program`, or the one it starts if it is a version manager's shim. `args` make it print that.
+    pub fn behind_shim(&self, program: PathBuf, args: &[&str]) -> PathBuf {
+        let is_shim = |path: &Path| path.to_string_lossy().contains("shim");
+        let shim = is_shim(&program) || program.canonicalize().is_ok_and(|real| is_shim(&real));
+        let real = shim.then(|| self.ask(&program, args)).flatten();
+        real.map_or(program, PathBuf::from)
+    }
+
+    /// Lets a run use `program`, by way of every link that leads to it.
+    pub fn admit(&self, program: &Path, tools: &mut Tools) {
+        const MOST_LINKS: usize = 16;
+        let next = |link: &PathBuf| {
+            let target = link.parent()?.join(link.read_link().ok()?);
+            let plain = !target.components().any(|part| part.as_os_str() == "..");
+            if plain { Some(target) } else { Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?)) }
+        };
+        let hops = std::iter::successors(Some(program.to_owned()), next).take(MOST_LINKS);
+        for hop in hops.chain(program.canonicalize()) {
+            tools.readable.push(self.installation(&hop).unwrap_or(&hop).to_owned());
+        }
+        tools.path.extend(program.parent().map(PathBuf::from));
+    }
+
+    /// `PREFIX` for `PREFIX/bin/program`, unless that folder holds the user's other things too.
+    fn installation<'a>(&self, program: &'a Path) -> Option<&'a Path> {
+        let prefix = program.parent().filter(|bin| bin.ends_with("bin"))?.parent()?;
+        let real = prefix.canonicalize().ok()?;
+        let holds_private = |path: &PathBuf| path.canonicalize().is_ok_and(|p| p.starts_with(&real));
+        let is_toolchain = ["lib", "libexec", "pkg"].iter().any(|dir| prefix.join(dir).is_dir());
+        let shared = prefix.ends_with(".local") || self.private().iter().any(holds_private);
+        (is_toolchain && !shared).then_some(prefix)
+    }
+}

@@ -1,0 +1,61 @@
+//! Reads an error's text to tell a test that failed from one that could not start.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Tests;
+use crate::prove::outcome::{Blame, Status};
+use crate::prove::output::pattern;
+
+/// The test is written in a style that this project's set-up cannot load, wherever that shows.
+static WRONG_STYLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern("Jest encountered an unexpected token|Cannot use import statement|ERR_UNKNOWN_FILE_EXTENSION|ERR_REQUIRE_ESM|in ES module scope")
+});
+static NO_MODULE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?s)(?:Cannot find (?:module|package)|Failed to (?:load url|resolve import)) ['"]?([^\s'"]+).*?(?:imported from|Require stack:\s+-|from|\) in) ([^\n]+)"#)
+});
+/// A fault that is the test's when it arises there, and a failure when it arises in the project.
+static NO_SUCH_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?m)^\W*(E +)?(ReferenceError|NameError|ImportError|ModuleNotFoundError|IndentationError)\b",
+        r"|TypeError: .*(is not a (function|constructor)|unexpected keyword|positional argument)",
+        r"|AttributeError: (module|type object)|^\W*(E +)?SyntaxError|Transform failed|Parse failure|Failed to parse",
+    ))
+});
+static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m)^error(\[E\d+\]|: could not compile)|\[(build|setup) failed\]|\berror\b.{0,3}TS\d+|^\S+:\d+(:\d+)?: (fatal )?error:|undefined reference to|COMPILATION ERROR")
+});
+
+pub fn status(error: &str, tests: &Tests) -> Status {
+    if WRONG_STYLE.is_match(error) {
+        return Status::Unbuilt(Blame::Test);
+    }
+    if COMPILER.is_match(error) {
+        return Status::Unbuilt(tests.blame(error));
+    }
+    if let Some(found) = NO_MODULE.captures(error) {
+        return match tests.blame(&found[2]) {
+            Blame::Project if found[1].starts_with(['.', '/']) && !found[1].contains("node_modules") => Status::Failed,
+            blame => Status::Unbuilt(blame),
+        };
+    }
+    if !NO_SUCH_NAME.is_match(error) || error.contains("JSON") {
+        return Status::Failed;
+    }
+    match origin(error).map_or(Blame::Test, |place| tests.blame(place)) {
+        Blame::Test => Status::Unbuilt(Blame::Test),
+        Blame::Project if error.contains("ModuleNotFoundError") => Status::Unbuilt(Blame::Project),
+        Blame::Project => Status::Failed,
+    }
+}
+
+/// The line that says where in the project the error arose: last in a Python traceback, and first
+/// in any other.
+fn origin(error: &str) -> Option<&str> {
+    static PYTHON: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\.py(", line |:)\d"#));
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.[cm]?[jt]sx?(:\d|: )"));
+    let foreign = ["node_modules", "node:", "-packages/", "/lib/python"];
+    let lines = || error.lines().filter(|line| !foreign.iter().any(|part| line.contains(part)));
+    lines().rfind(|line| PYTHON.is_match(line)).or_else(|| lines().find(|line| PLACE.is_match(line)))
+}

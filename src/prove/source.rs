@@ -1,0 +1,172 @@
+//! Reads a test's source: its language, and the names of the tests in it.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tree_sitter::{Node, Parser, Tree};
+
+use super::output::pattern;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Rust,
+    Python,
+    /// With TypeScript.
+    JavaScript,
+    Go,
+}
+
+impl Language {
+    pub fn of(path: &str) -> Option<Self> {
+        match path.rsplit_once('.')?.1 {
+            "rs" => Some(Self::Rust),
+            "py" => Some(Self::Python),
+            "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => Some(Self::JavaScript),
+            "go" => Some(Self::Go),
+            _ => None,
+        }
+    }
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+pub fn is_typescript(path: &str) -> bool {
+    [".ts", ".mts", ".cts", ".tsx"].iter().any(|end| path.ends_with(end))
+}
+
+/// Whether the file is there for testing alone, by the conventions of its name and folder.
+pub fn is_test_path(path: &str) -> bool {
+    static TEST: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(^|/)(tests?|__tests__|specs?|testdata)/|(^|/)(test[_-][^/]*|tests?|conftest|[^/]*[._-](tests?|spec))\.\w+$")
+    });
+    TEST.is_match(path)
+}
+
+/// A parsed piece of source.
+pub struct Source<'a> {
+    pub language: Language,
+    pub text: &'a str,
+    tree: Tree,
+}
+
+impl<'a> Source<'a> {
+    pub fn parse(path: &str, text: &'a str) -> Option<Self> {
+        let language = Language::of(path)?;
+        let grammar = match language {
+            Language::Rust => tree_sitter_rust::LANGUAGE,
+            Language::Python => tree_sitter_python::LANGUAGE,
+            Language::Go => tree_sitter_go::LANGUAGE,
+            Language::JavaScript if path.ends_with("ts") => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+            Language::JavaScript => tree_sitter_typescript::LANGUAGE_TSX,
+        };
+        let mut parser = Parser::new();
+        parser.set_language(&grammar.into()).ok()?;
+        let tree = parser.parse(text, None)?;
+        Some(Self { language, text, tree })
+    }
+
+    pub fn top_level(&self) -> Vec<Node<'_>> {
+        children(self.tree.root_node())
+    }
+
+    pub fn nodes(&self) -> Vec<Node<'_>> {
+        descendants(self.tree.root_node())
+    }
+
+    pub fn of(&self, node: Node) -> &'a str {
+        self.text.get(node.byte_range()).unwrap_or_default()
+    }
+
+    pub fn field(&self, node: Node, name: &str) -> &'a str {
+        node.child_by_field_name(name).map_or("", |child| self.of(child))
+    }
+
+    /// The attributes written above a Rust item.
+    pub fn attributes(&self, item: Node) -> String {
+        let above = std::iter::successors(item.prev_named_sibling(), Node::prev_named_sibling);
+        let above = above.take_while(|node| node.kind() == "attribute_item" || node.is_extra());
+        above.filter(|node| !node.is_extra()).map(|node| self.of(node)).collect()
+    }
+
+    /// The name of the test that `node` declares. A JavaScript title may hold placeholders.
+    pub fn test_name(&self, node: Node) -> Option<&'a str> {
+        static DECLARES: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\w+\.)?(test|it)\b"));
+        static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| pattern(r"#\[[\w:]*test"));
+        let name = self.field(node, "name");
+        let is_test = match (self.language, node.kind()) {
+            (Language::Python, "function_definition") => name.starts_with("test"),
+            (Language::Rust, "function_item") => ATTRIBUTE.is_match(&self.attributes(node)),
+            (Language::Go, "function_declaration") => {
+                name != "TestMain" && ["Test", "Example", "Fuzz"].iter().any(|p| name.starts_with(p))
+            }
+            (Language::JavaScript, "call_expression") => {
+                let arguments = children(node.child_by_field_name("arguments")?);
+                let title = self.of(*arguments.first().filter(|n| n.kind().ends_with("string"))?);
+                let declares = arguments.len() > 1 && DECLARES.is_match(self.field(node, "function"));
+                return title.get(1..title.len().checked_sub(1)?).filter(|_| declares);
+            }
+            _ => false,
+        };
+        is_test.then_some(name)
+    }
+
+    pub fn test_names(&self) -> Vec<String> {
+        let names = self.nodes().into_iter().filter_map(|node| self.test_name(node));
+        names.map(str::to_owned).collect()
+    }
+}
+
+pub fn children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).collect()
+}
+
+/// `node` and the named nodes below it, in source order.
+pub fn descendants(node: Node) -> Vec<Node> {
+    let (mut found, mut pending) = (Vec::new(), vec![node]);
+    while let Some(node) = pending.pop() {
+        found.push(node);
+        pending.extend(children(node).into_iter().rev());
+    }
+    found
+}
+
+/// `code` without the indentation that its lines share. Comments may be indented less.
+pub fn dedent(code: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let significant = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+    let shared = code.lines().filter(significant).map(indent).min().unwrap_or(0);
+    code.lines().flat_map(|line| [&line[indent(line).min(shared)..], "\n"]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(path: &str, code: &str) -> Vec<String> {
+        Source::parse(path, code).unwrap().test_names()
+    }
+
+    #[test]
+    fn tests_are_found_and_helpers_are_not() {
+        let rust = "fn helper() {}\n#[cfg(test)] fn other() {}\n#[tokio::test]\n// why\nasync fn a() {}";
+        assert_eq!(names("x.rs", rust), ["a"]);
+        let python = "def helper(): pass\nclass T:\n    async def test_a(self): pass\n";
+        assert_eq!(names("x.py", python), ["test_a"]);
+        let go = "func TestMain(m *testing.M) {}\nfunc TestA(t *testing.T) {}\n";
+        assert_eq!(names("x_test.go", go), ["TestA"]);
+        let script = "describe('d', () => { it.each([1])('a %i', () => re.test('no')) })";
+        assert_eq!(names("x.ts", script), ["a %i"]);
+    }
+
+    #[test]
+    fn test_files_are_told_from_source_files() {
+        for path in ["tests/a.rs", "src/tests.rs", "a_test.go", "a.spec.ts", "p/test_a.py"] {
+            assert!(is_test_path(path), "{path}");
+        }
+        for path in ["src/lib.rs", "src/contest.py", "latest/a.js", "testing.py"] {
+            assert!(!is_test_path(path), "{path}");
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Decides what a test's runs on head and base amount to.
+
+use super::outcome::{Blame, Case, Reading, Status};
+use crate::model::finding::ProofResult;
+
+pub type Verdict = (ProofResult, String);
+
+pub fn inconclusive(reason: impl Into<String>) -> Verdict {
+    (ProofResult::Inconclusive, reason.into())
+}
+
+/// The verdict when a run on `side` neither passed nor failed.
+pub fn undecided(reading: &Reading, side: &str) -> Option<Verdict> {
+    Some(inconclusive(match reading {
+        Reading::Ran(cases) if !cases.is_empty() => return None,
+        Reading::Ran(_) => format!("no test matched on {side}"),
+        Reading::Unbuilt(Blame::Test, _) => format!("the test did not build on {side}"),
+        Reading::Unbuilt(Blame::Project, _) => {
+            format!("the project did not build on {side}, or lacks a dependency")
+        }
+        Reading::TimedOut(_) => format!("the test timed out on {side}"),
+        Reading::Unclear(reason, _) => format!("on {side}, {reason}"),
+        Reading::NotRun(reason) if side == "head" => return Some((ProofResult::NotRun, reason.clone())),
+        Reading::NotRun(reason) => format!("it fails on head, but was not run on {side}: {reason}"),
+    }))
+}
+
+/// `failing` are the tests that failed in each of `runs` runs on head.
+pub fn against_base(failing: &[String], runs: usize, base: &Reading) -> Verdict {
+    let times = if runs == 2 { "twice".to_owned() } else { format!("{runs} times") };
+    let on_base = |status| {
+        let mut cases = base.cases().iter();
+        cases.any(|case| case.status == status && failing.contains(&case.name))
+    };
+    let lacks_code = matches!(base, Reading::Unbuilt(Blame::Test, _)) || on_base(Status::Unbuilt(Blame::Test));
+    let all_pass = !base.cases().is_empty() && base.names(|status| status != Status::Passed).is_empty();
+    // Names can repeat, as assertions do in TAP, so one that also failed does not count as passing.
+    let red = base.names(|status| status != Status::Passed);
+    let passes = |name: &String| !red.contains(name) && base.cases().iter().any(|case| case.name == *name);
+    if all_pass || failing.iter().any(passes) {
+        (ProofResult::Introduced, format!("the test fails {times} on head and passes on base"))
+    } else if lacks_code {
+        (ProofResult::NewCode, format!("the test fails {times} on head, and base lacks the code it calls"))
+    } else if let Some(verdict) = undecided(base, "base") {
+        verdict
+    } else if red.iter().any(|name| name.ends_with(Case::LOADING)) {
+        inconclusive("the test fails on head, and on base its file does not load")
+    } else {
+        (ProofResult::PreExisting, "the test fails on head and on base".to_owned())
+    }
+}
+
+/// `reading` without the failures that `before`, a run without the new test, had too.
+pub fn without_known_failures(reading: Reading, before: &Reading) -> Reading {
+    let mut known = before.failed();
+    if known.is_empty() || reading.failed().is_empty() {
+        return reading;
+    }
+    let output = reading.output();
+    let ran_more = reading.cases().len() > before.cases().len();
+    let is_new = |case: &&Case| {
+        let same = known.iter().position(|name| case.status == Status::Failed && *name == case.name);
+        same.map(|at| known.swap_remove(at)).is_none()
+    };
+    let rest = Reading::Ran(reading.cases().iter().filter(is_new).cloned().collect());
+    if ran_more || !rest.failed().is_empty() {
+        return rest;
+    }
+    let reason = "other tests already fail, and this runner cannot run the new one alone";
+    Reading::Unclear(reason.to_owned(), output)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ProofResult::{Inconclusive, Introduced, NewCode, PreExisting};
+    use Status::{Failed, Passed};
+
+    fn ran(cases: &[(&str, Status)]) -> Reading {
+        Reading::Ran(cases.iter().map(|&(name, status)| Case::new(name, status, "")).collect())
+    }
+
+    #[test]
+    fn base_decides_between_the_results() {
+        let unbuilt = |blame| Reading::Unbuilt(blame, String::new());
+        let cases = [
+            (ran(&[("a", Passed)]), Introduced),
+            (ran(&[("a", Passed), ("b", Failed)]), Introduced),
+            (ran(&[("a", Failed), ("b", Passed)]), PreExisting),
+            (ran(&[("a", Failed), ("a", Passed)]), PreExisting),
+            (unbuilt(Blame::Test), NewCode),
+            (unbuilt(Blame::Project), Inconclusive),
+            (ran(&[]), Inconclusive),
+            (ran(&[(Case::LOADING, Failed)]), Inconclusive),
+            (Reading::TimedOut(String::new()), Inconclusive),
+            (Reading::NotRun("no time".to_owned()), Inconclusive),
+        ];
+        for (base, expected) in cases {
+            assert_eq!(against_base(&["a".to_owned()], 2, &base).0, expected, "{base:?}");
+        }
+    }
+
+    #[test]
+    fn an_old_failure_is_neither_blamed_on_the_new_test_nor_hides_it() {
+        let before = ran(&[("old", Failed)]);
+        let rest = |cases| without_known_failures(ran(cases), &before);
+        assert_eq!(rest(&[("old", Failed), ("new", Failed)]).failed(), ["new"]);
+        assert_eq!(rest(&[("old", Failed), ("new", Passed)]), ran(&[("new", Passed)]));
+        assert!(matches!(rest(&[("old", Failed)]), Reading::Unclear(..)));
+    }
+}
