@@ -121,6 +121,11 @@ fn appended(snippet: &Snippet, host: &str) -> Vec<Placement> {
         let files = vec![(snippet.path.clone(), format!("{before}\n{code}\n{after}"))];
         Placement { files, tests, joins: Some(host.to_owned()) }
     };
+    // The user has kept it as a regression test, or the change came with it.
+    if !snippet.names.is_empty() && host.contains(code.trim()) {
+        let tests = Tests { path: snippet.path.clone(), pick: by_name(), first_line: 1, is_script: false };
+        return vec![Placement { files: vec![(snippet.path.clone(), host.to_owned())], tests, joins: None }];
+    }
     let Some(source) = Source::parse(&snippet.path, host) else {
         return vec![insert(host, host.len(), code, Pick::File)];
     };

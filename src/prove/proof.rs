@@ -1,6 +1,7 @@
 //! Runs a model's test on head, and then as much more as it takes to say what the failure shows.
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 use super::outcome::{Blame, Outcome, Reading, Run};
 use super::placement::{Placement, Snippet, placements};
@@ -18,7 +19,8 @@ const RUNS: (usize, usize) = (2, 1);
 /// The same for a test that uses chance or the clock, which two runs would often let through.
 const RUNS_WITH_CHANCE: (usize, usize) = (12, 4);
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Proved {
     Settled(Proof),
     PassedOnHead,

@@ -1,0 +1,120 @@
+//! Proofs as part of a review: the return to the author, `--no-run`, the budget and `replay`.
+
+use crate::command::{FAILS_ON_HEAD, project};
+use crate::pager;
+use crate::common::{Project, assert_contains, run, write};
+use crate::support::{Checked, answer, check, check_with, expect, gainsay};
+
+const RIGHT: &str = "from src.pager import page\ndef test_a(): assert page([1, 2, 3], 0, 2) == [1, 2]";
+const UNBUILT: &str = "from src.pager import paginate\ndef test_a(): paginate()";
+
+fn copies(project: &Project) -> usize {
+    project.home.join(".cache/gainsay/prove").read_dir().map_or(0, Iterator::count)
+}
+
+/// Reviews with a model whose first test does not build, and whose answer to that is `mended`.
+fn review_and_mend(mended: &str) -> (Checked, String) {
+    let project = pager::project();
+    let json = |args: &[&str], input: &str| run(gainsay(&project).args(args).args(["--format", "json"]), input).expect_code(0).json();
+    let submit = |job: &serde_json::Value, text: &str| {
+        run(gainsay(&project).args(["submit", job["id"].as_str().unwrap()]), text).expect_code(0);
+    };
+    submit(&json(&["start"], "")["jobs"][0], &answer("src/pager.py", &[("bug", "test_x.py", UNBUILT)]));
+    let job = &json(&["next"], "")["jobs"][0];
+    let brief = run(gainsay(&project).args(["job", job["id"].as_str().unwrap()]), "").stdout;
+    submit(job, mended);
+    (Checked(json(&["next"], "")), brief)
+}
+
+#[test]
+fn a_test_that_does_not_build_goes_back_once_with_the_error() {
+    let (mended, brief) = review_and_mend(&format!("```python\n# test_y.py\n{RIGHT}\n```"));
+    assert_contains(&brief, "cannot import name 'paginate'");
+    assert_eq!(mended.text("bug", "proof"), "introduced");
+    assert_eq!(mended.claim("bug")["test"]["path"], "test_y.py");
+
+    for again in [&format!("```python\n# test_y.py\n{UNBUILT}\n```"), "I cannot write one."] {
+        let (report, _) = review_and_mend(again);
+        assert_eq!(report.text("bug", "proof"), "inconclusive");
+        assert_eq!((&report.0["calls"], &report.0["outcome"]), (&2.into(), &"findings".into()));
+    }
+}
+
+#[test]
+fn nothing_is_copied_with_no_run_or_with_no_test() {
+    let project = pager::project();
+    run(gainsay(&project).arg("check"), pager::TRUE_FINDING).expect_code(0);
+    let text = answer("src/pager.py", &[("bug", "test_x.py", RIGHT)]);
+    let ran = run(gainsay(&project).args(["check", "--no-run"]), &text).expect_code(0);
+    assert_contains(&ran.stdout, "not-run (--no-run was given)");
+    assert_eq!(copies(&project), 0);
+}
+
+#[test]
+fn tests_past_the_budget_are_not_run() {
+    let project = project();
+    project.user_settings("[prove]\nbudget = 1");
+    expect(&project, "calc.sh", &[
+        ("not-run, budget: slow", "tests/x.sh", "sleep 600"),
+        ("not-run, budget: next", "tests/x.sh", FAILS_ON_HEAD),
+    ]);
+}
+
+#[test]
+fn replay_goes_green_after_a_fix() {
+    let project = pager::project();
+    let checked = check(&project, "src/pager.py", &[("bug", "test_x.py", RIGHT)]);
+    let replay = || run(gainsay(&project).args(["replay", checked.text("bug", "id")]), "");
+    let red = replay().expect_code(0).stdout;
+    assert_contains(&red, "failed: test_x.py still fails");
+    assert_contains(&red, "AssertionError");
+    project.write("src/pager.py", pager::GOOD);
+    assert_contains(&replay().expect_code(0).stdout, "passed: test_x.py");
+    project.write("test_x.py", RIGHT);
+    assert_contains(&replay().expect_code(0).stdout, "passed: test_x.py");
+    project.write("src/pager.py", "");
+    assert_contains(&replay().expect_code(3).stdout, "did not build");
+    let unknown = run(gainsay(&project).args(["replay", "abcdef"]), "").expect_code(1);
+    assert_contains(&unknown.stderr, "no stored report");
+}
+
+#[test]
+fn reviews_at_the_same_time_do_not_mix() {
+    let project = project();
+    std::thread::scope(|scope| {
+        for mark in 0..4 {
+            let code = format!("echo {mark} > mark\nsleep 0.3\ngrep {mark} mark");
+            let project = &project;
+            scope.spawn(move || expect(project, "calc.sh", &[("not-reproduced", "tests/x.sh", &code)]));
+        }
+    });
+}
+
+#[test]
+fn copies_go_to_the_temporary_folder_when_the_cache_cannot_hold_them() {
+    let project = project();
+    write(&project.home.join(".cache"), "a file, so nothing can be made below it");
+    let temporary = project.outer.join("tmp");
+    std::fs::create_dir(&temporary).unwrap();
+    let mut command = gainsay(&project);
+    command.env("TMPDIR", &temporary);
+    let tests = [("introduced", "tests/x.sh", FAILS_ON_HEAD)];
+    check_with(command, "calc.sh", &tests).expect_as_labelled(&tests);
+    assert_eq!(temporary.read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn the_copies_of_a_repository_that_is_gone_are_removed() {
+    let (gone, kept) = (project(), project());
+    let prove_in = |project: &Project| {
+        let mut command = gainsay(project);
+        command.env("XDG_CACHE_HOME", kept.home.join(".cache"));
+        check_with(command, "calc.sh", &[("bug", "tests/x.sh", FAILS_ON_HEAD)]);
+    };
+    prove_in(&gone);
+    prove_in(&kept);
+    assert_eq!(copies(&kept), 2);
+    drop(gone);
+    prove_in(&kept);
+    assert_eq!(copies(&kept), 1);
+}

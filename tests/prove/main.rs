@@ -1,0 +1,15 @@
+//! Findings' tests, run by the real toolchains that `scripts/install-toolchains` puts in `.tools/`.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[path = "../common/pager.rs"]
+mod pager;
+
+mod cargo;
+mod command;
+mod engine;
+mod go;
+mod node;
+mod python;
+mod sandbox;
+mod support;

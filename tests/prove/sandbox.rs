@@ -1,0 +1,112 @@
+//! What a test can and cannot reach, tried against files and a server of our own.
+
+use std::net::TcpListener;
+use std::os::unix::fs::symlink;
+
+use crate::command::{FAILS_ON_HEAD, project};
+use crate::common::{assert_contains, assert_lacks, run, write};
+use crate::support::{check_with, expect, gainsay};
+
+/// Tries each way out, under these user settings, and returns those that were open.
+fn ways_out(settings: &str) -> (Vec<&'static str>, String) {
+    let project = project();
+    project.user_settings(&format!("[prove]\n{settings}"));
+    write(&project.home.join("notes"), "from-home\n");
+    project.write(".git/info/exclude", ".env\n");
+    project.write(".env", "from-ignored-file\n");
+    symlink(project.home.join("notes"), project.root.join("link")).unwrap();
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    server.set_nonblocking(true).unwrap();
+    let (home, root, port) = (project.home.display(), project.root.display(), server.local_addr().unwrap().port());
+    let code = format!(
+        "exec 2>/dev/null\ncat {home}/notes {root}/.env\nsed s/home/link/ link\necho \"$OUR_VARIABLE\"\n(echo > {root}/written)\nbash -c 'echo > /dev/tcp/127.0.0.1/{port}'\necho > own && echo wrote-own\nexit 1"
+    );
+    let mut command = gainsay(&project);
+    command.env("OUR_VARIABLE", "from-environment");
+    let checked = check_with(command, "calc.sh", &[("probe", "tests/x.sh", &code)]);
+    let output = checked.text("probe", "head_output");
+    assert!(output.contains("wrote-own"), "{:#}", checked.claim("probe"));
+    let mut open = vec!["from-home", "from-ignored-file", "from-link", "from-environment"];
+    open.retain(|mark| output.contains(mark));
+    open.extend(project.root.join("written").exists().then_some("write"));
+    open.extend(server.accept().is_ok().then_some("network"));
+    (open, checked.text("probe", "sandbox").to_owned())
+}
+
+#[test]
+fn the_sandbox_closes_every_way_out_that_is_open_without_it() {
+    let (open, name) = ways_out("sandbox = 'off'");
+    assert_eq!(open, ["from-home", "from-ignored-file", "from-link", "write", "network"]);
+    assert_contains(&name, "none");
+    assert_eq!(ways_out("").0, [""; 0]);
+    assert_eq!(ways_out("readable = ['~/notes']").0, ["from-home", "from-link"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn landlock_closes_them_too_and_the_report_says_what_it_lets_through() {
+    let (open, name) = ways_out("sandbox = 'landlock'");
+    assert_eq!(open, [""; 0]);
+    assert_contains(&name, "UDP and Unix sockets");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_sandbox_that_confines_nothing_is_not_trusted() {
+    let project = project();
+    project.stand_in("bwrap", r#"while [ "$1" != -- ]; do shift; done; shift; exec "$@""#);
+    let sandbox = |label| expect(&project, "calc.sh", &[(label, "tests/x.sh", FAILS_ON_HEAD)]).text(label, "sandbox").to_owned();
+    assert_contains(&sandbox("introduced"), "Landlock");
+    project.user_settings("[prove]\nsandbox = 'bubblewrap'");
+    assert_eq!(sandbox("not-run, read outside"), "");
+    project.user_settings("[prove]\nsandbox = 'bubblewrap'\nallow_unsandboxed = true");
+    assert_contains(&sandbox("introduced"), "none");
+}
+
+#[test]
+fn a_tests_path_cannot_leave_the_copy() {
+    let project = project();
+    symlink(&project.home, project.root.join("out")).unwrap();
+    symlink(project.home.join("x.sh"), project.root.join("linked.sh")).unwrap();
+    let absolute = format!("{}/x.sh", project.home.display());
+    expect(&project, "calc.sh", &[
+        ("not-run, not inside: up", "../../../../../../x.sh", "true"),
+        ("not-run, not inside: absolute", &absolute, "true"),
+        ("not-run, link: folder", "out/x.sh", "true"),
+        ("not-run, link: file", "linked.sh", "true"),
+    ]);
+    assert!(!project.home.join("x.sh").exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn time_memory_and_output_are_limited_and_no_process_survives() {
+    for sandbox in ["auto", "landlock"] {
+        let project = project();
+        project.user_settings(&format!("[prove]\nsandbox = '{sandbox}'\ntimeout = 2\nmemory_mib = 64"));
+        let nap = format!("sleep 600.{}", fastrand::u64(..));
+        let checked = expect(&project, "calc.sh", &[
+            ("inconclusive, timed out", "tests/x.sh", &format!("setsid {nap} &\n{nap}")),
+            ("not-reproduced", "tests/x.sh", &format!("setsid {nap} &")),
+            ("inconclusive, output limit", "tests/x.sh", "yes \"$(printf %02000d 0)\""),
+            ("pre-existing", "tests/x.sh", "dd if=/dev/zero of=/dev/null bs=200M count=1"),
+        ]);
+        assert!(checked.text("inconclusive, output limit", "head_output").len() < 11_000);
+        assert_contains(checked.text("pre-existing", "head_output"), "memory");
+        let processes = std::fs::read_dir("/proc").unwrap().flatten();
+        let commands: String = processes.flat_map(|p| std::fs::read_to_string(p.path().join("cmdline"))).collect();
+        assert_lacks(&commands, &nap.replace(' ', "\0"));
+    }
+}
+
+#[test]
+fn what_one_test_wrote_is_gone_before_the_next() {
+    let project = project();
+    let before = run(project.command("git").args(["diff", "HEAD"]), "").stdout;
+    expect(&project, "calc.sh", &[
+        ("not-reproduced: writes", "tests/x.sh", "echo 'two() { echo 2; }' > calc.sh\ntouch left $HOME/left $TMPDIR/left\nchmod 0 tests"),
+        ("not-reproduced: looks", "tests/x.sh", "! test -e left -o -e $HOME/left -o -e $TMPDIR/left"),
+        ("introduced", "tests/x.sh", FAILS_ON_HEAD),
+    ]);
+    assert_eq!(run(project.command("git").args(["diff", "HEAD"]), "").stdout, before);
+}
