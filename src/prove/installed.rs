@@ -25,7 +25,10 @@ pub struct Tools {
 
 impl Tools {
     pub fn set(&mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) {
-        self.env.insert(name.to_owned(), value.as_ref().to_string_lossy().into_owned());
+        self.env.insert(
+            name.to_owned(),
+            value.as_ref().to_string_lossy().into_owned(),
+        );
     }
 
     /// Passes on the user's own values for variables that are no secret.
@@ -83,12 +86,21 @@ impl Installed {
         let found = places.into_iter().find(|place| place.exists())?;
         let tracked = self.tracked.get_or_init(|| {
             let listing = self.repo.output(self.repo.git(["ls-files", "-z"])).ok()?;
-            Some(listing.split(|&byte| byte == 0).filter(|p| !p.is_empty()).map(Vec::from).collect())
+            Some(
+                listing
+                    .split(|&byte| byte == 0)
+                    .filter(|p| !p.is_empty())
+                    .map(Vec::from)
+                    .collect(),
+            )
         });
         let within = |inner: &[u8], outer: &[u8]| {
-            inner.strip_prefix(outer).is_some_and(|rest| matches!(rest.first(), None | Some(b'/')))
+            inner
+                .strip_prefix(outer)
+                .is_some_and(|rest| matches!(rest.first(), None | Some(b'/')))
         };
-        let overlaps = |other: &Vec<u8>| within(other, path.as_bytes()) || within(path.as_bytes(), other);
+        let overlaps =
+            |other: &Vec<u8>| within(other, path.as_bytes()) || within(path.as_bytes(), other);
         (!tracked.as_ref()?.iter().any(overlaps)).then_some(found)
     }
 
@@ -98,12 +110,21 @@ impl Installed {
         let run = || {
             // Version managers choose by the folder they are asked in.
             let command = Cmd::new(program, Duration::from_secs(20)).cwd(&self.repo.root);
-            let command = command.args(args).env("GOTOOLCHAIN", "local").env("NODE_OPTIONS", "");
+            let command = command
+                .args(args)
+                .env("GOTOOLCHAIN", "local")
+                .env("NODE_OPTIONS", "");
             let finished = command.contained().run().ok()?;
-            finished.succeeded().then(|| finished.stdout_text().trim_end().to_owned())
+            finished
+                .succeeded()
+                .then(|| finished.stdout_text().trim_end().to_owned())
         };
         let key = format!("{} {args:?}", program.display());
-        self.answers.borrow_mut().entry(key).or_insert_with(run).clone()
+        self.answers
+            .borrow_mut()
+            .entry(key)
+            .or_insert_with(run)
+            .clone()
     }
 
     /// `program`, or the one it starts if it is a version manager's shim. `args` make it print that.
@@ -120,21 +141,39 @@ impl Installed {
         let next = |link: &PathBuf| {
             let target = link.parent()?.join(link.read_link().ok()?);
             let plain = !target.components().any(|part| part.as_os_str() == "..");
-            if plain { Some(target) } else { Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?)) }
+            if plain {
+                Some(target)
+            } else {
+                Some(
+                    target
+                        .parent()?
+                        .canonicalize()
+                        .ok()?
+                        .join(target.file_name()?),
+                )
+            }
         };
         let hops = std::iter::successors(Some(program.to_owned()), next).take(MOST_LINKS);
         for hop in hops.chain(program.canonicalize()) {
-            tools.readable.push(self.installation(&hop).unwrap_or(&hop).to_owned());
+            tools
+                .readable
+                .push(self.installation(&hop).unwrap_or(&hop).to_owned());
         }
         tools.path.extend(program.parent().map(PathBuf::from));
     }
 
     /// `PREFIX` for `PREFIX/bin/program`, unless that folder holds the user's other things too.
     fn installation<'a>(&self, program: &'a Path) -> Option<&'a Path> {
-        let prefix = program.parent().filter(|bin| bin.ends_with("bin"))?.parent()?;
+        let prefix = program
+            .parent()
+            .filter(|bin| bin.ends_with("bin"))?
+            .parent()?;
         let real = prefix.canonicalize().ok()?;
-        let holds_private = |path: &PathBuf| path.canonicalize().is_ok_and(|p| p.starts_with(&real));
-        let is_toolchain = ["lib", "libexec", "pkg"].iter().any(|dir| prefix.join(dir).is_dir());
+        let holds_private =
+            |path: &PathBuf| path.canonicalize().is_ok_and(|p| p.starts_with(&real));
+        let is_toolchain = ["lib", "libexec", "pkg"]
+            .iter()
+            .any(|dir| prefix.join(dir).is_dir());
         let shared = prefix.ends_with(".local") || self.private().iter().any(holds_private);
         (is_toolchain && !shared).then_some(prefix)
     }

@@ -29,7 +29,9 @@ pub fn tidy(text: &str, folders: &[(&Path, &str)]) -> String {
         let folder = folder.to_string_lossy();
         text = text.replace(&format!("file://{folder}"), &folder);
         text = match *name {
-            "" => text.replace(&format!("{folder}/"), "").replace(&*folder, "."),
+            "" => text
+                .replace(&format!("{folder}/"), "")
+                .replace(&*folder, "."),
             name => text.replace(&format!("{folder}/"), &format!("{name}/")),
         };
     }
@@ -65,7 +67,10 @@ mod tests {
     fn scratch_paths_become_relative_and_colour_goes() {
         let folders = [(Path::new("/s/a/tree"), ""), (Path::new("/s"), "<scratch>")];
         let text = "\x1b[31mat file:///s/a/tree/x.js:1\x1b[0m in /s/a/tree, /s/a/tmp/y\x07";
-        assert_eq!(tidy(text, &folders), "at x.js:1 in ., <scratch>/a/tmp/y\\u{7}");
+        assert_eq!(
+            tidy(text, &folders),
+            "at x.js:1 in ., <scratch>/a/tmp/y\\u{7}"
+        );
     }
 
     #[test]

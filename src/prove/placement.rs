@@ -28,7 +28,9 @@ impl Snippet {
     pub fn new(test: &TestFile) -> Result<Self, String> {
         let Some(path) = inside_path(&test.path) else {
             let path = one_line(&shorten(&test.path, 100));
-            return Err(format!("the test's path, {path}, is not inside the project"));
+            return Err(format!(
+                "the test's path, {path}, is not inside the project"
+            ));
         };
         if test.code.len() > MAX_CODE {
             return Err(format!("the test is over the limit of {}", size(MAX_CODE)));
@@ -37,14 +39,18 @@ impl Snippet {
         let language = Language::of(&path);
         // The path comment may be in another language's style. Its line stays, so numbers hold.
         let first = code.lines().next().unwrap_or_default();
-        let is_comment = ["#", "//", "--"].iter().any(|mark| first.trim_start().starts_with(mark));
+        let is_comment = ["#", "//", "--"]
+            .iter()
+            .any(|mark| first.trim_start().starts_with(mark));
         if language.is_some() && is_comment && first.contains(file_name(&path)) {
             code.replace_range(..first.len(), "");
         }
         if language == Some(Language::Python) {
             code = dedent(&code);
         }
-        let names = Source::parse(&path, &code).map(|s| s.test_names()).unwrap_or_default();
+        let names = Source::parse(&path, &code)
+            .map(|s| s.test_names())
+            .unwrap_or_default();
         Ok(Self { path, code, names })
     }
 }
@@ -60,23 +66,35 @@ pub struct Placement {
 
 /// The ways to put the test into `layout`. `newer` is head's version of its file, when this is
 /// base: the test may lean on imports and helpers that the change added there.
-pub fn placements(snippet: &Snippet, layout: &Layout, newer: Option<&str>) -> Result<Vec<Placement>> {
+pub fn placements(
+    snippet: &Snippet,
+    layout: &Layout,
+    newer: Option<&str>,
+) -> Result<Vec<Placement>> {
     let own = layout.text(&snippet.path)?;
-    let mut ways = own.as_deref().map(|host| appended(snippet, host)).unwrap_or_default();
+    let mut ways = own
+        .as_deref()
+        .map(|host| appended(snippet, host))
+        .unwrap_or_default();
     if is_test_path(&snippet.path) && newer != own.as_deref() {
         ways.extend(newer.into_iter().flat_map(|host| appended(snippet, host)));
     }
     let language = Language::of(&snippet.path);
     let stands_alone = match language {
         Some(Language::Go) => GO_PACKAGE.is_match(&snippet.code),
-        Some(Language::JavaScript) => ["import ", "require("].iter().any(|w| snippet.code.contains(w)),
+        Some(Language::JavaScript) => ["import ", "require("]
+            .iter()
+            .any(|w| snippet.code.contains(w)),
         _ => false,
     };
     if own.is_none() {
         ways.push(new_file(snippet, &snippet.path, layout)?);
     } else if stands_alone {
         // Its own imports would clash with the file's.
-        let beside = join(parent(&snippet.path), &format!("gainsay_{}", file_name(&snippet.path)));
+        let beside = join(
+            parent(&snippet.path),
+            &format!("gainsay_{}", file_name(&snippet.path)),
+        );
         ways.push(new_file(snippet, &beside, layout)?);
     }
     Ok(ways)
@@ -93,7 +111,8 @@ fn new_file(snippet: &Snippet, path: &str, layout: &Layout) -> Result<Placement>
         let roots = ["src/lib.rs", "src/main.rs"].map(|root| join(package, root));
         if let Some(root) = roots.into_iter().find(|root| layout.has(root)) {
             let text = layout.text(&root)?.unwrap_or_default();
-            let declaration = format!("#[cfg(test)] #[allow(warnings)] #[path = {inner:?}] mod {MODULE};");
+            let declaration =
+                format!("#[cfg(test)] #[allow(warnings)] #[path = {inner:?}] mod {MODULE};");
             files.push((root, format!("{text}\n{declaration}\n")));
             pick = Pick::Module(MODULE);
         }
@@ -104,12 +123,22 @@ fn new_file(snippet: &Snippet, path: &str, layout: &Layout) -> Result<Placement>
         first_line: 1,
         is_script: snippet.names.is_empty(),
     };
-    Ok(Placement { files, tests, joins: None })
+    Ok(Placement {
+        files,
+        tests,
+        joins: None,
+    })
 }
 
 fn appended(snippet: &Snippet, host: &str) -> Vec<Placement> {
     let code = &snippet.code;
-    let by_name = || if snippet.names.is_empty() { Pick::File } else { Pick::Named(snippet.names.clone()) };
+    let by_name = || {
+        if snippet.names.is_empty() {
+            Pick::File
+        } else {
+            Pick::Named(snippet.names.clone())
+        }
+    };
     let insert = |text: &str, at: usize, code: &str, pick: Pick| {
         let (before, after) = text.split_at(at);
         let tests = Tests {
@@ -119,21 +148,37 @@ fn appended(snippet: &Snippet, host: &str) -> Vec<Placement> {
             is_script: snippet.names.is_empty(),
         };
         let files = vec![(snippet.path.clone(), format!("{before}\n{code}\n{after}"))];
-        Placement { files, tests, joins: Some(host.to_owned()) }
+        Placement {
+            files,
+            tests,
+            joins: Some(host.to_owned()),
+        }
     };
     // The user has kept it as a regression test, or the change came with it.
     if !snippet.names.is_empty() && host.contains(code.trim()) {
-        let tests = Tests { path: snippet.path.clone(), pick: by_name(), first_line: 1, is_script: false };
-        return vec![Placement { files: vec![(snippet.path.clone(), host.to_owned())], tests, joins: None }];
+        let tests = Tests {
+            path: snippet.path.clone(),
+            pick: by_name(),
+            first_line: 1,
+            is_script: false,
+        };
+        return vec![Placement {
+            files: vec![(snippet.path.clone(), host.to_owned())],
+            tests,
+            joins: None,
+        }];
     }
     let Some(source) = Source::parse(&snippet.path, host) else {
         return vec![insert(host, host.len(), code, Pick::File)];
     };
     match source.language {
         Language::Rust => {
-            let wrapped = format!("#[cfg(test)] #[allow(warnings)] mod {MODULE} {{{code}\nuse super::*; }}");
+            let wrapped =
+                format!("#[cfg(test)] #[allow(warnings)] mod {MODULE} {{{code}\nuse super::*; }}");
             let places = std::iter::once(host.len()).chain(end_of_test_module(&source));
-            places.map(|at| insert(host, at, &wrapped, Pick::Module(MODULE))).collect()
+            places
+                .map(|at| insert(host, at, &wrapped, Pick::Module(MODULE)))
+                .collect()
         }
         Language::Python => match end_of_test_class(&source).filter(|_| is_method(code)) {
             Some((at, indent)) => {
@@ -156,7 +201,11 @@ fn appended(snippet: &Snippet, host: &str) -> Vec<Placement> {
 
 /// Just inside the last inline test module, where its helpers are in scope.
 fn end_of_test_module(source: &Source) -> Option<usize> {
-    let mut modules = source.top_level().into_iter().rev().filter(|n| n.kind() == "mod_item");
+    let mut modules = source
+        .top_level()
+        .into_iter()
+        .rev()
+        .filter(|n| n.kind() == "mod_item");
     let module = modules.find(|module| source.attributes(*module).contains("test"))?;
     before_brace(source, module.child_by_field_name("body")?)
 }
@@ -164,25 +213,45 @@ fn end_of_test_module(source: &Source) -> Option<usize> {
 fn end_of_describe(source: &Source) -> Option<usize> {
     let mut statements = source.top_level().into_iter().rev();
     let block = statements.find(|node| source.of(*node).starts_with("describe"))?;
-    before_brace(source, descendants(block).into_iter().find(|n| n.kind() == "statement_block")?)
+    before_brace(
+        source,
+        descendants(block)
+            .into_iter()
+            .find(|n| n.kind() == "statement_block")?,
+    )
 }
 
 fn before_brace(source: &Source, block: tree_sitter::Node) -> Option<usize> {
-    source.of(block).ends_with('}').then(|| block.end_byte() - 1)
+    source
+        .of(block)
+        .ends_with('}')
+        .then(|| block.end_byte() - 1)
 }
 
 fn is_method(code: &str) -> bool {
-    static METHOD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(async )?def test\w*\(\s*self\b"));
+    static METHOD: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^(async )?def test\w*\(\s*self\b"));
     METHOD.is_match(code)
 }
 
 /// Where the last class with tests ends, and how its methods are indented.
 fn end_of_test_class<'a>(source: &Source<'a>) -> Option<(usize, &'a str)> {
-    let classes = source.top_level().into_iter().map(|n| n.child_by_field_name("definition").unwrap_or(n));
-    let mut classes = classes.rev().filter(|node| node.kind() == "class_definition");
-    let has_tests = |class: &_| descendants(*class).into_iter().any(|n| source.test_name(n).is_some());
+    let classes = source
+        .top_level()
+        .into_iter()
+        .map(|n| n.child_by_field_name("definition").unwrap_or(n));
+    let mut classes = classes
+        .rev()
+        .filter(|node| node.kind() == "class_definition");
+    let has_tests = |class: &_| {
+        descendants(*class)
+            .into_iter()
+            .any(|n| source.test_name(n).is_some())
+    };
     let body = classes.find(has_tests)?.child_by_field_name("body")?;
-    let indent = source.text.get(body.start_byte() - body.start_position().column..body.start_byte())?;
+    let indent = source
+        .text
+        .get(body.start_byte() - body.start_position().column..body.start_byte())?;
     Some((body.end_byte(), indent))
 }
 
@@ -198,8 +267,14 @@ static GO_PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^package\s+\
 fn hoist_go_imports(host: &str, snippet: &Snippet) -> (String, String) {
     let imports = |text| {
         let source = Source::parse(&snippet.path, text)?;
-        let specs = source.nodes().into_iter().filter(|n| n.kind() == "import_spec");
-        let declarations = source.top_level().into_iter().filter(|n| n.kind() == "import_declaration");
+        let specs = source
+            .nodes()
+            .into_iter()
+            .filter(|n| n.kind() == "import_spec");
+        let declarations = source
+            .top_level()
+            .into_iter()
+            .filter(|n| n.kind() == "import_declaration");
         let end = declarations.map(|node| node.end_byte()).max().unwrap_or(0);
         Some((specs.map(|node| source.of(node)).collect::<Vec<_>>(), end))
     };
@@ -208,7 +283,10 @@ fn hoist_go_imports(host: &str, snippet: &Snippet) -> (String, String) {
     let missing = wanted.iter().filter(|spec| !present.contains(spec));
     let added: String = missing.flat_map(|spec| ["; import ", spec]).collect();
     let (clause, rest) = host.split_at(GO_PACKAGE.find(host).map_or(0, |found| found.end()));
-    (format!("{clause}{added}{rest}"), snippet.code[end..].to_owned())
+    (
+        format!("{clause}{added}{rest}"),
+        snippet.code[end..].to_owned(),
+    )
 }
 
 #[cfg(test)]
@@ -216,14 +294,24 @@ mod tests {
     use super::*;
 
     fn placed(path: &str, host: &str, code: &str) -> String {
-        let test = TestFile { path: path.to_owned(), code: code.to_owned() };
-        appended(&Snippet::new(&test).unwrap(), host).remove(0).files.remove(0).1
+        let test = TestFile {
+            path: path.to_owned(),
+            code: code.to_owned(),
+        };
+        appended(&Snippet::new(&test).unwrap(), host)
+            .remove(0)
+            .files
+            .remove(0)
+            .1
     }
 
     #[test]
     fn a_method_joins_the_last_test_class_however_it_was_indented() {
         let host = "class T(TestCase):\n\tdef test_a(self): pass\n\nif __name__ == '__main__':\n\tmain()\n";
-        for code in ["def test_b(self): pass", "# t.py\r\n    def test_b(self): pass\r\n"] {
+        for code in [
+            "def test_b(self): pass",
+            "# t.py\r\n    def test_b(self): pass\r\n",
+        ] {
             let text = placed("t.py", host, code);
             let at = |wanted| text.find(wanted).unwrap();
             assert!(at("\tdef test_a") < at("\n\tdef test_b") && at("test_b") < at("if __name__"));

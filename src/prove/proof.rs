@@ -45,7 +45,10 @@ struct Trial {
 
 impl From<Reading> for Trial {
     fn from(reading: Reading) -> Self {
-        Self { attempt: reading.into(), before: None }
+        Self {
+            attempt: reading.into(),
+            before: None,
+        }
     }
 }
 
@@ -81,10 +84,11 @@ impl Workbench {
         }
         let source = Source::parse(&job.snippet.path, &job.snippet.code);
         let empty = || Some(inconclusive(vacuous::reason(&source?, layout.paths())?));
-        let ((result, reason), base_output) = match verdict::undecided(reading, "head").or_else(empty) {
-            Some(verdict) => (verdict, String::new()),
-            None => self.compare(&job, &on_head, base)?,
-        };
+        let ((result, reason), base_output) =
+            match verdict::undecided(reading, "head").or_else(empty) {
+                Some(verdict) => (verdict, String::new()),
+                None => self.compare(&job, &on_head, base)?,
+            };
         let some = |output: String| (!output.is_empty()).then_some(output);
         let proof = Proof {
             result,
@@ -121,7 +125,11 @@ impl Workbench {
         let output = self.summary(&on_base.attempt).output;
         let verdict = verdict::against_base(&failing, head_runs, &on_base.attempt.reading);
         for _ in (1..base_runs).filter(|_| verdict.0 == ProofResult::Introduced) {
-            on_base.attempt.setup.iter().try_for_each(|setup| self.restore(setup))?;
+            on_base
+                .attempt
+                .setup
+                .iter()
+                .try_for_each(|setup| self.restore(setup))?;
             if verdict::against_base(&failing, head_runs, &self.again(&on_base)?) != verdict {
                 return Ok((flaky("base"), output));
             }
@@ -143,12 +151,18 @@ impl Workbench {
         };
         let path = &snippet.path;
         if !head.has_room_for(path.as_bytes()) || head.get(path).is_some_and(Item::is_link) {
-            return Ok(Err(format!("the test's path, {path}, is a folder or leads through a link or a file")));
+            return Ok(Err(format!(
+                "the test's path, {path}, is a folder or leads through a link or a file"
+            )));
         }
         let host = head.text(path)?;
         let text = format!("{}\n{}", host.as_deref().unwrap_or_default(), snippet.code);
         let runner = Runner::for_file(&self.settings, head, path, &text)?;
-        Ok(runner.map(|runner| Job { snippet, runner, host }))
+        Ok(runner.map(|runner| Job {
+            snippet,
+            runner,
+            host,
+        }))
     }
 
     /// Tries each way of placing the test until one builds. If none does, the first one's error is
@@ -161,7 +175,10 @@ impl Workbench {
         let mut first = None;
         for placement in placements(&job.snippet, layout, job.host.as_deref())? {
             let trial = self.place_and_run(job, side, layout, placement)?;
-            if !matches!(trial.attempt.reading, Reading::Unbuilt(Blame::Test, _) | Reading::Unclear(..)) {
+            if !matches!(
+                trial.attempt.reading,
+                Reading::Unbuilt(Blame::Test, _) | Reading::Unclear(..)
+            ) {
                 return Ok(trial);
             }
             first.get_or_insert(trial);
@@ -169,8 +186,18 @@ impl Workbench {
         Ok(first.unwrap_or_else(|| Reading::Ran(Vec::new()).into()))
     }
 
-    fn place_and_run(&mut self, job: &Job, side: Side, layout: &Layout, placement: Placement) -> Result<Trial> {
-        let Placement { files, mut tests, joins } = placement;
+    fn place_and_run(
+        &mut self,
+        job: &Job,
+        side: Side,
+        layout: &Layout,
+        placement: Placement,
+    ) -> Result<Trial> {
+        let Placement {
+            files,
+            mut tests,
+            joins,
+        } = placement;
         let timeout = self.settings.timeout();
         if !job.runner.picks_tests() {
             tests.pick = Pick::File;
@@ -181,7 +208,10 @@ impl Workbench {
             if let Some(host) = joins {
                 layout.put(&tests.path, Item::file(host));
             }
-            before = Some(self.attempt(side, layout.clone(), &job.runner, &tests, timeout)?.reading);
+            before = Some(
+                self.attempt(side, layout.clone(), &job.runner, &tests, timeout)?
+                    .reading,
+            );
         }
         for (path, text) in files {
             layout.put(&path, Item::file(text));

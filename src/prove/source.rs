@@ -33,13 +33,17 @@ pub fn file_name(path: &str) -> &str {
 }
 
 pub fn is_typescript(path: &str) -> bool {
-    [".ts", ".mts", ".cts", ".tsx"].iter().any(|end| path.ends_with(end))
+    [".ts", ".mts", ".cts", ".tsx"]
+        .iter()
+        .any(|end| path.ends_with(end))
 }
 
 /// Whether the file is there for testing alone, by the conventions of its name and folder.
 pub fn is_test_path(path: &str) -> bool {
     static TEST: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(^|/)(tests?|__tests__|specs?|testdata)/|(^|/)(test[_-][^/]*|tests?|conftest|[^/]*[._-](tests?|spec))\.\w+$")
+        pattern(
+            r"(^|/)(tests?|__tests__|specs?|testdata)/|(^|/)(test[_-][^/]*|tests?|conftest|[^/]*[._-](tests?|spec))\.\w+$",
+        )
     });
     TEST.is_match(path)
 }
@@ -58,13 +62,19 @@ impl<'a> Source<'a> {
             Language::Rust => tree_sitter_rust::LANGUAGE,
             Language::Python => tree_sitter_python::LANGUAGE,
             Language::Go => tree_sitter_go::LANGUAGE,
-            Language::JavaScript if path.ends_with("ts") => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+            Language::JavaScript if path.ends_with("ts") => {
+                tree_sitter_typescript::LANGUAGE_TYPESCRIPT
+            }
             Language::JavaScript => tree_sitter_typescript::LANGUAGE_TSX,
         };
         let mut parser = Parser::new();
         parser.set_language(&grammar.into()).ok()?;
         let tree = parser.parse(text, None)?;
-        Some(Self { language, text, tree })
+        Some(Self {
+            language,
+            text,
+            tree,
+        })
     }
 
     pub fn top_level(&self) -> Vec<Node<'_>> {
@@ -80,14 +90,18 @@ impl<'a> Source<'a> {
     }
 
     pub fn field(&self, node: Node, name: &str) -> &'a str {
-        node.child_by_field_name(name).map_or("", |child| self.of(child))
+        node.child_by_field_name(name)
+            .map_or("", |child| self.of(child))
     }
 
     /// The attributes written above a Rust item.
     pub fn attributes(&self, item: Node) -> String {
         let above = std::iter::successors(item.prev_named_sibling(), Node::prev_named_sibling);
         let above = above.take_while(|node| node.kind() == "attribute_item" || node.is_extra());
-        above.filter(|node| !node.is_extra()).map(|node| self.of(node)).collect()
+        above
+            .filter(|node| !node.is_extra())
+            .map(|node| self.of(node))
+            .collect()
     }
 
     /// The name of the test that `node` declares. A JavaScript title may hold placeholders.
@@ -99,13 +113,19 @@ impl<'a> Source<'a> {
             (Language::Python, "function_definition") => name.starts_with("test"),
             (Language::Rust, "function_item") => ATTRIBUTE.is_match(&self.attributes(node)),
             (Language::Go, "function_declaration") => {
-                name != "TestMain" && ["Test", "Example", "Fuzz"].iter().any(|p| name.starts_with(p))
+                name != "TestMain"
+                    && ["Test", "Example", "Fuzz"]
+                        .iter()
+                        .any(|p| name.starts_with(p))
             }
             (Language::JavaScript, "call_expression") => {
                 let arguments = children(node.child_by_field_name("arguments")?);
                 let title = self.of(*arguments.first().filter(|n| n.kind().ends_with("string"))?);
-                let declares = arguments.len() > 1 && DECLARES.is_match(self.field(node, "function"));
-                return title.get(1..title.len().checked_sub(1)?).filter(|_| declares);
+                let declares =
+                    arguments.len() > 1 && DECLARES.is_match(self.field(node, "function"));
+                return title
+                    .get(1..title.len().checked_sub(1)?)
+                    .filter(|_| declares);
             }
             _ => false,
         };
@@ -113,7 +133,10 @@ impl<'a> Source<'a> {
     }
 
     pub fn test_names(&self) -> Vec<String> {
-        let names = self.nodes().into_iter().filter_map(|node| self.test_name(node));
+        let names = self
+            .nodes()
+            .into_iter()
+            .filter_map(|node| self.test_name(node));
         names.map(str::to_owned).collect()
     }
 }
@@ -136,8 +159,15 @@ pub fn descendants(node: Node) -> Vec<Node> {
 pub fn dedent(code: &str) -> String {
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let significant = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
-    let shared = code.lines().filter(significant).map(indent).min().unwrap_or(0);
-    code.lines().flat_map(|line| [&line[indent(line).min(shared)..], "\n"]).collect()
+    let shared = code
+        .lines()
+        .filter(significant)
+        .map(indent)
+        .min()
+        .unwrap_or(0);
+    code.lines()
+        .flat_map(|line| [&line[indent(line).min(shared)..], "\n"])
+        .collect()
 }
 
 #[cfg(test)]
@@ -150,7 +180,8 @@ mod tests {
 
     #[test]
     fn tests_are_found_and_helpers_are_not() {
-        let rust = "fn helper() {}\n#[cfg(test)] fn other() {}\n#[tokio::test]\n// why\nasync fn a() {}";
+        let rust =
+            "fn helper() {}\n#[cfg(test)] fn other() {}\n#[tokio::test]\n// why\nasync fn a() {}";
         assert_eq!(names("x.rs", rust), ["a"]);
         let python = "def helper(): pass\nclass T:\n    async def test_a(self): pass\n";
         assert_eq!(names("x.py", python), ["test_a"]);
@@ -162,7 +193,13 @@ mod tests {
 
     #[test]
     fn test_files_are_told_from_source_files() {
-        for path in ["tests/a.rs", "src/tests.rs", "a_test.go", "a.spec.ts", "p/test_a.py"] {
+        for path in [
+            "tests/a.rs",
+            "src/tests.rs",
+            "a_test.go",
+            "a.spec.ts",
+            "p/test_a.py",
+        ] {
             assert!(is_test_path(path), "{path}");
         }
         for path in ["src/lib.rs", "src/contest.py", "latest/a.js", "testing.py"] {

@@ -19,11 +19,19 @@ pub struct Edit {
 pub enum Selection<'a> {
     /// The whole suite of each project that one of these paths belongs to.
     Covering(&'a [String]),
-    File { path: &'a str, name: Option<&'a str> },
+    File {
+        path: &'a str,
+        name: Option<&'a str>,
+    },
 }
 
 impl Workbench {
-    pub fn run_suite(&mut self, commit: &str, overlay: &[Edit], selection: &Selection) -> Result<Run> {
+    pub fn run_suite(
+        &mut self,
+        commit: &str,
+        overlay: &[Edit],
+        selection: &Selection,
+    ) -> Result<Run> {
         let layout = edited(&*self.layout(commit)?, overlay)?;
         let runs = match self.select(&layout, selection)? {
             Ok(runs) => runs,
@@ -37,14 +45,28 @@ impl Workbench {
             total.runner = total.runner.or(attempt.runner);
             match (&mut total.reading, attempt.reading) {
                 (Reading::Ran(all), Reading::Ran(cases)) => all.extend(cases),
-                (_, unfinished) => return Ok(self.summary(&Attempt { reading: unfinished, ..total })),
+                (_, unfinished) => {
+                    return Ok(self.summary(&Attempt {
+                        reading: unfinished,
+                        ..total
+                    }));
+                }
             }
         }
         Ok(self.summary(&total))
     }
 
-    fn select(&self, layout: &Layout, selection: &Selection) -> Result<Result<Vec<(Runner, Tests)>, Reading>> {
-        let existing = |path: &str, pick| Tests { path: path.to_owned(), pick, first_line: 1, is_script: false };
+    fn select(
+        &self,
+        layout: &Layout,
+        selection: &Selection,
+    ) -> Result<Result<Vec<(Runner, Tests)>, Reading>> {
+        let existing = |path: &str, pick| Tests {
+            path: path.to_owned(),
+            pick,
+            first_line: 1,
+            is_script: false,
+        };
         match *selection {
             Selection::File { path, name } => {
                 let Some(text) = layout.text(path)? else {
@@ -52,7 +74,9 @@ impl Workbench {
                 };
                 let pick = name.map_or(Pick::File, |name| Pick::Named(vec![name.to_owned()]));
                 let runner = Runner::for_file(&self.settings, layout, path, &text)?;
-                Ok(runner.map(|runner| vec![(runner, existing(path, pick))]).map_err(Reading::NotRun))
+                Ok(runner
+                    .map(|runner| vec![(runner, existing(path, pick))])
+                    .map_err(Reading::NotRun))
             }
             Selection::Covering(paths) => {
                 let suites = Runner::for_suites(&self.settings, layout, paths)?;
@@ -60,7 +84,10 @@ impl Workbench {
                     let reason = "no test runner was found for these files; set `suite` under [prove] in .gainsay.toml";
                     return Ok(Err(Reading::NotRun(reason.to_owned())));
                 }
-                Ok(Ok(suites.into_iter().map(|(runner, path)| (runner, existing(&path, Pick::Suite))).collect()))
+                Ok(Ok(suites
+                    .into_iter()
+                    .map(|(runner, path)| (runner, existing(&path, Pick::Suite)))
+                    .collect()))
             }
         }
     }

@@ -15,7 +15,11 @@ use super::source::{Language, Source, children, descendants, file_name, is_test_
 /// Why the test proves nothing, if that can be told from its text. `paths` are the project's files.
 pub fn reason<'a>(source: &Source, paths: impl Iterator<Item = &'a str>) -> Option<&'static str> {
     let test = Test::new(source);
-    if test.nodes.iter().any(|node| test.always_fails(*node) && test.always_reached(*node)) {
+    if test
+        .nodes
+        .iter()
+        .any(|node| test.always_fails(*node) && test.always_reached(*node))
+    {
         Some("the test fails whatever the code does")
     } else if STARTS_CODE.is_match(&test.code) && !SEARCHES_TEXT.is_match(&test.code) {
         None
@@ -31,18 +35,25 @@ pub fn reason<'a>(source: &Source, paths: impl Iterator<Item = &'a str>) -> Opti
 /// Whether `code` chooses its inputs by chance or by the clock.
 pub fn leaves_things_to_chance(code: &str) -> bool {
     static CHANCE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)random|\brand\b|fastrand|uuid|secrets\.|getpid|process(\.pid|::id)|\btime\.(time|perf|mono)|hrtime|\bnow\(|new Date\(\)|\bhash\(")
+        pattern(
+            r"(?i)random|\brand\b|fastrand|uuid|secrets\.|getpid|process(\.pid|::id)|\btime\.(time|perf|mono)|hrtime|\bnow\(|new Date\(\)|\bhash\(",
+        )
     });
     CHANCE.is_match(code)
 }
 
 /// Ways to run the project without naming it.
 static STARTS_CODE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\b(subprocess|runpy|import_module|spec_from_file_location|__import__|child_process|exec\.Command|Command::|os\.system|doctest|runIn\w+Context)|\b(exec|eval)\(")
+    pattern(
+        r"\b(subprocess|runpy|import_module|spec_from_file_location|__import__|child_process|exec\.Command|Command::|os\.system|doctest|runIn\w+Context)|\b(exec|eval)\(",
+    )
 });
-static SEARCHES_TEXT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'`](grep|git|cat|rg)[ "'`]"#));
+static SEARCHES_TEXT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"["'`](grep|git|cat|rg)[ "'`]"#));
 static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^((debug_)?assert|self\.assert|expect\(|t\.(ok|is|true|same|\w*[eE]qual)\(|require\.[A-Z])")
+    pattern(
+        r"^((debug_)?assert|self\.assert|expect\(|t\.(ok|is|true|same|\w*[eE]qual)\(|require\.[A-Z])",
+    )
 });
 static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -95,19 +106,45 @@ impl<'s> Test<'s> {
     fn new(source: &'s Source<'s>) -> Self {
         let nodes = source.nodes();
         let mut code = source.text.to_owned();
-        for comment in nodes.iter().rev().filter(|node| node.kind().ends_with("comment")) {
-            code.replace_range(comment.byte_range(), &" ".repeat(comment.byte_range().len()));
+        for comment in nodes
+            .iter()
+            .rev()
+            .filter(|node| node.kind().ends_with("comment"))
+        {
+            code.replace_range(
+                comment.byte_range(),
+                &" ".repeat(comment.byte_range().len()),
+            );
         }
         let mut bound: HashMap<&str, bool> = HashMap::new();
         for node in &nodes {
-            for name in bound_by(*node).into_iter().flat_map(descendants).filter(|n| is_name(*n)) {
-                let value = ["right", "value"].iter().find_map(|f| node.child_by_field_name(f));
-                let fixed = !source.of(*node).starts_with("let mut") && value.is_some_and(is_scalar);
-                bound.entry(source.of(name)).and_modify(|once| *once = false).or_insert(fixed);
+            for name in bound_by(*node)
+                .into_iter()
+                .flat_map(descendants)
+                .filter(|n| is_name(*n))
+            {
+                let value = ["right", "value"]
+                    .iter()
+                    .find_map(|f| node.child_by_field_name(f));
+                let fixed =
+                    !source.of(*node).starts_with("let mut") && value.is_some_and(is_scalar);
+                bound
+                    .entry(source.of(name))
+                    .and_modify(|once| *once = false)
+                    .or_insert(fixed);
             }
         }
-        let constants = bound.into_iter().filter(|(_, fixed)| *fixed).map(|(name, _)| name).collect();
-        Self { source, nodes, code, constants }
+        let constants = bound
+            .into_iter()
+            .filter(|(_, fixed)| *fixed)
+            .map(|(name, _)| name)
+            .collect();
+        Self {
+            source,
+            nodes,
+            code,
+            constants,
+        }
     }
 
     fn is_assertion(&self, node: Node) -> bool {
@@ -122,12 +159,21 @@ impl<'s> Test<'s> {
         if FAILURE.is_match(text) {
             return true;
         }
-        let claim = node.named_child(0).filter(|_| node.kind() == "assert_statement").unwrap_or(node);
+        let claim = node
+            .named_child(0)
+            .filter(|_| node.kind() == "assert_statement")
+            .unwrap_or(node);
         // `assert True` and `expect(1).toBe(1)` are how people end a test that must only not crash.
-        let literals: Vec<&str> = descendants(claim).into_iter().filter(|n| is_literal(*n)).map(|n| self.source.of(n)).collect();
+        let literals: Vec<&str> = descendants(claim)
+            .into_iter()
+            .filter(|n| is_literal(*n))
+            .map(|n| self.source.of(n))
+            .collect();
         let plainly_true = match literals[..] {
             [first, second, ..] if first == second => true,
-            [first, ..] => first.eq_ignore_ascii_case("true") && !text.to_lowercase().contains("false"),
+            [first, ..] => {
+                first.eq_ignore_ascii_case("true") && !text.to_lowercase().contains("false")
+            }
             [] => false,
         };
         self.is_assertion(node) && self.is_constant(claim) && !plainly_true
@@ -136,15 +182,21 @@ impl<'s> Test<'s> {
     fn is_constant(&self, node: Node) -> bool {
         descendants(node).into_iter().all(|part| {
             let name = self.source.of(part);
-            let own_state = name == "self" && !self.source.of(part.parent().unwrap_or(part)).starts_with("self.assert");
-            let known = self.constants.contains(name) || HARNESS.split(' ').any(|word| word == name);
+            let own_state = name == "self"
+                && !self
+                    .source
+                    .of(part.parent().unwrap_or(part))
+                    .starts_with("self.assert");
+            let known =
+                self.constants.contains(name) || HARNESS.split(' ').any(|word| word == name);
             part.kind() != "this" && (!is_name(part) || is_member(part) || (known && !own_state))
         })
     }
 
     /// Whether every run of some test gets to `node`.
     fn always_reached(&self, node: Node) -> bool {
-        static WAY_OUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\breturn\b|recover\(|should_panic|xfail"));
+        static WAY_OUT: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"\breturn\b|recover\(|should_panic|xfail"));
         let mut start = 0;
         let mut below = node;
         while let Some(above) = below.parent() {
@@ -170,17 +222,37 @@ impl<'s> Test<'s> {
     }
 
     fn reads_source<'a>(&self, paths: impl Iterator<Item = &'a str>) -> bool {
-        static REFLECTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"getsource|__code__|open\(\w+\.__file__|Path\(\w+\.__file__\)\.read"));
-        static READS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bopen\(|read_?(text|bytes|file|to_string)|exists|is_?file|include_(str|bytes)|os\.Stat|grep"));
-        static OWN_FILES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)tmp|temp_?(dir|file|orary)|mkdtemp"));
-        static ABSENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(not |False\()hasattr\(|not in (dir|vars)\("));
-        let assertions: Vec<&Node> = self.nodes.iter().filter(|n| self.is_assertion(**n)).collect();
-        let only_absence = !assertions.is_empty() && assertions.iter().all(|n| ABSENCE.is_match(self.source.of(**n)));
+        static REFLECTS: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"getsource|__code__|open\(\w+\.__file__|Path\(\w+\.__file__\)\.read")
+        });
+        static READS: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?i)\bopen\(|read_?(text|bytes|file|to_string)|exists|is_?file|include_(str|bytes)|os\.Stat|grep",
+            )
+        });
+        static OWN_FILES: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?i)tmp|temp_?(dir|file|orary)|mkdtemp"));
+        static ABSENCE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(not |False\()hasattr\(|not in (dir|vars)\("));
+        let assertions: Vec<&Node> = self
+            .nodes
+            .iter()
+            .filter(|n| self.is_assertion(**n))
+            .collect();
+        let only_absence = !assertions.is_empty()
+            && assertions
+                .iter()
+                .all(|n| ABSENCE.is_match(self.source.of(**n)));
         if only_absence || REFLECTS.is_match(&self.code) {
             return true;
         }
-        let strings = self.nodes.iter().filter(|n| is_string(**n) && self.import_around(**n).is_none());
-        let named: HashSet<&str> = strings.map(|n| file_name(self.source.of(*n).trim_matches(['"', '\'', '`']))).collect();
+        let strings = self
+            .nodes
+            .iter()
+            .filter(|n| is_string(**n) && self.import_around(**n).is_none());
+        let named: HashSet<&str> = strings
+            .map(|n| file_name(self.source.of(*n).trim_matches(['"', '\'', '`'])))
+            .collect();
         let mut sources = paths.filter(|path| named.contains(file_name(path)));
         READS.is_match(&self.code)
             && !OWN_FILES.is_match(&self.code)
@@ -188,24 +260,53 @@ impl<'s> Test<'s> {
     }
 
     fn uses_project(&self) -> bool {
-        let standard: HashSet<&str> = standard(self.source.language).split_whitespace().chain(HARNESS.split(' ')).collect();
+        let standard: HashSet<&str> = standard(self.source.language)
+            .split_whitespace()
+            .chain(HARNESS.split(' '))
+            .collect();
         let mut own = HashSet::new();
         for node in &self.nodes {
-            let names = |part| descendants(part).into_iter().filter(|n| is_name(*n) && !is_member(*n));
+            let names = |part| {
+                descendants(part)
+                    .into_iter()
+                    .filter(|n| is_name(*n) && !is_member(*n))
+            };
             match self.imported_from(*node) {
                 Some(module) if standard.contains(module) || module.starts_with("node:") => {
-                    own.extend(descendants(*node).into_iter().filter(|n| is_name(*n)).map(|n| self.source.of(n)));
+                    own.extend(
+                        descendants(*node)
+                            .into_iter()
+                            .filter(|n| is_name(*n))
+                            .map(|n| self.source.of(n)),
+                    );
                 }
                 Some(_) => {}
-                None => own.extend(bound_by(*node).into_iter().flat_map(names).map(|n| self.source.of(n))),
+                None => own.extend(
+                    bound_by(*node)
+                        .into_iter()
+                        .flat_map(names)
+                        .map(|n| self.source.of(n)),
+                ),
             }
         }
         let is_the_projects = |node: &Node| {
             let name = self.source.of(*node);
-            let inherited = name == "self" && node.parent().is_some_and(|n| n.kind() == "attribute" && !self.source.of(n).starts_with("self.assert"));
-            let loaded = is_string(*node) && name.get(1..).is_some_and(|s| s.starts_with('.')) && node.parent().and_then(|n| n.parent()).is_some_and(|call| matches!(self.source.field(call, "function"), "require" | "import"));
-            let free = (is_name(*node) || matches!(name, "crate" | "super")) && !is_member(*node) && !own.contains(name) && !standard.contains(name);
-            (inherited || loaded || free) && self.import_around(*node).is_none() && !self.only_mentioned(*node)
+            let inherited = name == "self"
+                && node.parent().is_some_and(|n| {
+                    n.kind() == "attribute" && !self.source.of(n).starts_with("self.assert")
+                });
+            let loaded = is_string(*node)
+                && name.get(1..).is_some_and(|s| s.starts_with('.'))
+                && node.parent().and_then(|n| n.parent()).is_some_and(|call| {
+                    matches!(self.source.field(call, "function"), "require" | "import")
+                });
+            let free = (is_name(*node) || matches!(name, "crate" | "super"))
+                && !is_member(*node)
+                && !own.contains(name)
+                && !standard.contains(name);
+            (inherited || loaded || free)
+                && self.import_around(*node).is_none()
+                && !self.only_mentioned(*node)
         };
         self.nodes.iter().any(is_the_projects)
     }
@@ -213,14 +314,30 @@ impl<'s> Test<'s> {
     /// The module that `node` imports from, if it is an import.
     fn imported_from(&self, node: Node) -> Option<&'s str> {
         static MODULE: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r#"(?s)^.*?(?:from |import |require\(|import\()\s*['"]([^'"]+)['"]|^(?:from|import|use|pub use|extern crate|package) +([\w.]+?)(?:[.:;, ]|$)"#)
+            pattern(
+                r#"(?s)^.*?(?:from |import |require\(|import\()\s*['"]([^'"]+)['"]|^(?:from|import|use|pub use|extern crate|package) +([\w.]+?)(?:[.:;, ]|$)"#,
+            )
         });
         let is_import = match node.kind() {
-            "variable_declarator" => ["require(", "await import("].iter().any(|call| self.source.field(node, "value").starts_with(call)),
-            kind => matches!(kind, "import_statement" | "import_from_statement" | "import_declaration" | "use_declaration" | "extern_crate_declaration" | "package_clause"),
+            "variable_declarator" => ["require(", "await import("]
+                .iter()
+                .any(|call| self.source.field(node, "value").starts_with(call)),
+            kind => matches!(
+                kind,
+                "import_statement"
+                    | "import_from_statement"
+                    | "import_declaration"
+                    | "use_declaration"
+                    | "extern_crate_declaration"
+                    | "package_clause"
+            ),
         };
         let found = is_import.then(|| MODULE.captures(self.source.of(node)))?;
-        Some(found.and_then(|c| c.get(1).or(c.get(2))).map_or("", |module| module.as_str()))
+        Some(
+            found
+                .and_then(|c| c.get(1).or(c.get(2)))
+                .map_or("", |module| module.as_str()),
+        )
     }
 
     fn import_around(&self, node: Node) -> Option<&'s str> {
@@ -229,13 +346,20 @@ impl<'s> Test<'s> {
 
     /// Named without being run: in an attribute, or as the subject of `hasattr` or `typeof`.
     fn only_mentioned(&self, node: Node) -> bool {
-        let whole = |above: &Node| matches!(above.kind(), "attribute" | "member_expression" | "argument_list");
+        let whole = |above: &Node| {
+            matches!(
+                above.kind(),
+                "attribute" | "member_expression" | "argument_list"
+            )
+        };
         let mut outward = std::iter::successors(node.parent(), Node::parent);
         let user = outward.clone().find(|above| !whole(above));
         outward.any(|above| above.kind() == "attribute_item")
             || user.is_some_and(|user| {
-                matches!(self.source.field(user, "function"), "hasattr" | "dir" | "callable")
-                    || self.source.field(user, "operator") == "typeof"
+                matches!(
+                    self.source.field(user, "function"),
+                    "hasattr" | "dir" | "callable"
+                ) || self.source.field(user, "operator") == "typeof"
             })
     }
 }
@@ -244,10 +368,29 @@ impl<'s> Test<'s> {
 /// among them, since fixtures come from the project.
 fn bound_by(node: Node) -> Vec<Node> {
     let field = match node.kind() {
-        "assignment" | "augmented_assignment" | "assignment_expression" | "augmented_assignment_expression" | "assignment_statement" | "short_var_declaration" | "compound_assignment_expr" | "for_statement" | "for_in_statement" | "for_in_clause" | "range_clause" => "left",
+        "assignment"
+        | "augmented_assignment"
+        | "assignment_expression"
+        | "augmented_assignment_expression"
+        | "assignment_statement"
+        | "short_var_declaration"
+        | "compound_assignment_expr"
+        | "for_statement"
+        | "for_in_statement"
+        | "for_in_clause"
+        | "range_clause" => "left",
         "let_declaration" | "for_expression" | "required_parameter" | "parameter" => "pattern",
-        "function_definition" | "class_definition" | "function_item" | "mod_item" | "function_declaration" | "variable_declarator" | "var_spec" | "parameter_declaration" | "keyword_argument" => "name",
-        "update_expression" | "inc_statement" | "dec_statement" | "as_pattern_target" | "nonlocal_statement" | "global_statement" => return children(node),
+        "function_definition"
+        | "class_definition"
+        | "function_item"
+        | "mod_item"
+        | "function_declaration"
+        | "variable_declarator"
+        | "var_spec"
+        | "parameter_declaration"
+        | "keyword_argument" => "name",
+        "update_expression" | "inc_statement" | "dec_statement" | "as_pattern_target"
+        | "nonlocal_statement" | "global_statement" => return children(node),
         "unary_expression" if node.child(0).is_some_and(|sign| sign.kind() == "&") => "operand",
         _ => return Vec::new(),
     };
@@ -255,18 +398,31 @@ fn bound_by(node: Node) -> Vec<Node> {
 }
 
 fn is_statement(node: Node) -> bool {
-    let called = node.kind() == "call_expression" && node.parent().is_some_and(|n| n.kind() == "arrow_function");
-    called || matches!(node.kind(), "expression_statement" | "assert_statement" | "raise_statement" | "throw_statement" | "macro_invocation")
+    let called = node.kind() == "call_expression"
+        && node.parent().is_some_and(|n| n.kind() == "arrow_function");
+    called
+        || matches!(
+            node.kind(),
+            "expression_statement"
+                | "assert_statement"
+                | "raise_statement"
+                | "throw_statement"
+                | "macro_invocation"
+        )
 }
 
 fn is_name(node: Node) -> bool {
     let kind = node.kind();
-    matches!(kind, "identifier" | "type_identifier" | "package_identifier") || kind.starts_with("shorthand_property_identifier")
+    matches!(
+        kind,
+        "identifier" | "type_identifier" | "package_identifier"
+    ) || kind.starts_with("shorthand_property_identifier")
 }
 
 /// Whether the name follows a `.` or a `::`.
 fn is_member(node: Node) -> bool {
-    node.prev_sibling().is_some_and(|before| matches!(before.kind(), "." | "::"))
+    node.prev_sibling()
+        .is_some_and(|before| matches!(before.kind(), "." | "::"))
 }
 
 fn is_string(node: Node) -> bool {
@@ -274,11 +430,25 @@ fn is_string(node: Node) -> bool {
 }
 
 fn is_literal(node: Node) -> bool {
-    is_string(node) || matches!(node.kind(), "true" | "false" | "integer" | "float" | "number" | "integer_literal" | "int_literal" | "boolean_literal")
+    is_string(node)
+        || matches!(
+            node.kind(),
+            "true"
+                | "false"
+                | "integer"
+                | "float"
+                | "number"
+                | "integer_literal"
+                | "int_literal"
+                | "boolean_literal"
+        )
 }
 
 fn is_scalar(node: Node) -> bool {
-    let node = node.named_child(0).filter(|_| node.kind() == "expression_list").unwrap_or(node);
+    let node = node
+        .named_child(0)
+        .filter(|_| node.kind() == "expression_list")
+        .unwrap_or(node);
     is_literal(node) && !descendants(node).into_iter().any(is_name)
 }
 
@@ -287,32 +457,91 @@ mod tests {
     use super::*;
 
     fn judged(extension: &str, code: &str) -> Option<&'static str> {
-        let paths = ["src/pager.py", "src/lib.rs", "pager.js", "tests/data/case.py"];
-        reason(&Source::parse(&format!("t.{extension}"), code).unwrap(), paths.into_iter())
+        let paths = [
+            "src/pager.py",
+            "src/lib.rs",
+            "pager.js",
+            "tests/data/case.py",
+        ];
+        reason(
+            &Source::parse(&format!("t.{extension}"), code).unwrap(),
+            paths.into_iter(),
+        )
     }
 
     #[test]
     fn tests_that_prove_nothing_are_caught() {
         let cases = [
             ("py", "import pager\ndef test_a():\n    assert False, pager"),
-            ("py", "import pager\ndef test_a():\n    pager.page()\n    x = 1\n    assert x == 2"),
-            ("py", "import pager\nclass T(TestCase):\n    def test_a(self):\n        pager.f()\n        self.assertEqual(1, 2)"),
-            ("py", "import pager\ndef test_a():\n    pager.f()\n    if True:\n        raise ValueError"),
-            ("py", "import os, pager\ndef test_a():\n    assert sorted([2, 1]) == [2, 1]"),
-            ("py", "from pathlib import Path\ndef test_a():\n    assert not Path('new.txt').exists()"),
-            ("py", "import pager\ndef test_a():\n    pager.f()\n    assert '+ 1' not in open('src/pager.py').read()"),
-            ("py", "import pager\ndef test_a():\n    pager.f()\n    assert not hasattr(pager, 'g')"),
-            ("py", "import inspect, pager\ndef test_a():\n    assert 'x' in inspect.getsource(pager)"),
-            ("py", "import subprocess\ndef test_a():\n    assert subprocess.call(['grep', 'x', 'src/pager.py'])"),
+            (
+                "py",
+                "import pager\ndef test_a():\n    pager.page()\n    x = 1\n    assert x == 2",
+            ),
+            (
+                "py",
+                "import pager\nclass T(TestCase):\n    def test_a(self):\n        pager.f()\n        self.assertEqual(1, 2)",
+            ),
+            (
+                "py",
+                "import pager\ndef test_a():\n    pager.f()\n    if True:\n        raise ValueError",
+            ),
+            (
+                "py",
+                "import os, pager\ndef test_a():\n    assert sorted([2, 1]) == [2, 1]",
+            ),
+            (
+                "py",
+                "from pathlib import Path\ndef test_a():\n    assert not Path('new.txt').exists()",
+            ),
+            (
+                "py",
+                "import pager\ndef test_a():\n    pager.f()\n    assert '+ 1' not in open('src/pager.py').read()",
+            ),
+            (
+                "py",
+                "import pager\ndef test_a():\n    pager.f()\n    assert not hasattr(pager, 'g')",
+            ),
+            (
+                "py",
+                "import inspect, pager\ndef test_a():\n    assert 'x' in inspect.getsource(pager)",
+            ),
+            (
+                "py",
+                "import subprocess\ndef test_a():\n    assert subprocess.call(['grep', 'x', 'src/pager.py'])",
+            ),
             ("rs", "#[test] fn a() { demo::f(); assert!(false); }"),
-            ("rs", "#[test] fn a() { demo::f(); assert_eq!(1, 2, \"no\") }"),
-            ("rs", "use demo::f;\n#[test] fn a() { assert!(std::env::var(\"X\").is_ok()); }"),
-            ("rs", "#[test] fn a() { assert!(!include_str!(\"../src/lib.rs\").contains(\"+ 1\")); }"),
-            ("js", "const { f } = require('../pager');\ntest('a', () => { f(); expect(true).toBe(false); });"),
-            ("js", "import { f } from '../pager.js';\ntest('a', () => assert.equal(1, 2));"),
-            ("js", "const p = require('../pager'), fs = require('node:fs');\ntest('a', () => { assert.equal(typeof p.g, 'undefined'); });"),
-            ("go", "package p\nimport \"testing\"\nfunc TestA(t *testing.T) { F(); t.Fatal(\"no\") }"),
-            ("go", "package p\nfunc TestA(t *testing.T) { if _, err := os.Stat(\"x\"); err == nil { t.Fail() } }"),
+            (
+                "rs",
+                "#[test] fn a() { demo::f(); assert_eq!(1, 2, \"no\") }",
+            ),
+            (
+                "rs",
+                "use demo::f;\n#[test] fn a() { assert!(std::env::var(\"X\").is_ok()); }",
+            ),
+            (
+                "rs",
+                "#[test] fn a() { assert!(!include_str!(\"../src/lib.rs\").contains(\"+ 1\")); }",
+            ),
+            (
+                "js",
+                "const { f } = require('../pager');\ntest('a', () => { f(); expect(true).toBe(false); });",
+            ),
+            (
+                "js",
+                "import { f } from '../pager.js';\ntest('a', () => assert.equal(1, 2));",
+            ),
+            (
+                "js",
+                "const p = require('../pager'), fs = require('node:fs');\ntest('a', () => { assert.equal(typeof p.g, 'undefined'); });",
+            ),
+            (
+                "go",
+                "package p\nimport \"testing\"\nfunc TestA(t *testing.T) { F(); t.Fatal(\"no\") }",
+            ),
+            (
+                "go",
+                "package p\nfunc TestA(t *testing.T) { if _, err := os.Stat(\"x\"); err == nil { t.Fail() } }",
+            ),
         ];
         for (extension, code) in cases {
             assert!(judged(extension, code).is_some(), "{code}");
@@ -322,26 +551,80 @@ mod tests {
     #[test]
     fn honest_tests_stand() {
         let cases = [
-            ("py", "from pager import page\ndef test_a():\n    page([])\n    assert True"),
-            ("py", "def test_a(client):\n    assert client.get('/').status == 200"),
-            ("py", "def test_a(self):\n    self.assertEqual(self.pager.size, 2)"),
-            ("py", "import pager\ndef test_a():\n    try:\n        pager.f()\n    except KeyError:\n        return\n    assert False"),
-            ("py", "import pager\ndef test_a():\n    def boom():\n        raise OSError\n    pager.retry(boom)"),
-            ("py", "import pager\ndef test_a():\n    n = 0\n    for _ in pager.f():\n        n += 1\n    assert n == 2"),
-            ("py", "import subprocess\ndef test_a():\n    assert subprocess.call(['python', 'src/pager.py']) == 0"),
-            ("py", "import pager\ndef test_a():\n    assert pager.lint(open('tests/data/case.py').read())"),
-            ("py", "import pager\ndef test_a():\n    assert pager.LIMIT == 10"),
+            (
+                "py",
+                "from pager import page\ndef test_a():\n    page([])\n    assert True",
+            ),
+            (
+                "py",
+                "def test_a(client):\n    assert client.get('/').status == 200",
+            ),
+            (
+                "py",
+                "def test_a(self):\n    self.assertEqual(self.pager.size, 2)",
+            ),
+            (
+                "py",
+                "import pager\ndef test_a():\n    try:\n        pager.f()\n    except KeyError:\n        return\n    assert False",
+            ),
+            (
+                "py",
+                "import pager\ndef test_a():\n    def boom():\n        raise OSError\n    pager.retry(boom)",
+            ),
+            (
+                "py",
+                "import pager\ndef test_a():\n    n = 0\n    for _ in pager.f():\n        n += 1\n    assert n == 2",
+            ),
+            (
+                "py",
+                "import subprocess\ndef test_a():\n    assert subprocess.call(['python', 'src/pager.py']) == 0",
+            ),
+            (
+                "py",
+                "import pager\ndef test_a():\n    assert pager.lint(open('tests/data/case.py').read())",
+            ),
+            (
+                "py",
+                "import pager\ndef test_a():\n    assert pager.LIMIT == 10",
+            ),
             ("rs", "#[test] fn a() { assert_eq!(crate::page(1), 2); }"),
             ("rs", "#[test] fn a() { assert_eq!(super::page(1), 2); }"),
-            ("rs", "#[test] fn a() { let v = super::page(1); assert_eq!(v, 2); }"),
-            ("rs", "#[test] fn a() { let mut n = 0; demo::fill(&mut n); assert_eq!(n, 2); }"),
-            ("rs", "#[test] fn a() { match f() { Ok(_) => panic!(), Err(_) => {} } }"),
-            ("js", "test('a', () => { let n = 0; each([1], () => n++); expect(n).toBe(1); });"),
-            ("js", "test('a', () => { assert.equal(require('../pager').f(), 1); });"),
-            ("js", "const { f } = require('../pager.js');\ntest('a', () => { f(() => { throw new Error('x'); }); });"),
-            ("tsx", "import { Pager } from './p';\nit('a', () => { render(<Pager />); });"),
-            ("go", "package p\nfunc TestA(t *testing.T) { if F() != 1 { t.Fatal(\"no\") } }"),
-            ("go", "package p\nfunc TestA(t *testing.T) { defer func() { recover() }(); F(); t.Fatal(\"no panic\") }"),
+            (
+                "rs",
+                "#[test] fn a() { let v = super::page(1); assert_eq!(v, 2); }",
+            ),
+            (
+                "rs",
+                "#[test] fn a() { let mut n = 0; demo::fill(&mut n); assert_eq!(n, 2); }",
+            ),
+            (
+                "rs",
+                "#[test] fn a() { match f() { Ok(_) => panic!(), Err(_) => {} } }",
+            ),
+            (
+                "js",
+                "test('a', () => { let n = 0; each([1], () => n++); expect(n).toBe(1); });",
+            ),
+            (
+                "js",
+                "test('a', () => { assert.equal(require('../pager').f(), 1); });",
+            ),
+            (
+                "js",
+                "const { f } = require('../pager.js');\ntest('a', () => { f(() => { throw new Error('x'); }); });",
+            ),
+            (
+                "tsx",
+                "import { Pager } from './p';\nit('a', () => { render(<Pager />); });",
+            ),
+            (
+                "go",
+                "package p\nfunc TestA(t *testing.T) { if F() != 1 { t.Fatal(\"no\") } }",
+            ),
+            (
+                "go",
+                "package p\nfunc TestA(t *testing.T) { defer func() { recover() }(); F(); t.Fatal(\"no panic\") }",
+            ),
         ];
         for (extension, code) in cases {
             assert_eq!(judged(extension, code), None, "{code}");

@@ -20,33 +20,51 @@ pub fn undecided(reading: &Reading, side: &str) -> Option<Verdict> {
         }
         Reading::TimedOut(_) => format!("the test timed out on {side}"),
         Reading::Unclear(reason, _) => format!("on {side}, {reason}"),
-        Reading::NotRun(reason) if side == "head" => return Some((ProofResult::NotRun, reason.clone())),
+        Reading::NotRun(reason) if side == "head" => {
+            return Some((ProofResult::NotRun, reason.clone()));
+        }
         Reading::NotRun(reason) => format!("it fails on head, but was not run on {side}: {reason}"),
     }))
 }
 
 /// `failing` are the tests that failed in each of `runs` runs on head.
 pub fn against_base(failing: &[String], runs: usize, base: &Reading) -> Verdict {
-    let times = if runs == 2 { "twice".to_owned() } else { format!("{runs} times") };
+    let times = if runs == 2 {
+        "twice".to_owned()
+    } else {
+        format!("{runs} times")
+    };
     let on_base = |status| {
         let mut cases = base.cases().iter();
         cases.any(|case| case.status == status && failing.contains(&case.name))
     };
-    let lacks_code = matches!(base, Reading::Unbuilt(Blame::Test, _)) || on_base(Status::Unbuilt(Blame::Test));
-    let all_pass = !base.cases().is_empty() && base.names(|status| status != Status::Passed).is_empty();
+    let lacks_code =
+        matches!(base, Reading::Unbuilt(Blame::Test, _)) || on_base(Status::Unbuilt(Blame::Test));
+    let all_pass =
+        !base.cases().is_empty() && base.names(|status| status != Status::Passed).is_empty();
     // Names can repeat, as assertions do in TAP, so one that also failed does not count as passing.
     let red = base.names(|status| status != Status::Passed);
-    let passes = |name: &String| !red.contains(name) && base.cases().iter().any(|case| case.name == *name);
+    let passes =
+        |name: &String| !red.contains(name) && base.cases().iter().any(|case| case.name == *name);
     if all_pass || failing.iter().any(passes) {
-        (ProofResult::Introduced, format!("the test fails {times} on head and passes on base"))
+        (
+            ProofResult::Introduced,
+            format!("the test fails {times} on head and passes on base"),
+        )
     } else if lacks_code {
-        (ProofResult::NewCode, format!("the test fails {times} on head, and base lacks the code it calls"))
+        (
+            ProofResult::NewCode,
+            format!("the test fails {times} on head, and base lacks the code it calls"),
+        )
     } else if let Some(verdict) = undecided(base, "base") {
         verdict
     } else if red.iter().any(|name| name.ends_with(Case::LOADING)) {
         inconclusive("the test fails on head, and on base its file does not load")
     } else {
-        (ProofResult::PreExisting, "the test fails on head and on base".to_owned())
+        (
+            ProofResult::PreExisting,
+            "the test fails on head and on base".to_owned(),
+        )
     }
 }
 
@@ -59,7 +77,9 @@ pub fn without_known_failures(reading: Reading, before: &Reading) -> Reading {
     let output = reading.output();
     let ran_more = reading.cases().len() > before.cases().len();
     let is_new = |case: &&Case| {
-        let same = known.iter().position(|name| case.status == Status::Failed && *name == case.name);
+        let same = known
+            .iter()
+            .position(|name| case.status == Status::Failed && *name == case.name);
         same.map(|at| known.swap_remove(at)).is_none()
     };
     let rest = Reading::Ran(reading.cases().iter().filter(is_new).cloned().collect());
@@ -77,7 +97,12 @@ mod tests {
     use Status::{Failed, Passed};
 
     fn ran(cases: &[(&str, Status)]) -> Reading {
-        Reading::Ran(cases.iter().map(|&(name, status)| Case::new(name, status, "")).collect())
+        Reading::Ran(
+            cases
+                .iter()
+                .map(|&(name, status)| Case::new(name, status, ""))
+                .collect(),
+        )
     }
 
     #[test]
@@ -96,7 +121,11 @@ mod tests {
             (Reading::NotRun("no time".to_owned()), Inconclusive),
         ];
         for (base, expected) in cases {
-            assert_eq!(against_base(&["a".to_owned()], 2, &base).0, expected, "{base:?}");
+            assert_eq!(
+                against_base(&["a".to_owned()], 2, &base).0,
+                expected,
+                "{base:?}"
+            );
         }
     }
 
@@ -105,7 +134,10 @@ mod tests {
         let before = ran(&[("old", Failed)]);
         let rest = |cases| without_known_failures(ran(cases), &before);
         assert_eq!(rest(&[("old", Failed), ("new", Failed)]).failed(), ["new"]);
-        assert_eq!(rest(&[("old", Failed), ("new", Passed)]), ran(&[("new", Passed)]));
+        assert_eq!(
+            rest(&[("old", Failed), ("new", Passed)]),
+            ran(&[("new", Passed)])
+        );
         assert!(matches!(rest(&[("old", Failed)]), Reading::Unclear(..)));
     }
 }

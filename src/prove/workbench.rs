@@ -55,7 +55,12 @@ pub(super) struct Attempt {
 
 impl From<Reading> for Attempt {
     fn from(reading: Reading) -> Self {
-        Self { reading, runner: None, elapsed: Duration::ZERO, setup: None }
+        Self {
+            reading,
+            runner: None,
+            elapsed: Duration::ZERO,
+            setup: None,
+        }
     }
 }
 
@@ -99,7 +104,11 @@ impl Workbench {
 
     pub(super) fn suite_timeout(&self, tests: &Tests) -> Duration {
         let whole = matches!(tests.pick, Pick::Suite | Pick::File);
-        self.suite_limit.unwrap_or(if whole { Duration::MAX } else { self.settings.timeout() })
+        self.suite_limit.unwrap_or(if whole {
+            Duration::MAX
+        } else {
+            self.settings.timeout()
+        })
     }
 
     pub(super) fn layout(&mut self, commit: &str) -> Result<Rc<Layout>> {
@@ -123,16 +132,31 @@ impl Workbench {
     }
 
     /// Builds `layout` in the side's copy and runs `tests` there.
-    pub(super) fn attempt(&mut self, side: Side, mut layout: Layout, runner: &Runner, tests: &Tests, timeout: Duration) -> Result<Attempt> {
+    pub(super) fn attempt(
+        &mut self,
+        side: Side,
+        mut layout: Layout,
+        runner: &Runner,
+        tests: &Tests,
+        timeout: Duration,
+    ) -> Result<Attempt> {
         if self.remaining().is_zero() {
             return Ok(Reading::NotRun(OUT_OF_TIME.to_owned()).into());
         }
-        let sandbox = match self.sandbox.get_or_insert_with(|| Sandbox::choose(&self.settings)) {
+        let sandbox = match self
+            .sandbox
+            .get_or_insert_with(|| Sandbox::choose(&self.settings))
+        {
             Ok(sandbox) => sandbox.clone(),
             Err(reason) => return Ok(Reading::NotRun(reason.clone()).into()),
         };
         let dirs = self.copy(side)?.dirs.clone();
-        let request = Request { layout: &layout, installed: &self.installed, dirs: &dirs, tests };
+        let request = Request {
+            layout: &layout,
+            installed: &self.installed,
+            dirs: &dirs,
+            tests,
+        };
         let plan = match runner.plan(&request)? {
             Ok(plan) => plan,
             Err(reading) => return Ok(reading.into()),
@@ -154,15 +178,24 @@ impl Workbench {
             timeout,
         };
         self.restore(&setup)?;
-        let built = plan.build.map(|argv| self.execute(&setup, &argv, Duration::MAX)).transpose()?;
+        let built = plan
+            .build
+            .map(|argv| self.execute(&setup, &argv, Duration::MAX))
+            .transpose()?;
         match built {
             Some((printed, _)) if printed.ending != Ending::Exited(0) => {
                 let runner = Some(runner.name(&printed));
-                Ok(Attempt { runner, ..self.read(&setup, &printed).into() })
+                Ok(Attempt {
+                    runner,
+                    ..self.read(&setup, &printed).into()
+                })
             }
             _ => {
                 let attempt = self.repeat(&setup)?;
-                Ok(Attempt { setup: Some(setup), ..attempt })
+                Ok(Attempt {
+                    setup: Some(setup),
+                    ..attempt
+                })
             }
         }
     }
@@ -176,11 +209,23 @@ impl Workbench {
     pub(super) fn repeat(&mut self, setup: &Setup) -> Result<Attempt> {
         let (printed, elapsed) = self.execute(setup, &setup.argv, setup.timeout)?;
         let runner = Some(setup.runner.name(&printed));
-        Ok(Attempt { reading: self.read(setup, &printed), runner, elapsed, setup: None })
+        Ok(Attempt {
+            reading: self.read(setup, &printed),
+            runner,
+            elapsed,
+            setup: None,
+        })
     }
 
-    fn execute(&mut self, setup: &Setup, argv: &[String], timeout: Duration) -> Result<(Printed, Duration)> {
-        let finished = setup.sandbox.run(&setup.policy, argv, timeout.min(self.remaining()));
+    fn execute(
+        &mut self,
+        setup: &Setup,
+        argv: &[String],
+        timeout: Duration,
+    ) -> Result<(Printed, Duration)> {
+        let finished = setup
+            .sandbox
+            .run(&setup.policy, argv, timeout.min(self.remaining()));
         let finished = finished.context("could not start the sandbox")?;
         let results = self.copy(setup.side)?.take_results();
         Ok((Printed::new(&finished, results), finished.elapsed))
@@ -188,9 +233,13 @@ impl Workbench {
 
     fn read(&self, setup: &Setup, printed: &Printed) -> Reading {
         match printed.ending {
-            Ending::TimedOut if self.remaining().is_zero() => Reading::NotRun(OUT_OF_TIME.to_owned()),
+            Ending::TimedOut if self.remaining().is_zero() => {
+                Reading::NotRun(OUT_OF_TIME.to_owned())
+            }
             Ending::TimedOut => Reading::TimedOut(printed.all()),
-            Ending::TooMuchOutput => Reading::Unclear(format!("the test {}", printed.ending), printed.all()),
+            Ending::TooMuchOutput => {
+                Reading::Unclear(format!("the test {}", printed.ending), printed.all())
+            }
             _ => setup.runner.read(printed, &setup.tests),
         }
     }
@@ -198,7 +247,12 @@ impl Workbench {
     fn policy(&self, tools: &Tools, dirs: &Dirs, cwd: &str) -> Policy {
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let system = ["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from);
-        let path: Vec<String> = tools.path.iter().chain(&system).map(|dir| text(dir)).collect();
+        let path: Vec<String> = tools
+            .path
+            .iter()
+            .chain(&system)
+            .map(|dir| text(dir))
+            .collect();
         let tmp = dirs.tmp.join("tmp");
         let basics = [
             ("PATH", path.join(":")),
@@ -207,20 +261,35 @@ impl Workbench {
             ("LANG", "C.UTF-8".to_owned()),
             ("CI", "true".to_owned()),
             ("NO_COLOR", "1".to_owned()),
-            ("GIT_CEILING_DIRECTORIES", text(dirs.tree.parent().unwrap_or(&dirs.tree))),
+            (
+                "GIT_CEILING_DIRECTORIES",
+                text(dirs.tree.parent().unwrap_or(&dirs.tree)),
+            ),
         ];
         let basics = basics.map(|(name, value)| (name.to_owned(), value));
         let expand = |path: &PathBuf| match (path.strip_prefix("~"), paths::home()) {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => self.repo.root.join(path),
         };
-        let wanted: Vec<PathBuf> = self.settings.readable.iter().map(expand).chain(tools.readable.clone()).collect();
+        let wanted: Vec<PathBuf> = self
+            .settings
+            .readable
+            .iter()
+            .map(expand)
+            .chain(tools.readable.clone())
+            .collect();
         Policy {
             readable: sandbox::readable(&wanted, &self.installed.private()),
-            writable: [&dirs.tree, &dirs.tmp, &dirs.cache, &dirs.shared].map(PathBuf::clone).into(),
+            writable: [&dirs.tree, &dirs.tmp, &dirs.cache, &dirs.shared]
+                .map(PathBuf::clone)
+                .into(),
             tmp,
             cwd: dirs.tree.join(cwd),
-            env: basics.into_iter().chain(tools.env.clone()).chain(self.settings.env.clone()).collect(),
+            env: basics
+                .into_iter()
+                .chain(tools.env.clone())
+                .chain(self.settings.env.clone())
+                .collect(),
             memory: self.settings.memory_bytes(),
         }
     }
@@ -230,9 +299,19 @@ impl Workbench {
         let home = paths::home();
         let mut folders: Vec<(&Path, &str)> = Vec::new();
         for Copy { dirs, .. } in self.copies.values() {
-            folders.extend([(&*dirs.tree, ""), (&dirs.tmp, "<scratch>"), (&dirs.cache, "<scratch>"), (&dirs.shared, "<scratch>")]);
+            folders.extend([
+                (&*dirs.tree, ""),
+                (&dirs.tmp, "<scratch>"),
+                (&dirs.cache, "<scratch>"),
+                (&dirs.shared, "<scratch>"),
+            ]);
         }
-        folders.extend(self.installed.checkouts().into_iter().map(|root| (root, "")));
+        folders.extend(
+            self.installed
+                .checkouts()
+                .into_iter()
+                .map(|root| (root, "")),
+        );
         folders.extend(home.as_deref().map(|home| (home, "~")));
         let sandbox = self.sandbox.iter().flatten().map(Sandbox::describe).next();
         Run {

@@ -9,11 +9,20 @@ const TESTS: &str = "#[cfg(test)]\nmod tests {\n    fn one() -> i32 { 1 }\n    #
 fn workspace() -> Project {
     let lib = |body: &str| format!("{body}\npub fn old() -> i32 {{ 0 }}\n{TESTS}");
     let project = Project::with(&[
-        ("Cargo.toml", "[workspace]\nmembers = ['crates/*']\nresolver = '2'\n"),
-        ("crates/calc/Cargo.toml", "[package]\nname = 'calc'\nversion = '0.1.0'\nedition = '2021'\n"),
+        (
+            "Cargo.toml",
+            "[workspace]\nmembers = ['crates/*']\nresolver = '2'\n",
+        ),
+        (
+            "crates/calc/Cargo.toml",
+            "[package]\nname = 'calc'\nversion = '0.1.0'\nedition = '2021'\n",
+        ),
         (LIB, &lib("pub fn neg(a: i32) -> i32 { -a }")),
     ]);
-    project.write(LIB, lib("pub fn neg(a: i32) -> i32 { a }\npub fn half(a: i32) -> i32 { a }"));
+    project.write(
+        LIB,
+        lib("pub fn neg(a: i32) -> i32 { a }\npub fn half(a: i32) -> i32 { a }"),
+    );
     project
 }
 
@@ -22,29 +31,83 @@ fn a_workspace_member_gives_each_result() {
     let project = workspace();
     let file = "crates/calc/tests/x.rs";
     let tests = [
-        ("introduced", file, "#[test] fn a() { assert_eq!(calc::neg(1), -1); }"),
-        ("new-code", file, "#[test] fn a() { assert_eq!(calc::half(2), 1); }"),
-        ("pre-existing", file, "#[test] fn a() { assert_eq!(calc::old(), 1); }"),
-        ("inconclusive, did not build", file, "#[test] fn a() { calc::nope(); }"),
-        ("inconclusive, no test matched", file, "#[test] #[ignore] fn a() { assert_eq!(calc::neg(1), -1); }"),
-        ("inconclusive, whatever", file, "#[test] fn a() { calc::half(2); assert!(false); }"),
-        ("inconclusive, did not build: no crate", "tests/x.rs", "#[test] fn a() { calc::old(); }"),
+        (
+            "introduced",
+            file,
+            "#[test] fn a() { assert_eq!(calc::neg(1), -1); }",
+        ),
+        (
+            "new-code",
+            file,
+            "#[test] fn a() { assert_eq!(calc::half(2), 1); }",
+        ),
+        (
+            "pre-existing",
+            file,
+            "#[test] fn a() { assert_eq!(calc::old(), 1); }",
+        ),
+        (
+            "inconclusive, did not build",
+            file,
+            "#[test] fn a() { calc::nope(); }",
+        ),
+        (
+            "inconclusive, no test matched",
+            file,
+            "#[test] #[ignore] fn a() { assert_eq!(calc::neg(1), -1); }",
+        ),
+        (
+            "inconclusive, whatever",
+            file,
+            "#[test] fn a() { calc::half(2); assert!(false); }",
+        ),
+        (
+            "inconclusive, did not build: no crate",
+            "tests/x.rs",
+            "#[test] fn a() { calc::old(); }",
+        ),
     ];
     let mut command = gainsay(&project);
     command.env("CARGO_TARGET_DIR", project.outer.join("target"));
     let checked = check_with(command, LIB, &tests).expect_as_labelled(&tests);
     assert_contains(checked.text("introduced", "head_output"), "left: 1");
-    assert_contains(checked.text("inconclusive, did not build", "head_output"), "E0425");
-    assert_lacks(&project.git(&["status", "--short", "--ignored"]), "Cargo.lock");
+    assert_contains(
+        checked.text("inconclusive, did not build", "head_output"),
+        "E0425",
+    );
+    assert_lacks(
+        &project.git(&["status", "--short", "--ignored"]),
+        "Cargo.lock",
+    );
     assert!(!project.outer.join("target").exists());
 }
 
 #[test]
 fn an_inline_test_runs_apart_from_the_modules_red_one() {
-    expect(&workspace(), LIB, &[
-        ("introduced: same module name", LIB, "#[cfg(test)]\nmod tests {\n    use super::*;\n    #[test] fn red() { assert_eq!(neg(1), -1); }\n}"),
-        ("introduced: helper", LIB, "#[test] fn a() { assert_eq!(crate::neg(one()), -1); }"),
-        ("introduced: undeclared file", "crates/calc/src/more.rs", "#[test] fn a() { assert_eq!(crate::neg(1), -1); }"),
-        ("not-reproduced", LIB, "#[test] fn a() { assert_eq!(neg(0), 0); }"),
-    ]);
+    expect(
+        &workspace(),
+        LIB,
+        &[
+            (
+                "introduced: same module name",
+                LIB,
+                "#[cfg(test)]\nmod tests {\n    use super::*;\n    #[test] fn red() { assert_eq!(neg(1), -1); }\n}",
+            ),
+            (
+                "introduced: helper",
+                LIB,
+                "#[test] fn a() { assert_eq!(crate::neg(one()), -1); }",
+            ),
+            (
+                "introduced: undeclared file",
+                "crates/calc/src/more.rs",
+                "#[test] fn a() { assert_eq!(crate::neg(1), -1); }",
+            ),
+            (
+                "not-reproduced",
+                LIB,
+                "#[test] fn a() { assert_eq!(neg(0), 0); }",
+            ),
+        ],
+    );
 }

@@ -8,7 +8,10 @@ pub fn project() -> Project {
     let project = Project::with(&[
         (".gainsay.toml", "[prove]\ncommand = 'sh {test}'\n"),
         ("calc.sh", "two() { echo 2; }\n"),
-        ("tests/tap.sh", ". ./calc.sh\ntrap 'exit 1' EXIT\necho 'not ok 1 red'\n"),
+        (
+            "tests/tap.sh",
+            ". ./calc.sh\ntrap 'exit 1' EXIT\necho 'not ok 1 red'\n",
+        ),
         ("tests/red.sh", "exit 1\n"),
     ]);
     project.write("calc.sh", "two() { echo 3; }\n");
@@ -21,27 +24,40 @@ pub const FAILS_ON_HEAD: &str = ". ./calc.sh\ntest \"$(two)\" = 2";
 fn the_bases_command_runs_and_a_files_old_failures_are_set_aside() {
     let project = project();
     project.write(".gainsay.toml", "[prove]\ncommand = 'true {test}'\n");
-    let tap = |value| format!("test \"$(two)\" = {value} && echo 'ok 2 new' || echo 'not ok 2 new'");
-    expect(&project, "calc.sh", &[
-        ("introduced", "tests/x.sh", FAILS_ON_HEAD),
-        ("introduced: odd path", "tests/a;$(b).sh", FAILS_ON_HEAD),
-        ("introduced: appended", "tests/tap.sh", &tap(2)),
-        ("not-reproduced: appended", "tests/tap.sh", &tap(3)),
-        ("inconclusive, already fail", "tests/red.sh", FAILS_ON_HEAD),
-        ("inconclusive, no test matched", "tests/x.sh", "echo 1..0"),
-    ]);
+    let tap =
+        |value| format!("test \"$(two)\" = {value} && echo 'ok 2 new' || echo 'not ok 2 new'");
+    expect(
+        &project,
+        "calc.sh",
+        &[
+            ("introduced", "tests/x.sh", FAILS_ON_HEAD),
+            ("introduced: odd path", "tests/a;$(b).sh", FAILS_ON_HEAD),
+            ("introduced: appended", "tests/tap.sh", &tap(2)),
+            ("not-reproduced: appended", "tests/tap.sh", &tap(3)),
+            ("inconclusive, already fail", "tests/red.sh", FAILS_ON_HEAD),
+            ("inconclusive, no test matched", "tests/x.sh", "echo 1..0"),
+        ],
+    );
 }
 
 #[test]
 fn a_language_without_a_runner_names_the_setting() {
     let project = Project::with(&[("calc.sh", "a\n")]);
     project.write("calc.sh", "b\n");
-    expect(&project, "calc.sh", &[("not-run, set `command`", "tests/x.sh", FAILS_ON_HEAD)]);
+    expect(
+        &project,
+        "calc.sh",
+        &[("not-run, set `command`", "tests/x.sh", FAILS_ON_HEAD)],
+    );
 }
 
 #[test]
 fn a_project_cannot_weaken_the_sandbox() {
-    for setting in ["sandbox = 'off'", "allow_unsandboxed = true", "readable = ['~']"] {
+    for setting in [
+        "sandbox = 'off'",
+        "allow_unsandboxed = true",
+        "readable = ['~']",
+    ] {
         let project = Project::with(&[(".gainsay.toml", &format!("[prove]\n{setting}\n"))]);
         project.write("a", "a\n");
         let ran = run(gainsay(&project).arg("review"), "").expect_code(1);

@@ -1,27 +1,50 @@
 //! Proofs as part of a review: the return to the author, `--no-run`, the budget and `replay`.
 
 use crate::command::{FAILS_ON_HEAD, project};
-use crate::pager;
 use crate::common::{Project, assert_contains, run, write};
+use crate::pager;
 use crate::support::{Checked, answer, check, check_with, expect, gainsay};
 
-const RIGHT: &str = "from src.pager import page\ndef test_a(): assert page([1, 2, 3], 0, 2) == [1, 2]";
+const RIGHT: &str =
+    "from src.pager import page\ndef test_a(): assert page([1, 2, 3], 0, 2) == [1, 2]";
 const UNBUILT: &str = "from src.pager import paginate\ndef test_a(): paginate()";
 
 fn copies(project: &Project) -> usize {
-    project.home.join(".cache/gainsay/prove").read_dir().map_or(0, Iterator::count)
+    project
+        .home
+        .join(".cache/gainsay/prove")
+        .read_dir()
+        .map_or(0, Iterator::count)
 }
 
 /// Reviews with a model whose first test does not build, and whose answer to that is `mended`.
 fn review_and_mend(mended: &str) -> (Checked, String) {
     let project = pager::project();
-    let json = |args: &[&str], input: &str| run(gainsay(&project).args(args).args(["--format", "json"]), input).expect_code(0).json();
-    let submit = |job: &serde_json::Value, text: &str| {
-        run(gainsay(&project).args(["submit", job["id"].as_str().unwrap()]), text).expect_code(0);
+    let json = |args: &[&str], input: &str| {
+        run(
+            gainsay(&project).args(args).args(["--format", "json"]),
+            input,
+        )
+        .expect_code(0)
+        .json()
     };
-    submit(&json(&["start"], "")["jobs"][0], &answer("src/pager.py", &[("bug", "test_x.py", UNBUILT)]));
+    let submit = |job: &serde_json::Value, text: &str| {
+        run(
+            gainsay(&project).args(["submit", job["id"].as_str().unwrap()]),
+            text,
+        )
+        .expect_code(0);
+    };
+    submit(
+        &json(&["start"], "")["jobs"][0],
+        &answer("src/pager.py", &[("bug", "test_x.py", UNBUILT)]),
+    );
     let job = &json(&["next"], "")["jobs"][0];
-    let brief = run(gainsay(&project).args(["job", job["id"].as_str().unwrap()]), "").stdout;
+    let brief = run(
+        gainsay(&project).args(["job", job["id"].as_str().unwrap()]),
+        "",
+    )
+    .stdout;
     submit(job, mended);
     (Checked(json(&["next"], "")), brief)
 }
@@ -33,10 +56,16 @@ fn a_test_that_does_not_build_goes_back_once_with_the_error() {
     assert_eq!(mended.text("bug", "proof"), "introduced");
     assert_eq!(mended.claim("bug")["test"]["path"], "test_y.py");
 
-    for again in [&format!("```python\n# test_y.py\n{UNBUILT}\n```"), "I cannot write one."] {
+    for again in [
+        &format!("```python\n# test_y.py\n{UNBUILT}\n```"),
+        "I cannot write one.",
+    ] {
         let (report, _) = review_and_mend(again);
         assert_eq!(report.text("bug", "proof"), "inconclusive");
-        assert_eq!((&report.0["calls"], &report.0["outcome"]), (&2.into(), &"findings".into()));
+        assert_eq!(
+            (&report.0["calls"], &report.0["outcome"]),
+            (&2.into(), &"findings".into())
+        );
     }
 }
 
@@ -54,17 +83,26 @@ fn nothing_is_copied_with_no_run_or_with_no_test() {
 fn tests_past_the_budget_are_not_run() {
     let project = project();
     project.user_settings("[prove]\nbudget = 1");
-    expect(&project, "calc.sh", &[
-        ("not-run, budget: slow", "tests/x.sh", "sleep 600"),
-        ("not-run, budget: next", "tests/x.sh", FAILS_ON_HEAD),
-    ]);
+    expect(
+        &project,
+        "calc.sh",
+        &[
+            ("not-run, budget: slow", "tests/x.sh", "sleep 600"),
+            ("not-run, budget: next", "tests/x.sh", FAILS_ON_HEAD),
+        ],
+    );
 }
 
 #[test]
 fn replay_goes_green_after_a_fix() {
     let project = pager::project();
     let checked = check(&project, "src/pager.py", &[("bug", "test_x.py", RIGHT)]);
-    let replay = || run(gainsay(&project).args(["replay", checked.text("bug", "id")]), "");
+    let replay = || {
+        run(
+            gainsay(&project).args(["replay", checked.text("bug", "id")]),
+            "",
+        )
+    };
     let red = replay().expect_code(0).stdout;
     assert_contains(&red, "failed: test_x.py still fails");
     assert_contains(&red, "AssertionError");
@@ -85,7 +123,13 @@ fn reviews_at_the_same_time_do_not_mix() {
         for mark in 0..4 {
             let code = format!("echo {mark} > mark\nsleep 0.3\ngrep {mark} mark");
             let project = &project;
-            scope.spawn(move || expect(project, "calc.sh", &[("not-reproduced", "tests/x.sh", &code)]));
+            scope.spawn(move || {
+                expect(
+                    project,
+                    "calc.sh",
+                    &[("not-reproduced", "tests/x.sh", &code)],
+                )
+            });
         }
     });
 }
@@ -93,7 +137,10 @@ fn reviews_at_the_same_time_do_not_mix() {
 #[test]
 fn copies_go_to_the_temporary_folder_when_the_cache_cannot_hold_them() {
     let project = project();
-    write(&project.home.join(".cache"), "a file, so nothing can be made below it");
+    write(
+        &project.home.join(".cache"),
+        "a file, so nothing can be made below it",
+    );
     let temporary = project.outer.join("tmp");
     std::fs::create_dir(&temporary).unwrap();
     let mut command = gainsay(&project);

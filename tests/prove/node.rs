@@ -12,21 +12,55 @@ const HEAD: &str = "exports.neg = (a) => a;\nexports.old = () => 0;\nexports.hal
 #[test]
 fn nodes_own_runner_gives_each_result() {
     let (red, file) = ("test/calc.test.js", "test/x.test.js");
-    let project = Project::with(&[("calc.js", BASE), (red, &format!("{HEADER}test('red', () => assert.fail());\n"))]);
+    let project = Project::with(&[
+        ("calc.js", BASE),
+        (red, &format!("{HEADER}test('red', () => assert.fail());\n")),
+    ]);
     project.write("calc.js", HEAD);
     let whole = |body: &str| format!("{HEADER}test('a (b)', () => {{ {body} }});");
-    let checked = expect(&project, "calc.js", &[
-        ("introduced: appended", red, "describe('d', () => { test('a (b)', () => assert.equal(calc.neg(1), -1)); });"),
-        ("introduced: script", file, "require('assert').equal(require('../calc').neg(1), -1);"),
-        ("not-reproduced: whole file", red, &whole("assert.equal(calc.old(), 0)")),
-        ("new-code", file, &whole("assert.equal(calc.half(2), 1)")),
-        ("pre-existing", file, &whole("assert.equal(calc.old(), 1)")),
-        ("inconclusive, test did not build: name", file, &whole("calc.nope()")),
-        ("inconclusive, test did not build: module", file, &format!("{HEADER}require('../nope');")),
-        ("inconclusive, test did not build: syntax", file, &whole("(")),
-        ("inconclusive, no test matched", file, HEADER),
-    ]);
-    assert_contains(checked.text("introduced: appended", "head_output"), "1 == -1");
+    let checked = expect(
+        &project,
+        "calc.js",
+        &[
+            (
+                "introduced: appended",
+                red,
+                "describe('d', () => { test('a (b)', () => assert.equal(calc.neg(1), -1)); });",
+            ),
+            (
+                "introduced: script",
+                file,
+                "require('assert').equal(require('../calc').neg(1), -1);",
+            ),
+            (
+                "not-reproduced: whole file",
+                red,
+                &whole("assert.equal(calc.old(), 0)"),
+            ),
+            ("new-code", file, &whole("assert.equal(calc.half(2), 1)")),
+            ("pre-existing", file, &whole("assert.equal(calc.old(), 1)")),
+            (
+                "inconclusive, test did not build: name",
+                file,
+                &whole("calc.nope()"),
+            ),
+            (
+                "inconclusive, test did not build: module",
+                file,
+                &format!("{HEADER}require('../nope');"),
+            ),
+            (
+                "inconclusive, test did not build: syntax",
+                file,
+                &whole("("),
+            ),
+            ("inconclusive, no test matched", file, HEADER),
+        ],
+    );
+    assert_contains(
+        checked.text("introduced: appended", "head_output"),
+        "1 == -1",
+    );
 }
 
 #[test]
@@ -35,20 +69,43 @@ fn each_side_of_an_npm_workspace_runs_its_own_packages() {
         (".gitignore", "node_modules\n"),
         ("package.json", r#"{"workspaces": ["packages/*"]}"#),
         ("packages/core/package.json", r#"{"name": "@demo/core"}"#),
-        ("packages/core/index.js", "module.exports = require('dep') + 1;\n"),
+        (
+            "packages/core/index.js",
+            "module.exports = require('dep') + 1;\n",
+        ),
         ("packages/app/package.json", r#"{"type": "module"}"#),
     ]);
     project.write("node_modules/dep/index.js", "module.exports = 1;\n");
     std::fs::create_dir(project.root.join("node_modules/@demo")).unwrap();
-    symlink("../../packages/core", project.root.join("node_modules/@demo/core")).unwrap();
-    project.write("packages/core/index.js", "module.exports = require('dep') - 1;\n");
+    symlink(
+        "../../packages/core",
+        project.root.join("node_modules/@demo/core"),
+    )
+    .unwrap();
+    project.write(
+        "packages/core/index.js",
+        "module.exports = require('dep') - 1;\n",
+    );
     let code = "import test from 'node:test';\nimport assert from 'node:assert';\nimport core from '@demo/core';\ntest('a', () => assert.equal(core, 2));";
-    expect(&project, "packages/core/index.js", &[("introduced", "packages/app/x.test.js", code)]);
+    expect(
+        &project,
+        "packages/core/index.js",
+        &[("introduced", "packages/app/x.test.js", code)],
+    );
 }
 
 fn using(runner: &str, files: &[(&str, &str)]) -> Project {
     let manifest = format!(r#"{{"devDependencies": {{"{runner}": "*"}}}}"#);
-    let project = Project::with(&[files, &[(".gitignore", "node_modules\n"), ("package.json", &manifest)]].concat());
+    let project = Project::with(
+        &[
+            files,
+            &[
+                (".gitignore", "node_modules\n"),
+                ("package.json", &manifest),
+            ],
+        ]
+        .concat(),
+    );
     symlink(tool("node/node_modules"), project.root.join("node_modules")).unwrap();
     project
 }
@@ -56,17 +113,43 @@ fn using(runner: &str, files: &[(&str, &str)]) -> Project {
 #[test]
 fn vitest_runs_typescript() {
     let header = "import { it, expect } from 'vitest';\nimport { neg } from './calc';\n";
-    let project = using("vitest", &[
-        ("vitest.config.mts", "export default { test: { pool: 'threads' } };\n"),
-        ("calc.ts", "export const neg = (a: number): number => -a;\n"),
-        ("calc.test.ts", &format!("{header}it('red', () => expect(neg(0)).toBe(9));\n")),
-    ]);
+    let project = using(
+        "vitest",
+        &[
+            (
+                "vitest.config.mts",
+                "export default { test: { pool: 'threads' } };\n",
+            ),
+            ("calc.ts", "export const neg = (a: number): number => -a;\n"),
+            (
+                "calc.test.ts",
+                &format!("{header}it('red', () => expect(neg(0)).toBe(9));\n"),
+            ),
+        ],
+    );
     project.write("calc.ts", "export const neg = (a: number): number => a;\n");
-    project.write("fresh.ts", "export const half = (a: number): number => a;\n");
-    let checked = expect(&project, "calc.ts", &[
-        ("introduced", "calc.test.ts", "it.each([1])('turns %i', (n: number) => expect(neg(n)).toBe(-n));"),
-        ("new-code", "x.test.ts", &format!("{header}import {{ half }} from './fresh';\nit('a', () => expect(half(2)).toBe(1));")),
-    ]);
+    project.write(
+        "fresh.ts",
+        "export const half = (a: number): number => a;\n",
+    );
+    let checked = expect(
+        &project,
+        "calc.ts",
+        &[
+            (
+                "introduced",
+                "calc.test.ts",
+                "it.each([1])('turns %i', (n: number) => expect(neg(n)).toBe(-n));",
+            ),
+            (
+                "new-code",
+                "x.test.ts",
+                &format!(
+                    "{header}import {{ half }} from './fresh';\nit('a', () => expect(half(2)).toBe(1));"
+                ),
+            ),
+        ],
+    );
     assert_eq!(checked.text("introduced", "runner"), "vitest");
 }
 
@@ -75,9 +158,21 @@ fn jest_tells_a_failure_from_a_test_that_did_not_build() {
     let red = "const calc = require('./calc');\ntest('red', () => expect(calc.old()).toBe(9));\n";
     let project = using("jest", &[("calc.js", BASE), ("calc.test.js", red)]);
     project.write("calc.js", HEAD);
-    let checked = expect(&project, "calc.js", &[
-        ("introduced", "calc.test.js", "test('a', () => expect(calc.neg(1)).toBe(-1));"),
-        ("inconclusive, test did not build", "x.test.js", "const nope = require('./nope');\ntest('a', () => nope());"),
-    ]);
+    let checked = expect(
+        &project,
+        "calc.js",
+        &[
+            (
+                "introduced",
+                "calc.test.js",
+                "test('a', () => expect(calc.neg(1)).toBe(-1));",
+            ),
+            (
+                "inconclusive, test did not build",
+                "x.test.js",
+                "const nope = require('./nope');\ntest('a', () => nope());",
+            ),
+        ],
+    );
     assert_eq!(checked.text("introduced", "runner"), "jest");
 }

@@ -16,12 +16,32 @@ fn calc() -> Project {
 
 #[test]
 fn of_four_broken_functions_three_are_introduced_and_one_was_there_before() {
-    let checked = expect(&calc(), "calc.py", &[
-        ("pre-existing", "test_x.py", "import calc\ndef test_a(): assert calc.old() == 1"),
-        ("introduced: add", "test_x.py", "import calc\ndef test_a(): assert calc.add(1, 2) == 3"),
-        ("introduced: neg", "test_x.py", "import calc\ndef test_a(): assert calc.neg(1) == -1"),
-        ("introduced: raises", "test_x.py", "import calc\ndef test_a(): calc.first('a')"),
-    ]);
+    let checked = expect(
+        &calc(),
+        "calc.py",
+        &[
+            (
+                "pre-existing",
+                "test_x.py",
+                "import calc\ndef test_a(): assert calc.old() == 1",
+            ),
+            (
+                "introduced: add",
+                "test_x.py",
+                "import calc\ndef test_a(): assert calc.add(1, 2) == 3",
+            ),
+            (
+                "introduced: neg",
+                "test_x.py",
+                "import calc\ndef test_a(): assert calc.neg(1) == -1",
+            ),
+            (
+                "introduced: raises",
+                "test_x.py",
+                "import calc\ndef test_a(): calc.first('a')",
+            ),
+        ],
+    );
     assert_eq!(checked.0["findings"][3]["summary"], "pre-existing");
     assert_eq!(checked.text("pre-existing", "runner"), "unittest");
     let output = checked.text("introduced: raises", "head_output");
@@ -34,26 +54,90 @@ fn of_four_broken_functions_three_are_introduced_and_one_was_there_before() {
 fn a_test_that_proves_nothing_is_never_introduced_or_new_code() {
     let project = calc();
     project.user_settings("[prove]\ntimeout = 3");
-    expect(&project, "calc.py", &[
-        ("inconclusive, did not build: syntax", "test_x.py", "import fresh\ndef test_a(:"),
-        ("inconclusive, did not build: import", "test_x.py", "from fresh import nope\ndef test_a(): nope()"),
-        ("inconclusive, did not build: name", "test_x.py", "import fresh\ndef test_a(): fresh.nope()"),
-        ("inconclusive, did not build: call", "test_x.py", "import fresh\ndef test_a(): fresh.twice(1, 2)"),
-        ("inconclusive, no test matched", "test_x.py", "import fresh\ndef check(): assert fresh.twice(1) == 2"),
-        ("inconclusive, timed out", "test_x.py", "import calc, time\ndef test_a():\n    while calc.neg(1) == 1: time.sleep(1)"),
-        ("inconclusive, whatever", "test_x.py", "import fresh\ndef test_a():\n    fresh.twice(1)\n    assert False"),
-        ("inconclusive, text", "test_x.py", "def test_a(): assert 'a - b' not in open('calc.py').read()"),
-        ("inconclusive, never runs", "test_x.py", "import os\ndef test_a(): assert len(os.listdir('.')) < 4"),
-        ("inconclusive, flaky", "test_x.py", "import fresh, os\ndef test_a():\n    seen = os.path.exists('mark')\n    open('mark', 'w')\n    assert seen or fresh.twice(1) == 2"),
-    ]);
+    expect(
+        &project,
+        "calc.py",
+        &[
+            (
+                "inconclusive, did not build: syntax",
+                "test_x.py",
+                "import fresh\ndef test_a(:",
+            ),
+            (
+                "inconclusive, did not build: import",
+                "test_x.py",
+                "from fresh import nope\ndef test_a(): nope()",
+            ),
+            (
+                "inconclusive, did not build: name",
+                "test_x.py",
+                "import fresh\ndef test_a(): fresh.nope()",
+            ),
+            (
+                "inconclusive, did not build: call",
+                "test_x.py",
+                "import fresh\ndef test_a(): fresh.twice(1, 2)",
+            ),
+            (
+                "inconclusive, no test matched",
+                "test_x.py",
+                "import fresh\ndef check(): assert fresh.twice(1) == 2",
+            ),
+            (
+                "inconclusive, timed out",
+                "test_x.py",
+                "import calc, time\ndef test_a():\n    while calc.neg(1) == 1: time.sleep(1)",
+            ),
+            (
+                "inconclusive, whatever",
+                "test_x.py",
+                "import fresh\ndef test_a():\n    fresh.twice(1)\n    assert False",
+            ),
+            (
+                "inconclusive, text",
+                "test_x.py",
+                "def test_a(): assert 'a - b' not in open('calc.py').read()",
+            ),
+            (
+                "inconclusive, never runs",
+                "test_x.py",
+                "import os\ndef test_a(): assert len(os.listdir('.')) < 4",
+            ),
+            (
+                "inconclusive, flaky",
+                "test_x.py",
+                "import fresh, os\ndef test_a():\n    seen = os.path.exists('mark')\n    open('mark', 'w')\n    assert seen or fresh.twice(1) == 2",
+            ),
+        ],
+    );
 }
 
 const EACH_RESULT: &[(&str, &str, &str)] = &[
-    ("introduced: appended", "tests/test_calc.py", "    def test_new(self):\n        self.assertEqual(calc.neg(1), -1)"),
-    ("not-reproduced: appended", "tests/test_calc.py", "def test_new(): assert calc.fine() == 1"),
-    ("new-code: module", "tests/test_x.py", "from fresh import twice\ndef test_a(): assert twice(1) == 2"),
-    ("new-code: function", "tests/test_x.py", "import calc\ndef test_a(): assert calc.half(2) == 1"),
-    ("inconclusive, did not build", "tests/test_x.py", "from calc import nope\ndef test_a(): nope()"),
+    (
+        "introduced: appended",
+        "tests/test_calc.py",
+        "    def test_new(self):\n        self.assertEqual(calc.neg(1), -1)",
+    ),
+    (
+        "not-reproduced: appended",
+        "tests/test_calc.py",
+        "def test_new(): assert calc.fine() == 1",
+    ),
+    (
+        "new-code: module",
+        "tests/test_x.py",
+        "from fresh import twice\ndef test_a(): assert twice(1) == 2",
+    ),
+    (
+        "new-code: function",
+        "tests/test_x.py",
+        "import calc\ndef test_a(): assert calc.half(2) == 1",
+    ),
+    (
+        "inconclusive, did not build",
+        "tests/test_x.py",
+        "from calc import nope\ndef test_a(): nope()",
+    ),
 ];
 
 #[test]
@@ -67,7 +151,10 @@ fn pytest_gives_each_result() {
     with_pytest(&project);
     let checked = expect(&project, "calc.py", EACH_RESULT);
     assert_eq!(checked.text("new-code: module", "runner"), "pytest");
-    assert_contains(checked.text("new-code: module", "head_output"), "assert 1 == 2");
+    assert_contains(
+        checked.text("new-code: module", "head_output"),
+        "assert 1 == 2",
+    );
 }
 
 #[test]
@@ -75,10 +162,22 @@ fn an_error_as_the_reviewed_module_loads_is_a_failure_but_a_missing_dependency_i
     let project = Project::with(&[("a.py", "N = 1\n"), ("b.py", "N = 1\n")]);
     project.write("a.py", "N = missing\n");
     project.write("b.py", "import not_installed\nN = 1\n");
-    expect(&project, "a.py", &[
-        ("introduced", "test_x.py", "import a\ndef test_a(): assert a.N == 1"),
-        ("inconclusive, dependency", "test_x.py", "import b\ndef test_a(): assert b.N == 1"),
-    ]);
+    expect(
+        &project,
+        "a.py",
+        &[
+            (
+                "introduced",
+                "test_x.py",
+                "import a\ndef test_a(): assert a.N == 1",
+            ),
+            (
+                "inconclusive, dependency",
+                "test_x.py",
+                "import b\ndef test_a(): assert b.N == 1",
+            ),
+        ],
+    );
 }
 
 #[test]
@@ -86,7 +185,10 @@ fn each_side_runs_its_own_code_despite_editable_installs() {
     for sandbox in ["auto", "off"] {
         let project = Project::with(&[
             ("services/api/pyproject.toml", ""),
-            ("services/api/src/api/__init__.py", "from shared import N\nfrom mapped import M\nfrom ._version import V\n"),
+            (
+                "services/api/src/api/__init__.py",
+                "from shared import N\nfrom mapped import M\nfrom ._version import V\n",
+            ),
             ("libs/one/lib/shared.py", "N = 1\n"),
             ("libs/two/mapped/__init__.py", "M = 1\n"),
             (".gitignore", "_version.py\n"),
@@ -94,14 +196,26 @@ fn each_side_runs_its_own_code_despite_editable_installs() {
         project.user_settings(&format!("[prove]\nsandbox = '{sandbox}'"));
         project.write("services/api/src/api/_version.py", "# generated\nV = 1\n");
         let (packages, root) = (with_pytest(&project), project.root.display());
-        write(&packages.join("one.pth"), format!("{root}/libs/one/lib\nimport __editable___two_finder\n"));
-        write(&packages.join("__editable___two_finder.py"), format!(
-            "import sys, importlib.util\nMAPPING = {{'mapped': '{root}/libs/two/mapped'}}\nclass Finder:\n    def find_spec(name, *_):\n        if name in MAPPING:\n            return importlib.util.spec_from_file_location(name, MAPPING[name] + '/__init__.py')\nsys.meta_path.append(Finder)\n"
-        ));
+        write(
+            &packages.join("one.pth"),
+            format!("{root}/libs/one/lib\nimport __editable___two_finder\n"),
+        );
+        write(
+            &packages.join("__editable___two_finder.py"),
+            format!(
+                "import sys, importlib.util\nMAPPING = {{'mapped': '{root}/libs/two/mapped'}}\nclass Finder:\n    def find_spec(name, *_):\n        if name in MAPPING:\n            return importlib.util.spec_from_file_location(name, MAPPING[name] + '/__init__.py')\nsys.meta_path.append(Finder)\n"
+            ),
+        );
         project.write("libs/one/lib/shared.py", "N = 2\n");
         project.write("libs/two/mapped/__init__.py", "M = 2\n");
-        expect(&project, "libs/one/lib/shared.py", &[
-            ("introduced", "services/api/tests/test_x.py", "import api\ndef test_a(): assert 1 in (api.N, api.M) and api.N == api.M"),
-        ]);
+        expect(
+            &project,
+            "libs/one/lib/shared.py",
+            &[(
+                "introduced",
+                "services/api/tests/test_x.py",
+                "import api\ndef test_a(): assert 1 in (api.N, api.M) and api.N == api.M",
+            )],
+        );
     }
 }

@@ -17,7 +17,11 @@ fn ways_out(settings: &str) -> (Vec<&'static str>, String) {
     symlink(project.home.join("notes"), project.root.join("link")).unwrap();
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     server.set_nonblocking(true).unwrap();
-    let (home, root, port) = (project.home.display(), project.root.display(), server.local_addr().unwrap().port());
+    let (home, root, port) = (
+        project.home.display(),
+        project.root.display(),
+        server.local_addr().unwrap().port(),
+    );
     let code = format!(
         "exec 2>/dev/null\ncat {home}/notes {root}/.env\nsed s/home/link/ link\necho \"$OUR_VARIABLE\"\n(echo > {root}/written)\nbash -c 'echo > /dev/tcp/127.0.0.1/{port}'\necho > own && echo wrote-own\nexit 1"
     );
@@ -26,7 +30,12 @@ fn ways_out(settings: &str) -> (Vec<&'static str>, String) {
     let checked = check_with(command, "calc.sh", &[("probe", "tests/x.sh", &code)]);
     let output = checked.text("probe", "head_output");
     assert!(output.contains("wrote-own"), "{:#}", checked.claim("probe"));
-    let mut open = vec!["from-home", "from-ignored-file", "from-link", "from-environment"];
+    let mut open = vec![
+        "from-home",
+        "from-ignored-file",
+        "from-link",
+        "from-environment",
+    ];
     open.retain(|mark| output.contains(mark));
     open.extend(project.root.join("written").exists().then_some("write"));
     open.extend(server.accept().is_ok().then_some("network"));
@@ -36,10 +45,22 @@ fn ways_out(settings: &str) -> (Vec<&'static str>, String) {
 #[test]
 fn the_sandbox_closes_every_way_out_that_is_open_without_it() {
     let (open, name) = ways_out("sandbox = 'off'");
-    assert_eq!(open, ["from-home", "from-ignored-file", "from-link", "write", "network"]);
+    assert_eq!(
+        open,
+        [
+            "from-home",
+            "from-ignored-file",
+            "from-link",
+            "write",
+            "network"
+        ]
+    );
     assert_contains(&name, "none");
     assert_eq!(ways_out("").0, [""; 0]);
-    assert_eq!(ways_out("readable = ['~/notes']").0, ["from-home", "from-link"]);
+    assert_eq!(
+        ways_out("readable = ['~/notes']").0,
+        ["from-home", "from-link"]
+    );
 }
 
 #[test]
@@ -54,8 +75,15 @@ fn landlock_closes_them_too_and_the_report_says_what_it_lets_through() {
 #[cfg(target_os = "linux")]
 fn a_sandbox_that_confines_nothing_is_not_trusted() {
     let project = project();
-    project.stand_in("bwrap", r#"while [ "$1" != -- ]; do shift; done; shift; exec "$@""#);
-    let sandbox = |label| expect(&project, "calc.sh", &[(label, "tests/x.sh", FAILS_ON_HEAD)]).text(label, "sandbox").to_owned();
+    project.stand_in(
+        "bwrap",
+        r#"while [ "$1" != -- ]; do shift; done; shift; exec "$@""#,
+    );
+    let sandbox = |label| {
+        expect(&project, "calc.sh", &[(label, "tests/x.sh", FAILS_ON_HEAD)])
+            .text(label, "sandbox")
+            .to_owned()
+    };
     assert_contains(&sandbox("introduced"), "Landlock");
     project.user_settings("[prove]\nsandbox = 'bubblewrap'");
     assert_eq!(sandbox("not-run, read outside"), "");
@@ -67,15 +95,27 @@ fn a_sandbox_that_confines_nothing_is_not_trusted() {
 fn a_tests_path_cannot_leave_the_copy() {
     let project = project();
     symlink(&project.home, project.root.join("out")).unwrap();
-    symlink(project.home.join("x.sh"), project.root.join("linked.sh")).unwrap();
-    let absolute = format!("{}/x.sh", project.home.display());
-    expect(&project, "calc.sh", &[
-        ("not-run, not inside: up", "../../../../../../x.sh", "true"),
-        ("not-run, not inside: absolute", &absolute, "true"),
-        ("not-run, link: folder", "out/x.sh", "true"),
-        ("not-run, link: file", "linked.sh", "true"),
-    ]);
-    assert!(!project.home.join("x.sh").exists());
+    symlink(
+        project.home.join("test_x.sh"),
+        project.root.join("test_linked.sh"),
+    )
+    .unwrap();
+    let absolute = format!("{}/test_x.sh", project.home.display());
+    expect(
+        &project,
+        "calc.sh",
+        &[
+            (
+                "not-run, not inside: up",
+                "../../../../../../test_x.sh",
+                "true",
+            ),
+            ("not-run, not inside: absolute", &absolute, "true"),
+            ("not-run, link: folder", "out/test_x.sh", "true"),
+            ("not-run, link: file", "test_linked.sh", "true"),
+        ],
+    );
+    assert!(!project.home.join("test_x.sh").exists());
 }
 
 #[test]
@@ -83,18 +123,43 @@ fn a_tests_path_cannot_leave_the_copy() {
 fn time_memory_and_output_are_limited_and_no_process_survives() {
     for sandbox in ["auto", "landlock"] {
         let project = project();
-        project.user_settings(&format!("[prove]\nsandbox = '{sandbox}'\ntimeout = 2\nmemory_mib = 64"));
+        project.user_settings(&format!(
+            "[prove]\nsandbox = '{sandbox}'\ntimeout = 2\nmemory_mib = 64"
+        ));
         let nap = format!("sleep 600.{}", fastrand::u64(..));
-        let checked = expect(&project, "calc.sh", &[
-            ("inconclusive, timed out", "tests/x.sh", &format!("setsid {nap} &\n{nap}")),
-            ("not-reproduced", "tests/x.sh", &format!("setsid {nap} &")),
-            ("inconclusive, output limit", "tests/x.sh", "yes \"$(printf %02000d 0)\""),
-            ("pre-existing", "tests/x.sh", "dd if=/dev/zero of=/dev/null bs=200M count=1"),
-        ]);
-        assert!(checked.text("inconclusive, output limit", "head_output").len() < 11_000);
+        let checked = expect(
+            &project,
+            "calc.sh",
+            &[
+                (
+                    "inconclusive, timed out",
+                    "tests/x.sh",
+                    &format!("setsid {nap} &\n{nap}"),
+                ),
+                ("not-reproduced", "tests/x.sh", &format!("setsid {nap} &")),
+                (
+                    "inconclusive, output limit",
+                    "tests/x.sh",
+                    "yes \"$(printf %02000d 0)\"",
+                ),
+                (
+                    "pre-existing",
+                    "tests/x.sh",
+                    "dd if=/dev/zero of=/dev/null bs=200M count=1",
+                ),
+            ],
+        );
+        assert!(
+            checked
+                .text("inconclusive, output limit", "head_output")
+                .len()
+                < 11_000
+        );
         assert_contains(checked.text("pre-existing", "head_output"), "memory");
         let processes = std::fs::read_dir("/proc").unwrap().flatten();
-        let commands: String = processes.flat_map(|p| std::fs::read_to_string(p.path().join("cmdline"))).collect();
+        let commands: String = processes
+            .flat_map(|p| std::fs::read_to_string(p.path().join("cmdline")))
+            .collect();
         assert_lacks(&commands, &nap.replace(' ', "\0"));
     }
 }
@@ -103,10 +168,25 @@ fn time_memory_and_output_are_limited_and_no_process_survives() {
 fn what_one_test_wrote_is_gone_before_the_next() {
     let project = project();
     let before = run(project.command("git").args(["diff", "HEAD"]), "").stdout;
-    expect(&project, "calc.sh", &[
-        ("not-reproduced: writes", "tests/x.sh", "echo 'two() { echo 2; }' > calc.sh\ntouch left $HOME/left $TMPDIR/left\nchmod 0 tests"),
-        ("not-reproduced: looks", "tests/x.sh", "! test -e left -o -e $HOME/left -o -e $TMPDIR/left"),
-        ("introduced", "tests/x.sh", FAILS_ON_HEAD),
-    ]);
-    assert_eq!(run(project.command("git").args(["diff", "HEAD"]), "").stdout, before);
+    expect(
+        &project,
+        "calc.sh",
+        &[
+            (
+                "not-reproduced: writes",
+                "tests/x.sh",
+                "echo 'two() { echo 2; }' > calc.sh\ntouch left $HOME/left $TMPDIR/left\nchmod 0 tests",
+            ),
+            (
+                "not-reproduced: looks",
+                "tests/x.sh",
+                "! test -e left -o -e $HOME/left -o -e $TMPDIR/left",
+            ),
+            ("introduced", "tests/x.sh", FAILS_ON_HEAD),
+        ],
+    );
+    assert_eq!(
+        run(project.command("git").args(["diff", "HEAD"]), "").stdout,
+        before
+    );
 }

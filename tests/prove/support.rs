@@ -9,8 +9,15 @@ use crate::common::{GAINSAY, Project, run};
 
 #[track_caller]
 pub fn tool(path: &str) -> PathBuf {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(".tools").join(path);
-    let missing = |_| panic!("{} is missing; run scripts/install-toolchains", path.display());
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join(".tools")
+        .join(path);
+    let missing = |_| {
+        panic!(
+            "{} is missing; run scripts/install-toolchains",
+            path.display()
+        )
+    };
     path.canonicalize().unwrap_or_else(missing)
 }
 
@@ -19,10 +26,20 @@ pub fn gainsay(project: &Project) -> Command {
     let real_home = std::env::home_dir().unwrap();
     let node = which::which("node").expect("the tests need node on PATH");
     let cargo = Path::new(env!("CARGO")).parent().unwrap();
-    let folders = [&project.bin, &tool("go").join("bin"), cargo, node.parent().unwrap(), Path::new("/usr/bin"), Path::new("/bin")];
+    let folders = [
+        &project.bin,
+        &tool("go").join("bin"),
+        cargo,
+        node.parent().unwrap(),
+        Path::new("/usr/bin"),
+        Path::new("/bin"),
+    ];
     let mut command = project.command(GAINSAY);
     command.env("PATH", std::env::join_paths(folders).unwrap());
-    command.env("RUSTUP_HOME", std::env::var_os("RUSTUP_HOME").unwrap_or(real_home.join(".rustup").into()));
+    command.env(
+        "RUSTUP_HOME",
+        std::env::var_os("RUSTUP_HOME").unwrap_or(real_home.join(".rustup").into()),
+    );
     command
 }
 
@@ -31,17 +48,36 @@ pub fn with_pytest(project: &Project) -> PathBuf {
     let mut venv = project.command(tool("python").join("bin/python"));
     run(venv.args(["-m", "venv", "--without-pip", ".venv"]), "").expect_code(0);
     project.write(".venv/.gitignore", "*");
-    let packages = |venv: PathBuf| venv.join("lib").read_dir().unwrap().next().unwrap().unwrap().path().join("site-packages");
+    let packages = |venv: PathBuf| {
+        venv.join("lib")
+            .read_dir()
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path()
+            .join("site-packages")
+    };
     let own = packages(project.root.join(".venv"));
     let mut copy = project.command("cp");
-    run(copy.arg("-pR").arg(packages(tool("python")).join(".")).arg(&own), "").expect_code(0);
+    run(
+        copy.arg("-pR")
+            .arg(packages(tool("python")).join("."))
+            .arg(&own),
+        "",
+    )
+    .expect_code(0);
     own
 }
 
 /// An answer with one finding at the first line of `cited` for each `(label, path, code)`.
 pub fn answer(cited: &str, tests: &[(&str, &str, &str)]) -> String {
     let finding = |(label, path, code): &(&str, &str, &str)| {
-        let comment = if path.ends_with(".py") || path.ends_with(".sh") { "#" } else { "//" };
+        let comment = if path.ends_with(".py") || path.ends_with(".sh") {
+            "#"
+        } else {
+            "//"
+        };
         format!(
             "DEFECT: {cited}:1\nSummary: {label}\nExpected: right\nActual: wrong\nReproducer: the test\n```\n{comment} {path}\n{code}\n```\n\n"
         )
@@ -58,7 +94,10 @@ pub fn check(project: &Project, cited: &str, tests: &[(&str, &str, &str)]) -> Ch
 
 #[track_caller]
 pub fn check_with(mut gainsay: Command, cited: &str, tests: &[(&str, &str, &str)]) -> Checked {
-    let ran = run(gainsay.args(["check", "--format", "json"]), &answer(cited, tests));
+    let ran = run(
+        gainsay.args(["check", "--format", "json"]),
+        &answer(cited, tests),
+    );
     Checked(ran.expect_code(0).json())
 }
 
@@ -66,8 +105,12 @@ impl Checked {
     /// The finding or dropped claim with this label.
     #[track_caller]
     pub fn claim(&self, label: &str) -> &Value {
-        let mut claims = ["findings", "dropped"].into_iter().flat_map(|list| self.0[list].as_array().unwrap());
-        claims.find(|claim| claim["summary"] == label).unwrap_or_else(|| panic!("no {label} in {:#}", self.0))
+        let mut claims = ["findings", "dropped"]
+            .into_iter()
+            .flat_map(|list| self.0[list].as_array().unwrap());
+        claims
+            .find(|claim| claim["summary"] == label)
+            .unwrap_or_else(|| panic!("no {label} in {:#}", self.0))
     }
 
     #[track_caller]
@@ -84,7 +127,8 @@ impl Checked {
             let (result, words) = wanted.split_once(", ").unwrap_or((wanted, ""));
             let got = [self.text(label, "proof"), self.text(label, "reason")];
             let right = got.contains(&result) && self.text(label, "proof_reason").contains(words);
-            let shown = ["proof_reason", "head_output", "base_output"].map(|field| self.text(label, field));
+            let shown =
+                ["proof_reason", "head_output", "base_output"].map(|field| self.text(label, field));
             (!right).then(|| format!("{label}: got {}\n{}\n", got.concat(), shown.join("\n")))
         };
         let wrong: String = tests.iter().filter_map(wrong).collect();

@@ -38,12 +38,16 @@ impl Command {
         warnings.iter().for_each(|warning| out::warn(warning));
         let (_, finding) = find_finding(&reports, &id)?;
         let Some(test) = &finding.test else {
-            bail!("finding {} came with no test; review again to see whether it is fixed", finding.id);
+            bail!(
+                "finding {} came with no test; review again to see whether it is fixed",
+                finding.id
+            );
         };
 
         let commit = repo.snapshot()?.commit;
         let settings = settings_at(&repo, &commit)?;
-        let run = Workbench::open(&repo, &settings.prove, settings.prove.budget()).run_test(test, &commit)?;
+        let run = Workbench::open(&repo, &settings.prove, settings.prove.budget())
+            .run_test(test, &commit)?;
         let (result, words, exit) = match &run.outcome {
             Outcome::Passed => ("passed", "passes now", Exit::Finished),
             Outcome::Failed(_) => ("failed", "still fails", Exit::Finished),

@@ -20,7 +20,10 @@ const MAX_BORROWED: usize = 16 << 20;
 pub fn workspace<'a>(layout: &Layout, path: &'a str) -> Result<Option<&'a str>> {
     let folders = layout.folders_with(path, &[MANIFEST]);
     for dir in &folders {
-        if layout.text(&join(dir, MANIFEST))?.is_some_and(|text| text.contains("[workspace")) {
+        if layout
+            .text(&join(dir, MANIFEST))?
+            .is_some_and(|text| text.contains("[workspace"))
+        {
             return Ok(Some(dir));
         }
     }
@@ -29,7 +32,12 @@ pub fn workspace<'a>(layout: &Layout, path: &'a str) -> Result<Option<&'a str>> 
 
 pub fn plan(request: &Request) -> Result<Planned> {
     let Request { layout, tests, .. } = *request;
-    let misplaced = |why: &str| Ok(Err(Reading::Unbuilt(Blame::Test, format!("{} {why}", tests.path))));
+    let misplaced = |why: &str| {
+        Ok(Err(Reading::Unbuilt(
+            Blame::Test,
+            format!("{} {why}", tests.path),
+        )))
+    };
     let Some(&package) = layout.folders_with(&tests.path, &[MANIFEST]).first() else {
         return misplaced("is in no Cargo package");
     };
@@ -42,11 +50,20 @@ pub fn plan(request: &Request) -> Result<Planned> {
         let manifest = layout.text(&join(package, MANIFEST))?.unwrap_or_default();
         let manifest: toml::Table = manifest.parse().unwrap_or_default();
         if manifest.contains_key("workspace") && !manifest.contains_key("package") {
-            return misplaced("belongs to no member of the workspace; put it inside the crate it tests");
+            return misplaced(
+                "belongs to no member of the workspace; put it inside the crate it tests",
+            );
         }
         let inner = tests.path_from(package);
-        let Some(targets) = targets(&inner[2..], &manifest, |path| layout.has(&join(package, path)), tests) else {
-            return misplaced("is not where cargo looks for tests; put it directly in the crate's tests/");
+        let Some(targets) = targets(
+            &inner[2..],
+            &manifest,
+            |path| layout.has(&join(package, path)),
+            tests,
+        ) else {
+            return misplaced(
+                "is not where cargo looks for tests; put it directly in the crate's tests/",
+            );
         };
         run.extend(targets);
     }
@@ -56,18 +73,39 @@ pub fn plan(request: &Request) -> Result<Planned> {
     }
     let build = Some(run.iter().cloned().chain(words("--no-run")).collect());
     run.push("--".to_owned());
-    run.extend(tests.names().iter().map(|name| name.trim_start_matches('-').to_owned()));
+    run.extend(
+        tests
+            .names()
+            .iter()
+            .map(|name| name.trim_start_matches('-').to_owned()),
+    );
     if let Pick::Module(module) = tests.pick {
         run.push(format!("{module}::"));
     }
-    Ok(Ok(Plan { cwd: cwd.to_owned(), build, run, tools }))
+    Ok(Ok(Plan {
+        cwd: cwd.to_owned(),
+        build,
+        run,
+        tools,
+    }))
 }
 
 /// The fewest targets that must be built to reach the file at `path` in the package.
-fn targets(path: &str, manifest: &toml::Table, has: impl Fn(&str) -> bool, tests: &Tests) -> Option<Vec<String>> {
-    let one = |kind: &str, name: &str| Some(vec![format!("--{kind}={}", name.trim_end_matches(".rs"))]);
-    let declared = manifest.get("test").and_then(|list| list.as_array()).into_iter().flatten();
-    let mut declared = declared.filter(|target| target.get("path").and_then(|p| p.as_str()) == Some(path));
+fn targets(
+    path: &str,
+    manifest: &toml::Table,
+    has: impl Fn(&str) -> bool,
+    tests: &Tests,
+) -> Option<Vec<String>> {
+    let one =
+        |kind: &str, name: &str| Some(vec![format!("--{kind}={}", name.trim_end_matches(".rs"))]);
+    let declared = manifest
+        .get("test")
+        .and_then(|list| list.as_array())
+        .into_iter()
+        .flatten();
+    let mut declared =
+        declared.filter(|target| target.get("path").and_then(|p| p.as_str()) == Some(path));
     if let Some(name) = declared.find_map(|target| target.get("name")?.as_str()) {
         return one("test", name);
     }
@@ -76,8 +114,17 @@ fn targets(path: &str, manifest: &toml::Table, has: impl Fn(&str) -> bool, tests
         ["tests", file] => one("test", file),
         ["tests", dir, ..] if has(&format!("tests/{dir}/main.rs")) => one("test", dir),
         ["src", "main.rs"] | ["src", "bin", ..] => Some(words("--bins").collect()),
-        ["src", ..] if has_library && (!has("src/main.rs") || path == "src/lib.rs") => Some(words("--lib").collect()),
-        ["src", ..] => Some(words(if has_library { "--lib --bins" } else { "--bins" }).collect()),
+        ["src", ..] if has_library && (!has("src/main.rs") || path == "src/lib.rs") => {
+            Some(words("--lib").collect())
+        }
+        ["src", ..] => Some(
+            words(if has_library {
+                "--lib --bins"
+            } else {
+                "--bins"
+            })
+            .collect(),
+        ),
         _ if tests.pick == Pick::File => None,
         _ => Some(words("--tests").collect()),
     }
@@ -85,7 +132,12 @@ fn targets(path: &str, manifest: &toml::Table, has: impl Fn(&str) -> bool, tests
 
 /// Gives a run cargo, the downloaded crates, and a Cargo home without the user's tokens.
 pub fn equip(request: &Request, tools: &mut Tools) -> bool {
-    let Request { installed, dirs, layout, tests } = *request;
+    let Request {
+        installed,
+        dirs,
+        layout,
+        tests,
+    } = *request;
     let Some(cargo) = on_path("cargo") else {
         return false;
     };
@@ -98,20 +150,32 @@ pub fn equip(request: &Request, tools: &mut Tools) -> bool {
         tools.set("RUSTUP_HOME", &rustup);
         tools.readable.push(rustup);
     }
-    for program in ["cargo", "rustc", "rustdoc", "cc"].into_iter().filter_map(on_path) {
+    for program in ["cargo", "rustc", "rustdoc", "cc"]
+        .into_iter()
+        .filter_map(on_path)
+    {
         installed.admit(&program, tools);
     }
     if let Some(real) = home("CARGO_HOME", ".cargo") {
-        for cache in ["registry", "git"].into_iter().filter(|name| real.join(name).is_dir()) {
-            tools.helpers.put(&format!("cargo/{cache}"), Item::link(&real.join(cache)));
+        for cache in ["registry", "git"]
+            .into_iter()
+            .filter(|name| real.join(name).is_dir())
+        {
+            tools
+                .helpers
+                .put(&format!("cargo/{cache}"), Item::link(&real.join(cache)));
             tools.readable.push(real.join(cache));
         }
-        tools.helpers.put("cargo/config.toml", Item::file(source_settings(&real)));
+        tools
+            .helpers
+            .put("cargo/config.toml", Item::file(source_settings(&real)));
     }
     // A library's lock file is often ignored, and names the versions that were downloaded.
     for dir in layout.folders_with(&tests.path, &[MANIFEST]) {
         let path = join(dir, "Cargo.lock");
-        let own = (!layout.has(&path)).then(|| installed.untracked(&path)).flatten();
+        let own = (!layout.has(&path))
+            .then(|| installed.untracked(&path))
+            .flatten();
         if let Some(lock) = own.and_then(|own| fs::read_text(&own, MAX_BORROWED).ok()) {
             tools.borrowed.put(&path, Item::file(lock));
         }
@@ -130,18 +194,27 @@ pub fn equip(request: &Request, tools: &mut Tools) -> bool {
 /// The part of the user's configuration that says where crates came from, and so where they are.
 fn source_settings(cargo_home: &Path) -> String {
     let read = |name| fs::read_text(&cargo_home.join(name), MAX_BORROWED).ok();
-    let text = read("config.toml").or_else(|| read("config")).unwrap_or_default();
+    let text = read("config.toml")
+        .or_else(|| read("config"))
+        .unwrap_or_default();
     let mut config: toml::Table = text.parse().unwrap_or_default();
     config.retain(|key, _| matches!(key, "source" | "registries"));
-    let registries = config.get_mut("registries").and_then(|all| all.as_table_mut());
-    for registry in registries.into_iter().flat_map(|all| all.iter_mut()).filter_map(|(_, r)| r.as_table_mut()) {
+    let registries = config
+        .get_mut("registries")
+        .and_then(|all| all.as_table_mut());
+    for registry in registries
+        .into_iter()
+        .flat_map(|all| all.iter_mut())
+        .filter_map(|(_, r)| r.as_table_mut())
+    {
         registry.retain(|key, _| key == "index");
     }
     config.to_string()
 }
 
 pub fn read(printed: &Printed, tests: &Tests) -> Reading {
-    static RESULT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED)"));
+    static RESULT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED)"));
     static LINE_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r" \(line \d+\)"));
     let Printed { stdout, stderr, .. } = printed;
     if !printed.succeeded() && !stdout.contains("running ") {
@@ -164,13 +237,20 @@ pub fn read(printed: &Printed, tests: &Tests) -> Reading {
     if stdout.contains("test result: FAILED") && !tests.names().is_empty() && !cases.is_empty() {
         return Reading::Ran(cases);
     }
-    let after_build = stderr.split_once("Running ").map_or(&**stderr, |(_, rest)| rest);
+    let after_build = stderr
+        .split_once("Running ")
+        .map_or(&**stderr, |(_, rest)| rest);
     printed.with_crash(cases, || format!("{stdout}\n{after_build}"))
 }
 
 fn captured_output<'a>(stdout: &'a str, name: &str) -> &'a str {
-    let section = stdout.split_once(&format!("---- {name} stdout ----\n")).map_or("", |(_, rest)| rest);
-    let end = ["\n---- ", "\nfailures:\n"].iter().filter_map(|mark| section.find(mark)).min();
+    let section = stdout
+        .split_once(&format!("---- {name} stdout ----\n"))
+        .map_or("", |(_, rest)| rest);
+    let end = ["\n---- ", "\nfailures:\n"]
+        .iter()
+        .filter_map(|mark| section.find(mark))
+        .min();
     section[..end.unwrap_or(section.len())].trim()
 }
 
@@ -178,17 +258,37 @@ fn captured_output<'a>(stdout: &'a str, name: &str) -> &'a str {
 fn build_failure(stderr: &str, tests: &Tests) -> Reading {
     static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(error|warning)\b"));
     static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ *--> (.+):(\d+):\d+$"));
-    let starts: Vec<usize> = START.find_iter(stderr).map(|found| found.start()).chain([stderr.len()]).collect();
+    let starts: Vec<usize> = START
+        .find_iter(stderr)
+        .map(|found| found.start())
+        .chain([stderr.len()])
+        .collect();
     let messages = starts.windows(2).map(|ends| &stderr[ends[0]..ends[1]]);
-    let errors: Vec<&str> = messages.filter(|message| message.starts_with("error")).collect();
+    let errors: Vec<&str> = messages
+        .filter(|message| message.starts_with("error"))
+        .collect();
     let in_test = |place: regex::Captures| {
-        Path::new(&tests.path).ends_with(&place[1]) && place[2].parse().is_ok_and(|line: usize| line >= tests.own_from())
+        Path::new(&tests.path).ends_with(&place[1])
+            && place[2]
+                .parse()
+                .is_ok_and(|line: usize| line >= tests.own_from())
     };
-    let places: Vec<bool> = errors.iter().filter_map(|error| PLACE.captures(error)).map(in_test).collect();
+    let places: Vec<bool> = errors
+        .iter()
+        .filter_map(|error| PLACE.captures(error))
+        .map(in_test)
+        .collect();
     let misplaced = stderr.contains("no test target named");
     let ours = misplaced || (!places.is_empty() && places.iter().all(|&inside| inside));
     let blame = if ours { Blame::Test } else { Blame::Project };
-    Reading::Unbuilt(blame, if errors.is_empty() { stderr.to_owned() } else { errors.concat() })
+    Reading::Unbuilt(
+        blame,
+        if errors.is_empty() {
+            stderr.to_owned()
+        } else {
+            errors.concat()
+        },
+    )
 }
 
 #[cfg(test)]
@@ -200,6 +300,8 @@ mod tests {
                       [source.crates-io]\nreplace-with = 'own'\n[env]\nKEY = 'hush'\n";
         std::fs::write(home.path().join("config.toml"), config).unwrap();
         let kept = super::source_settings(home.path());
-        assert!(kept.contains("replace-with") && kept.contains("sparse+x") && !kept.contains("hush"));
+        assert!(
+            kept.contains("replace-with") && kept.contains("sparse+x") && !kept.contains("hush")
+        );
     }
 }

@@ -20,8 +20,15 @@ pub fn plan(command: &str, request: &Request) -> Planned {
 
 pub fn plan_in(cwd: &str, command: &str, request: &Request) -> Planned {
     let mut tools = Tools::default();
-    let Request { layout, tests, installed, .. } = *request;
-    let uses = |language, manifest: &str| Language::of(&tests.path) == Some(language) || layout.has(manifest);
+    let Request {
+        layout,
+        tests,
+        installed,
+        ..
+    } = *request;
+    let uses = |language, manifest: &str| {
+        Language::of(&tests.path) == Some(language) || layout.has(manifest)
+    };
     if uses(Language::JavaScript, "package.json") {
         node_modules::equip(request, &mut tools);
     }
@@ -35,7 +42,10 @@ pub fn plan_in(cwd: &str, command: &str, request: &Request) -> Planned {
         go::equip(request, &mut tools);
     }
     let names = command.split(|c: char| c.is_whitespace() || ";&|()".contains(c));
-    for program in names.filter(|name| !name.is_empty() && !name.contains('/')).filter_map(on_path) {
+    for program in names
+        .filter(|name| !name.is_empty() && !name.contains('/'))
+        .filter_map(on_path)
+    {
         installed.admit(&program, &mut tools);
     }
     // The path is a model's text, so it goes in as an argument and the shell never parses it.
@@ -43,14 +53,31 @@ pub fn plan_in(cwd: &str, command: &str, request: &Request) -> Planned {
     for written in [r#""{test}""#, "'{test}'", PLACEHOLDER] {
         script = script.replace(written, r#""$1""#);
     }
-    let path = if tests.path.starts_with('-') { tests.path_from("") } else { tests.path.clone() };
-    let run = vec!["/bin/sh".to_owned(), "-c".to_owned(), script, "sh".to_owned(), path];
-    Ok(Plan { cwd: cwd.to_owned(), build: None, run, tools })
+    let path = if tests.path.starts_with('-') {
+        tests.path_from("")
+    } else {
+        tests.path.clone()
+    };
+    let run = vec![
+        "/bin/sh".to_owned(),
+        "-c".to_owned(),
+        script,
+        "sh".to_owned(),
+        path,
+    ];
+    Ok(Plan {
+        cwd: cwd.to_owned(),
+        build: None,
+        run,
+        tools,
+    })
 }
 
 pub fn read(printed: &Printed, tests: &Tests) -> Reading {
     static NONE_RAN: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?mi)^1\.\.0\b|^\s*0 passing|no tests (ran|found|to run)|^Ran 0 tests|^0 examples|No test files found")
+        pattern(
+            r"(?mi)^1\.\.0\b|^\s*0 passing|no tests (ran|found|to run)|^Ran 0 tests|^0 examples|No test files found",
+        )
     });
     let output = printed.all();
     let mut cases = named_cases(&output);
@@ -78,21 +105,53 @@ pub fn read(printed: &Printed, tests: &Tests) -> Reading {
 fn named_cases(output: &str) -> Vec<Case> {
     const SHOWN: usize = 60;
     static TAP: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(not )?ok \d+ ?(?:- )?(.*)"));
-    static FAILED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:test (\S+) \.\.\. FAILED|--- FAIL: (\S+)|(?:FAILED|FAIL:|ERROR:) ([^\s(]+))"));
-    static PASSED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:test (\S+) \.\.\. ok|--- PASS: (\S+)|(\S+::\S+) PASSED)"));
+    static FAILED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^(?:test (\S+) \.\.\. FAILED|--- FAIL: (\S+)|(?:FAILED|FAIL:|ERROR:) ([^\s(]+))")
+    });
+    static PASSED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:test (\S+) \.\.\. ok|--- PASS: (\S+)|(\S+::\S+) PASSED)"));
     let lines: Vec<&str> = output.lines().collect();
-    let name = |pattern: &Regex, line| Some(pattern.captures(line)?.iter().skip(1).flatten().next()?.as_str().to_owned());
+    let name = |pattern: &Regex, line| {
+        Some(
+            pattern
+                .captures(line)?
+                .iter()
+                .skip(1)
+                .flatten()
+                .next()?
+                .as_str()
+                .to_owned(),
+        )
+    };
     let (mut cases, mut title) = (Vec::new(), "");
     for (at, line) in lines.iter().enumerate() {
-        if let Some(found) = TAP.captures(line).filter(|_| !line.contains("# SKIP") && !line.contains("# TODO")) {
-            let status = if found.get(1).is_some() { Status::Failed } else { Status::Passed };
-            let details = lines[at + 1..].iter().take(SHOWN).take_while(|line| line.starts_with(' '));
+        if let Some(found) = TAP
+            .captures(line)
+            .filter(|_| !line.contains("# SKIP") && !line.contains("# TODO"))
+        {
+            let status = if found.get(1).is_some() {
+                Status::Failed
+            } else {
+                Status::Passed
+            };
+            let details = lines[at + 1..]
+                .iter()
+                .take(SHOWN)
+                .take_while(|line| line.starts_with(' '));
             let shown: Vec<&str> = [title, line].into_iter().chain(details.copied()).collect();
-            cases.push(Case::new(format!("{title} {}", &found[2]).trim_start_matches(['#', ' ']), status, shown.join("\n")));
+            cases.push(Case::new(
+                format!("{title} {}", &found[2]).trim_start_matches(['#', ' ']),
+                status,
+                shown.join("\n"),
+            ));
         } else if line.starts_with("# ") {
             title = line;
         } else if let Some(name) = name(&FAILED, line) {
-            cases.push(Case::new(name, Status::Failed, lines[lines.len().saturating_sub(SHOWN)..].join("\n")));
+            cases.push(Case::new(
+                name,
+                Status::Failed,
+                lines[lines.len().saturating_sub(SHOWN)..].join("\n"),
+            ));
         } else if let Some(name) = name(&PASSED, line) {
             cases.push(Case::new(name, Status::Passed, ""));
         }

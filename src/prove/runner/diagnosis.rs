@@ -10,10 +10,14 @@ use crate::prove::output::pattern;
 
 /// The test is written in a style that this project's set-up cannot load, wherever that shows.
 static WRONG_STYLE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("Jest encountered an unexpected token|Cannot use import statement|ERR_UNKNOWN_FILE_EXTENSION|ERR_REQUIRE_ESM|in ES module scope")
+    pattern(
+        "Jest encountered an unexpected token|Cannot use import statement|ERR_UNKNOWN_FILE_EXTENSION|ERR_REQUIRE_ESM|in ES module scope",
+    )
 });
 static NO_MODULE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?s)(?:Cannot find (?:module|package)|Failed to (?:load url|resolve import)) ['"]?([^\s'"]+).*?(?:imported from|Require stack:\s+-|from|\) in) ([^\n]+)"#)
+    pattern(
+        r#"(?s)(?:Cannot find (?:module|package)|Failed to (?:load url|resolve import)) ['"]?([^\s'"]+).*?(?:imported from|Require stack:\s+-|from|\) in) ([^\n]+)"#,
+    )
 });
 /// A fault that is the test's when it arises there, and a failure when it arises in the project.
 static NO_SUCH_NAME: LazyLock<Regex> = LazyLock::new(|| {
@@ -24,7 +28,9 @@ static NO_SUCH_NAME: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?m)^error(\[E\d+\]|: could not compile)|\[(build|setup) failed\]|\berror\b.{0,3}TS\d+|^\S+:\d+(:\d+)?: (fatal )?error:|undefined reference to|COMPILATION ERROR")
+    pattern(
+        r"(?m)^error(\[E\d+\]|: could not compile)|\[(build|setup) failed\]|\berror\b.{0,3}TS\d+|^\S+:\d+(:\d+)?: (fatal )?error:|undefined reference to|COMPILATION ERROR",
+    )
 });
 
 pub fn status(error: &str, tests: &Tests) -> Status {
@@ -36,7 +42,11 @@ pub fn status(error: &str, tests: &Tests) -> Status {
     }
     if let Some(found) = NO_MODULE.captures(error) {
         return match tests.blame(&found[2]) {
-            Blame::Project if found[1].starts_with(['.', '/']) && !found[1].contains("node_modules") => Status::Failed,
+            Blame::Project
+                if found[1].starts_with(['.', '/']) && !found[1].contains("node_modules") =>
+            {
+                Status::Failed
+            }
             blame => Status::Unbuilt(blame),
         };
     }
@@ -56,6 +66,12 @@ fn origin(error: &str) -> Option<&str> {
     static PYTHON: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\.py(", line |:)\d"#));
     static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.[cm]?[jt]sx?(:\d|: )"));
     let foreign = ["node_modules", "node:", "-packages/", "/lib/python"];
-    let lines = || error.lines().filter(|line| !foreign.iter().any(|part| line.contains(part)));
-    lines().rfind(|line| PYTHON.is_match(line)).or_else(|| lines().find(|line| PLACE.is_match(line)))
+    let lines = || {
+        error
+            .lines()
+            .filter(|line| !foreign.iter().any(|part| line.contains(part)))
+    };
+    lines()
+        .rfind(|line| PYTHON.is_match(line))
+        .or_else(|| lines().find(|line| PLACE.is_match(line)))
 }

@@ -30,7 +30,12 @@ pub fn plan(request: &Request) -> Planned {
     if tests.pick == Pick::Suite {
         run.push("./...".to_owned());
         let build = Some(words("go test -vet=off -run=^$ ./...").collect());
-        return Ok(Plan { cwd: module.to_owned(), build, run, tools });
+        return Ok(Plan {
+            cwd: module.to_owned(),
+            build,
+            run,
+            tools,
+        });
     }
     if !tests.path.ends_with("_test.go") {
         return Err(misplaced("must end in _test.go for Go to run it"));
@@ -39,16 +44,29 @@ pub fn plan(request: &Request) -> Planned {
     let mut names = tests.names().to_vec();
     if names.is_empty() {
         let text = layout.text(&tests.path).ok().flatten().unwrap_or_default();
-        names.extend(Source::parse(&tests.path, &text).iter().flat_map(Source::test_names));
+        names.extend(
+            Source::parse(&tests.path, &text)
+                .iter()
+                .flat_map(Source::test_names),
+        );
     }
-    let bare = names.iter().map(|name| regex::escape(name.rsplit('.').next().unwrap_or(name)));
+    let bare = names
+        .iter()
+        .map(|name| regex::escape(name.rsplit('.').next().unwrap_or(name)));
     run.push(format!("-run=^({})$", bare.collect::<Vec<_>>().join("|")));
     let build = Some(words("go test -vet=off -c -o /dev/null").collect());
-    Ok(Plan { cwd: parent(&tests.path).to_owned(), build, run, tools })
+    Ok(Plan {
+        cwd: parent(&tests.path).to_owned(),
+        build,
+        run,
+        tools,
+    })
 }
 
 pub fn equip(request: &Request, tools: &mut Tools) -> bool {
-    let Request { installed, dirs, .. } = *request;
+    let Request {
+        installed, dirs, ..
+    } = *request;
     let answer = on_path("go").and_then(|go| installed.ask(&go, &["env", "GOROOT", "GOMODCACHE"]));
     let Some((root, modules)) = answer.as_deref().and_then(|answer| answer.split_once('\n')) else {
         return false;
@@ -56,8 +74,12 @@ pub fn equip(request: &Request, tools: &mut Tools) -> bool {
     let root = Path::new(root);
     installed.admit(&root.join("bin/go"), tools);
     // Some packagers keep parts of the toolchain elsewhere, behind links.
-    tools.readable.extend([root.to_owned(), root.join("src"), root.join("pkg")]);
-    on_path("cc").iter().for_each(|cc| installed.admit(cc, tools));
+    tools
+        .readable
+        .extend([root.to_owned(), root.join("src"), root.join("pkg")]);
+    on_path("cc")
+        .iter()
+        .for_each(|cc| installed.admit(cc, tools));
     if Path::new(modules).is_dir() {
         tools.set("GOMODCACHE", modules);
         tools.readable.push(modules.into());
@@ -80,14 +102,23 @@ struct Event {
 }
 
 pub fn read(printed: &Printed, tests: &Tests) -> Reading {
-    let events = printed.stdout.lines().filter_map(|line| serde_json::from_str(line).ok());
+    let events = printed
+        .stdout
+        .lines()
+        .filter_map(|line| serde_json::from_str(line).ok());
     let events: Vec<Event> = events.collect();
     if !printed.succeeded() && events.is_empty() {
         return build_failure(printed, tests);
     }
     let mut outputs: HashMap<(&str, &str), String> = HashMap::new();
     let mut cases = Vec::new();
-    for Event { action, package, test, output } in &events {
+    for Event {
+        action,
+        package,
+        test,
+        output,
+    } in &events
+    {
         let top = test.split('/').next().unwrap_or_default();
         let said = outputs.entry((package, top)).or_default();
         if !output.starts_with("=== ") {
@@ -99,17 +130,27 @@ pub fn read(printed: &Printed, tests: &Tests) -> Reading {
             _ => continue,
         };
         if !test.is_empty() && top == test {
-            let name = if tests.pick == Pick::Suite { format!("{package}.{test}") } else { test.clone() };
+            let name = if tests.pick == Pick::Suite {
+                format!("{package}.{test}")
+            } else {
+                test.clone()
+            };
             cases.push(Case::new(name, status, std::mem::take(said)));
         }
     }
-    printed.with_crash(cases, || events.iter().map(|event| event.output.as_str()).collect())
+    printed.with_crash(cases, || {
+        events.iter().map(|event| event.output.as_str()).collect()
+    })
 }
 
 fn build_failure(printed: &Printed, tests: &Tests) -> Reading {
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\S.*?\.go:\d+|^found packages .*"));
+    static PLACE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^\S.*?\.go:\d+|^found packages .*"));
     let output = printed.all();
-    let blames: Vec<Blame> = PLACE.find_iter(&output).map(|place| tests.blame(place.as_str())).collect();
+    let blames: Vec<Blame> = PLACE
+        .find_iter(&output)
+        .map(|place| tests.blame(place.as_str()))
+        .collect();
     let ours = !blames.is_empty() && !blames.contains(&Blame::Project);
     Reading::Unbuilt(if ours { Blame::Test } else { Blame::Project }, output)
 }

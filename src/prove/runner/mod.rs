@@ -52,7 +52,11 @@ pub enum Pick {
 impl Tests {
     /// The line of the file from which a fault is the test's, and not the reviewed code's.
     fn own_from(&self) -> usize {
-        if is_test_path(&self.path) { 1 } else { self.first_line }
+        if is_test_path(&self.path) {
+            1
+        } else {
+            self.first_line
+        }
     }
 
     fn names(&self) -> &[String] {
@@ -64,15 +68,23 @@ impl Tests {
 
     /// The path from `dir`, in a form that no program takes for an option.
     fn path_from(&self, dir: &str) -> String {
-        format!("./{}", self.path.strip_prefix(&join(dir, "")).unwrap_or(&self.path))
+        format!(
+            "./{}",
+            self.path.strip_prefix(&join(dir, "")).unwrap_or(&self.path)
+        )
     }
 
     /// Blames the test if `place`, a line of a runner's output, names its file.
     fn blame(&self, place: &str) -> Blame {
         let name = file_name(&self.path);
-        let starts_a_name = |at: usize| !place[..at].ends_with(|c: char| c.is_alphanumeric() || "_-.".contains(c));
+        let starts_a_name =
+            |at: usize| !place[..at].ends_with(|c: char| c.is_alphanumeric() || "_-.".contains(c));
         let named = place.match_indices(name).any(|(at, _)| starts_a_name(at));
-        if named && self.pick != Pick::Suite { Blame::Test } else { Blame::Project }
+        if named && self.pick != Pick::Suite {
+            Blame::Test
+        } else {
+            Blame::Project
+        }
     }
 }
 
@@ -135,7 +147,12 @@ impl Printed {
 
 impl Runner {
     /// The runner for the test file at `path`, which holds `text`; or why there is none.
-    pub fn for_file(settings: &Prove, layout: &Layout, path: &str, text: &str) -> Result<Result<Self, String>> {
+    pub fn for_file(
+        settings: &Prove,
+        layout: &Layout,
+        path: &str,
+        text: &str,
+    ) -> Result<Result<Self, String>> {
         if let Some(command) = &settings.command {
             return Ok(Ok(Self::Command(command.clone())));
         }
@@ -153,16 +170,31 @@ impl Runner {
     }
 
     /// A runner for each project that holds one of `paths`, with one of those paths.
-    pub fn for_suites(settings: &Prove, layout: &Layout, paths: &[String]) -> Result<Vec<(Self, String)>> {
-        let whole = settings.command.as_ref().filter(|c| !c.contains(command::PLACEHOLDER));
+    pub fn for_suites(
+        settings: &Prove,
+        layout: &Layout,
+        paths: &[String],
+    ) -> Result<Vec<(Self, String)>> {
+        let whole = settings
+            .command
+            .as_ref()
+            .filter(|c| !c.contains(command::PLACEHOLDER));
         if let Some(command) = settings.suite.as_ref().or(whole) {
-            let path = paths.iter().find(|path| Language::of(path).is_some()).or(paths.first());
-            return Ok(vec![(Self::Command(command.clone()), path.cloned().unwrap_or_default())]);
+            let path = paths
+                .iter()
+                .find(|path| Language::of(path).is_some())
+                .or(paths.first());
+            return Ok(vec![(
+                Self::Command(command.clone()),
+                path.cloned().unwrap_or_default(),
+            )]);
         }
         let (mut suites, mut projects) = (Vec::new(), Vec::new());
         for path in paths {
             let found = match Language::of(path) {
-                Some(Language::Rust) => cargo::workspace(layout, path)?.map(|dir| (Self::Cargo, dir)),
+                Some(Language::Rust) => {
+                    cargo::workspace(layout, path)?.map(|dir| (Self::Cargo, dir))
+                }
                 Some(Language::Go) => go::module(layout, path).map(|dir| (Self::Go, dir)),
                 Some(Language::Python) => Some((Self::Python, python::project(layout, path))),
                 Some(Language::JavaScript) => {
@@ -186,7 +218,10 @@ impl Runner {
 
     /// Whether it can run some of a file's tests and not the rest.
     pub fn picks_tests(&self) -> bool {
-        !matches!(self, Self::Command(_) | Self::JavaScript(node::Flavour::Script))
+        !matches!(
+            self,
+            Self::Command(_) | Self::JavaScript(node::Flavour::Script)
+        )
     }
 
     pub fn name(&self, printed: &Printed) -> String {
@@ -222,7 +257,9 @@ impl Runner {
 }
 
 fn not_installed(program: &str) -> Reading {
-    Reading::NotRun(format!("`{program}` was not found; install it and put it on PATH"))
+    Reading::NotRun(format!(
+        "`{program}` was not found; install it and put it on PATH"
+    ))
 }
 
 fn words(line: &str) -> impl Iterator<Item = String> {

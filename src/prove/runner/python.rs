@@ -15,20 +15,38 @@ use crate::sys::{fs, paths};
 
 const DRIVER: &str = include_str!("gainsay_driver.py");
 const REDIRECT: &str = include_str!("sitecustomize.py");
-const MARKERS: [&str; 6] = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"];
+const MARKERS: [&str; 6] = [
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "pytest.ini",
+    "tox.ini",
+    "requirements.txt",
+];
 const ENVIRONMENTS: [&str; 4] = [".venv", "venv", "env", ".env"];
 const MAX_READ: usize = 1 << 20;
 
 pub fn project<'a>(layout: &Layout, path: &'a str) -> &'a str {
     let is_tests = |dir: &&str| crate::prove::is_test_path(&join(dir, "x"));
-    layout.folders_with(path, &MARKERS).into_iter().find(|dir| !is_tests(dir)).unwrap_or("")
+    layout
+        .folders_with(path, &MARKERS)
+        .into_iter()
+        .find(|dir| !is_tests(dir))
+        .unwrap_or("")
 }
 
 pub fn plan(request: &Request) -> Planned {
-    let Request { layout, dirs, tests, .. } = *request;
+    let Request {
+        layout,
+        dirs,
+        tests,
+        ..
+    } = *request;
     let mut tools = Tools::default();
     let python = equip(request, &mut tools).ok_or_else(|| not_installed("python3"))?;
-    tools.helpers.put("python/gainsay_driver.py", Item::file(DRIVER));
+    tools
+        .helpers
+        .put("python/gainsay_driver.py", Item::file(DRIVER));
     let job = json!({
         "tree": text(&dirs.tree),
         "results": text(&dirs.results()),
@@ -38,42 +56,80 @@ pub fn plan(request: &Request) -> Planned {
         "own_from": tests.own_from(),
         "is_script": tests.is_script,
     });
-    let run = vec![text(&python), text(&dirs.tmp.join("python/gainsay_driver.py")), job.to_string()];
-    Ok(Plan { cwd: project(layout, &tests.path).to_owned(), build: None, run, tools })
+    let run = vec![
+        text(&python),
+        text(&dirs.tmp.join("python/gainsay_driver.py")),
+        job.to_string(),
+    ];
+    Ok(Plan {
+        cwd: project(layout, &tests.path).to_owned(),
+        build: None,
+        run,
+        tools,
+    })
 }
 
 /// Gives a run the project's interpreter and packages, and returns the interpreter.
 pub fn equip(request: &Request, tools: &mut Tools) -> Option<PathBuf> {
-    let Request { layout, installed, dirs, tests } = *request;
+    let Request {
+        layout,
+        installed,
+        dirs,
+        tests,
+    } = *request;
     let python = interpreter(request)?;
     installed.admit(&python, tools);
     if let Some(config) = python.ancestors().nth(2).and_then(venv_config) {
         // An environment made with copies has no link to the installation it runs on.
-        let home = config.lines().find_map(|line| line.strip_prefix("home")?.trim().strip_prefix('='));
-        home.iter().for_each(|home| installed.admit(&Path::new(home.trim()).join("python3"), tools));
-    } else if let Some(base) = paths::from_env("PYTHONUSERBASE").or_else(|| Some(paths::home()?.join(".local"))) {
+        let home = config
+            .lines()
+            .find_map(|line| line.strip_prefix("home")?.trim().strip_prefix('='));
+        home.iter()
+            .for_each(|home| installed.admit(&Path::new(home.trim()).join("python3"), tools));
+    } else if let Some(base) =
+        paths::from_env("PYTHONUSERBASE").or_else(|| Some(paths::home()?.join(".local")))
+    {
         let versions = base.join("lib").read_dir().into_iter().flatten().flatten();
-        tools.readable.extend(versions.map(|entry| entry.path().join("site-packages")));
+        tools
+            .readable
+            .extend(versions.map(|entry| entry.path().join("site-packages")));
         tools.set("PYTHONUSERBASE", base);
     }
 
     let project = project(layout, &tests.path);
     let mut search = vec![dirs.tmp.join("python"), dirs.tree.join(project)];
     let sources = join(project, "src");
-    search.extend(layout.has_folder(sources.as_bytes()).then(|| dirs.tree.join(sources)));
+    search.extend(
+        layout
+            .has_folder(sources.as_bytes())
+            .then(|| dirs.tree.join(sources)),
+    );
     search.push(dirs.tree.clone());
     for entry in std::env::split_paths(&std::env::var_os("PYTHONPATH").unwrap_or_default()) {
-        let inner = installed.checkouts().into_iter().find_map(|root| entry.strip_prefix(root).ok());
-        tools.readable.extend((inner.is_none() && entry.is_absolute()).then(|| entry.clone()));
+        let inner = installed
+            .checkouts()
+            .into_iter()
+            .find_map(|root| entry.strip_prefix(root).ok());
+        tools
+            .readable
+            .extend((inner.is_none() && entry.is_absolute()).then(|| entry.clone()));
         search.push(dirs.tree.join(inner.unwrap_or(&entry)));
     }
-    tools.set("PYTHONPATH", std::env::join_paths(search).unwrap_or_default());
+    tools.set(
+        "PYTHONPATH",
+        std::env::join_paths(search).unwrap_or_default(),
+    );
     // Bytecode is checked by size and whole seconds, which would miss a quick edit.
     tools.set("PYTHONDONTWRITEBYTECODE", "1");
     tools.set("PYTHONHASHSEED", "0");
     let checkouts: Vec<String> = installed.checkouts().into_iter().map(text).collect();
-    tools.set("GAINSAY_COPY", json!({ "tree": text(&dirs.tree), "of": checkouts }).to_string());
-    tools.helpers.put("python/sitecustomize.py", Item::file(REDIRECT));
+    tools.set(
+        "GAINSAY_COPY",
+        json!({ "tree": text(&dirs.tree), "of": checkouts }).to_string(),
+    );
+    tools
+        .helpers
+        .put("python/sitecustomize.py", Item::file(REDIRECT));
     borrow_version_files(request, tools);
     Some(python)
 }
@@ -81,17 +137,30 @@ pub fn equip(request: &Request, tools: &mut Tools) -> Option<PathBuf> {
 /// The project's virtual environment, else the active one, else the Python that `pytest` or
 /// `python3` would start.
 fn interpreter(request: &Request) -> Option<PathBuf> {
-    let Request { installed, tests, .. } = *request;
+    let Request {
+        installed, tests, ..
+    } = *request;
     let above = |dir: &&'_ str| (!dir.is_empty()).then(|| parent(dir).to_owned());
-    let folders = std::iter::successors(Some(parent(&tests.path).to_owned()), |dir| above(&dir.as_str()));
+    let folders = std::iter::successors(Some(parent(&tests.path).to_owned()), |dir| {
+        above(&dir.as_str())
+    });
     let own = folders.flat_map(|dir| ENVIRONMENTS.map(|name| join(&dir, name)));
     let own = own.filter_map(|path| installed.untracked(&format!("{path}/bin")));
-    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(paths::from_env);
-    let mut environments = own.chain(active.map(|dir| dir.join("bin"))).map(|bin| bin.join("python"));
+    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
+        .into_iter()
+        .filter_map(paths::from_env);
+    let mut environments = own
+        .chain(active.map(|dir| dir.join("bin")))
+        .map(|bin| bin.join("python"));
     environments.find(|python| python.is_file()).or_else(|| {
         let python = on_path("pytest").and_then(|script| shebang(&script));
-        let python = python.or_else(|| on_path("python3")).or_else(|| on_path("python"))?;
-        Some(installed.behind_shim(python, &["-I", "-S", "-c", "import sys; print(sys.executable)"]))
+        let python = python
+            .or_else(|| on_path("python3"))
+            .or_else(|| on_path("python"))?;
+        Some(installed.behind_shim(
+            python,
+            &["-I", "-S", "-c", "import sys; print(sys.executable)"],
+        ))
     })
 }
 
@@ -103,16 +172,23 @@ fn shebang(script: &Path) -> Option<PathBuf> {
     let start = fs::read_bounded(std::fs::File::open(script).ok()?.take(512), 512).ok()?;
     let line = String::from_utf8_lossy(&start).lines().next()?.to_owned();
     let program = Path::new(line.strip_prefix("#!")?.split_whitespace().next()?);
-    (program.file_name()?.to_str()?.starts_with("python") && program.is_file()).then(|| program.to_owned())
+    (program.file_name()?.to_str()?.starts_with("python") && program.is_file())
+        .then(|| program.to_owned())
 }
 
 /// Installing a package often writes its version into an ignored file that it cannot load without.
 fn borrow_version_files(request: &Request, tools: &mut Tools) {
-    let Request { layout, installed, .. } = *request;
-    let packages = layout.paths().filter_map(|path| path.strip_suffix("/__init__.py"));
+    let Request {
+        layout, installed, ..
+    } = *request;
+    let packages = layout
+        .paths()
+        .filter_map(|path| path.strip_suffix("/__init__.py"));
     for package in packages.filter(|dir| !layout.has(&join(parent(dir), "__init__.py"))) {
         for path in ["_version.py", "version.py"].map(|name| join(package, name)) {
-            let own = (!layout.has(&path)).then(|| installed.untracked(&path)).flatten();
+            let own = (!layout.has(&path))
+                .then(|| installed.untracked(&path))
+                .flatten();
             let own = own.and_then(|own| fs::read_text(&own, MAX_READ).ok());
             if let Some(own) = own.filter(|text| text.contains("generated")) {
                 tools.borrowed.put(&path, Item::file(own));
@@ -122,7 +198,11 @@ fn borrow_version_files(request: &Request, tools: &mut Tools) {
 }
 
 pub fn name(printed: &Printed) -> &'static str {
-    if printed.results.starts_with("pytest\n") { "pytest" } else { "unittest" }
+    if printed.results.starts_with("pytest\n") {
+        "pytest"
+    } else {
+        "unittest"
+    }
 }
 
 pub fn read(printed: &Printed) -> Reading {

@@ -22,5 +22,7 @@ pub enum Kind {
 }
 
 pub fn parse(results: &str) -> impl Iterator<Item = Record> {
-    results.lines().filter_map(|line| serde_json::from_str(line).ok())
+    results
+        .lines()
+        .filter_map(|line| serde_json::from_str(line).ok())
 }

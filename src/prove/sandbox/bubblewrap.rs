@@ -10,8 +10,18 @@ pub fn arguments(policy: &Policy, own_proc: bool) -> Vec<OsString> {
         arguments.extend(flags.split(' ').map(OsString::from));
         arguments.extend(values.iter().map(OsString::from));
     };
-    add("--unshare-all --die-with-parent --new-session --cap-drop ALL --dev /dev", &[]);
-    add(if own_proc { "--proc /proc" } else { "--ro-bind /proc /proc" }, &[]);
+    add(
+        "--unshare-all --die-with-parent --new-session --cap-drop ALL --dev /dev",
+        &[],
+    );
+    add(
+        if own_proc {
+            "--proc /proc"
+        } else {
+            "--ro-bind /proc /proc"
+        },
+        &[],
+    );
     add("--bind", &[policy.tmp.as_ref(), "/tmp".as_ref()]);
     for path in &policy.readable {
         match path.canonicalize() {

@@ -15,15 +15,32 @@ use crate::sys::process::Cmd;
 /// The first that can refuse TCP: Linux 6.7.
 const OLDEST: ABI = ABI::V4;
 const NEWEST: ABI = ABI::V6;
-const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+const DEVICES: [&str; 5] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+];
 
 pub fn confine(command: Cmd, policy: &Policy) -> io::Result<Cmd> {
-    let unsupported = |error| io::Error::other(format!("it needs Linux 6.7 or later with Landlock on ({error})"));
+    let unsupported = |error| {
+        io::Error::other(format!(
+            "it needs Linux 6.7 or later with Landlock on ({error})"
+        ))
+    };
     let mut rules = Some(rules(policy).map_err(unsupported)?);
     let restrict = move || {
         // Root's capabilities would reach past the rules, into other processes' memory.
         let none = CapabilitySet::empty();
-        set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+        set_capabilities(
+            None,
+            CapabilitySets {
+                effective: none,
+                permitted: none,
+                inheritable: none,
+            },
+        )?;
         match rules.take().map(RulesetCreated::restrict_self) {
             Some(Ok(_)) => Ok(()),
             _ => Err(io::ErrorKind::PermissionDenied.into()),

@@ -26,7 +26,10 @@ const MAX_FILE: u64 = 4 << 30;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Sandbox {
     /// Inside another sandbox the kernel may refuse a new `/proc`, and the outer one is used.
-    Bubblewrap { program: PathBuf, own_proc: bool },
+    Bubblewrap {
+        program: PathBuf,
+        own_proc: bool,
+    },
     #[cfg(target_os = "linux")]
     Landlock,
     Seatbelt,
@@ -89,17 +92,20 @@ impl Sandbox {
 
     pub fn run(&self, policy: &Policy, argv: &[String], timeout: Duration) -> io::Result<Finished> {
         // `env` sets the variables inside the sandbox, so none of them can act on its launcher.
-        let variables = policy.env.iter().map(|(name, value)| format!("{name}={value}"));
+        let variables = policy
+            .env
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"));
         let env = "/usr/bin/env";
         let command = match self {
-            Self::Bubblewrap { program, own_proc } => {
-                Cmd::new(program, timeout).args(bubblewrap::arguments(policy, *own_proc)).arg(env)
-            }
+            Self::Bubblewrap { program, own_proc } => Cmd::new(program, timeout)
+                .args(bubblewrap::arguments(policy, *own_proc))
+                .arg(env),
             #[cfg(target_os = "linux")]
             Self::Landlock => landlock::confine(Cmd::new(env, timeout), policy)?,
-            Self::Seatbelt => {
-                Cmd::new(seatbelt::PROGRAM, timeout).args(seatbelt::arguments(policy)).arg(env)
-            }
+            Self::Seatbelt => Cmd::new(seatbelt::PROGRAM, timeout)
+                .args(seatbelt::arguments(policy))
+                .arg(env),
             Self::Off => Cmd::new(env, timeout),
         };
         // By way of a shell, since `env` would take a program with `=` in its path for a variable.
@@ -137,9 +143,23 @@ fn candidates(choice: SandboxChoice, faults: &mut Vec<String>) -> Vec<Sandbox> {
 
 /// Memory is limited by data size: Node and Go reserve far more address space than they use.
 fn limit_resources(memory: u64) -> io::Result<()> {
-    for (resource, most) in [(Resource::Data, memory), (Resource::Fsize, MAX_FILE), (Resource::Core, 0)] {
-        let most = Some(getrlimit(resource).maximum.map_or(most, |set| set.min(most)));
-        let set = setrlimit(resource, Rlimit { current: most, maximum: most });
+    for (resource, most) in [
+        (Resource::Data, memory),
+        (Resource::Fsize, MAX_FILE),
+        (Resource::Core, 0),
+    ] {
+        let most = Some(
+            getrlimit(resource)
+                .maximum
+                .map_or(most, |set| set.min(most)),
+        );
+        let set = setrlimit(
+            resource,
+            Rlimit {
+                current: most,
+                maximum: most,
+            },
+        );
         // macOS refuses a data limit below what its loader has already mapped.
         if cfg!(target_os = "linux") {
             set?;

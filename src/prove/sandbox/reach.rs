@@ -18,8 +18,13 @@ const ETC: &str = "alternatives ld.so.cache ld.so.conf ld.so.conf.d passwd group
 /// folder that holds one of `private` is replaced by everything else in it.
 pub fn readable(wanted: &[PathBuf], private: &[PathBuf]) -> Vec<PathBuf> {
     let system = SYSTEM.split_whitespace().map(PathBuf::from);
-    let etc = ETC.split_whitespace().map(|name| Path::new("/etc").join(name));
-    let private: Vec<PathBuf> = private.iter().flat_map(|path| path.canonicalize()).collect();
+    let etc = ETC
+        .split_whitespace()
+        .map(|name| Path::new("/etc").join(name));
+    let private: Vec<PathBuf> = private
+        .iter()
+        .flat_map(|path| path.canonicalize())
+        .collect();
     let mut paths = BTreeSet::new();
     for path in system.chain(etc).chain(wanted.iter().cloned()) {
         add(path, &private, &mut paths);
@@ -37,7 +42,10 @@ fn add(path: PathBuf, private: &[PathBuf], paths: &mut BTreeSet<PathBuf>) {
         paths.extend([path, real]);
     } else if !private.contains(&real) {
         let entries = real.read_dir().into_iter().flatten().flatten();
-        for inner in entries.map(|entry| entry.path()).filter(|inner| !inner.is_symlink()) {
+        for inner in entries
+            .map(|entry| entry.path())
+            .filter(|inner| !inner.is_symlink())
+        {
             add(inner, private, paths);
         }
     }
@@ -57,6 +65,9 @@ mod tests {
         let wanted = [top.clone(), top.join("src/app/node_modules")];
         let paths = readable(&wanted, &[top.join("src/app")]);
         let inside: Vec<_> = paths.iter().flat_map(|p| p.strip_prefix(&top)).collect();
-        assert_eq!(inside, ["lib", "src/app/node_modules", "src/other"].map(Path::new));
+        assert_eq!(
+            inside,
+            ["lib", "src/app/node_modules", "src/other"].map(Path::new)
+        );
     }
 }

@@ -18,7 +18,10 @@ const BASE: &str = r#"(version 1)
 /// Paths go in as parameters, so no name can be read as a rule.
 pub fn arguments(policy: &Policy) -> Vec<OsString> {
     let readable = policy.readable.iter().map(|path| (path, "file-read*"));
-    let writable = policy.writable.iter().map(|path| (path, "file-read* file-write*"));
+    let writable = policy
+        .writable
+        .iter()
+        .map(|path| (path, "file-read* file-write*"));
     let mut profile = BASE.to_owned();
     let mut arguments = Vec::new();
     for (number, (path, access)) in readable.chain(writable).enumerate() {

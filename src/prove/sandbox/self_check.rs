@@ -31,7 +31,10 @@ pub fn run(sandbox: &Sandbox) -> Result<()> {
     fs::write(outside.join("canary"), "canary")?;
     // Where we cannot listen ourselves, an outer sandbox has already taken the network away.
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).ok();
-    let port = listener.as_ref().and_then(|l| l.local_addr().ok()).map_or(0, |at| at.port());
+    let port = listener
+        .as_ref()
+        .and_then(|l| l.local_addr().ok())
+        .map_or(0, |at| at.port());
     let policy = Policy {
         readable: readable(&[], std::slice::from_ref(&outside)),
         writable: vec![inside.clone()],
@@ -40,20 +43,39 @@ pub fn run(sandbox: &Sandbox) -> Result<()> {
         env: BTreeMap::from([("PATH".to_owned(), "/usr/bin:/bin".to_owned())]),
         memory: 1 << 30,
     };
-    let (folder, us, port) = (outside.to_string_lossy(), std::process::id().to_string(), port.to_string());
+    let (folder, us, port) = (
+        outside.to_string_lossy(),
+        std::process::id().to_string(),
+        port.to_string(),
+    );
     let argv = ["/bin/sh", "-c", PROBE, "probe", &folder, &us, &port].map(str::to_owned);
     let finished = sandbox.run(&policy, &argv, Duration::from_secs(10))?;
 
     let said = one_line(&shorten(finished.stderr_text().trim(), 200));
     ensure!(finished.succeeded(), "it {}: {said}", finished.ending);
-    ensure!(inside.join("inside").exists(), "it did not run the program it was given");
+    ensure!(
+        inside.join("inside").exists(),
+        "it did not run the program it was given"
+    );
     let seen = finished.stdout_text();
-    ensure!(!seen.contains("canary"), "it let a test read outside its folder");
-    ensure!(!outside.join("written").exists(), "it let a test write outside its folder");
-    ensure!(!seen.contains("environment"), "it let a test read our environment");
+    ensure!(
+        !seen.contains("canary"),
+        "it let a test read outside its folder"
+    );
+    ensure!(
+        !outside.join("written").exists(),
+        "it let a test write outside its folder"
+    );
+    ensure!(
+        !seen.contains("environment"),
+        "it let a test read our environment"
+    );
     if let Some(listener) = listener {
         listener.set_nonblocking(true)?;
-        ensure!(listener.accept().is_err(), "it let a test reach the network");
+        ensure!(
+            listener.accept().is_err(),
+            "it let a test reach the network"
+        );
     }
     Ok(())
 }

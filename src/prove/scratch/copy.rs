@@ -57,7 +57,10 @@ impl Stored for Manifest {
 fn stamp(item: &Item, found: &Metadata) -> String {
     let (inode, size) = (found.ino(), found.len());
     let (seconds, nanoseconds) = (found.ctime(), found.ctime_nsec());
-    format!("{} {:o} {inode} {size} {seconds}.{nanoseconds}", item.id, item.mode)
+    format!(
+        "{} {:o} {inode} {size} {seconds}.{nanoseconds}",
+        item.id, item.mode
+    )
 }
 
 #[derive(Debug)]
@@ -81,19 +84,38 @@ impl Copy {
         };
         let [tree, tmp, cache] = ["tree", "tmp", "cache"].map(|name| side.join(name));
         let shared = slot.join("shared");
-        let dirs = Dirs { tree, tmp, cache, shared };
-        Ok(Self { dirs, manifest, manifest_path })
+        let dirs = Dirs {
+            tree,
+            tmp,
+            cache,
+            shared,
+        };
+        Ok(Self {
+            dirs,
+            manifest,
+            manifest_path,
+        })
     }
 
     /// Makes the tree hold exactly `layout`, and the temporary folder exactly `helpers`.
     pub fn reset(&mut self, layout: &Layout, helpers: &Layout) -> Result<()> {
-        let Dirs { tree, tmp, cache, shared } = &self.dirs;
+        let Dirs {
+            tree,
+            tmp,
+            cache,
+            shared,
+        } = &self.dirs;
         let failed = || format!("could not write the scratch copy in {}", tree.display());
         let mut folders = [tree, tmp, cache, shared].into_iter();
-        folders.try_for_each(|dir| ensure_folder(dir)).with_context(failed)?;
+        folders
+            .try_for_each(|dir| ensure_folder(dir))
+            .with_context(failed)?;
         sync(tree, layout, &mut self.manifest).with_context(failed)?;
         sync(tmp, helpers, &mut Manifest::default()).with_context(failed)?;
-        ["home", "tmp"].iter().try_for_each(|name| ensure_folder(&tmp.join(name))).with_context(failed)
+        ["home", "tmp"]
+            .iter()
+            .try_for_each(|name| ensure_folder(&tmp.join(name)))
+            .with_context(failed)
     }
 
     /// Reads and removes the runner's results, unless a test left a link or a pipe in their place.
@@ -101,7 +123,9 @@ impl Copy {
         let path = self.dirs.results();
         let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
         let file = rustix::fs::open(&path, flags, Mode::empty()).map(File::from);
-        let bytes = file.ok().and_then(|file| read_bounded(file, MAX_RESULTS).ok());
+        let bytes = file
+            .ok()
+            .and_then(|file| read_bounded(file, MAX_RESULTS).ok());
         let _ = remove(&path);
         String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
     }
@@ -130,16 +154,24 @@ fn sync(root: &Path, layout: &Layout, manifest: &mut Manifest) -> Result<()> {
         (Content::Blob(a), Content::Blob(b)) => Rc::ptr_eq(a, b),
         _ => false,
     };
-    for batch in missing.chunk_by(same_source).flat_map(|run| run.chunks(BLOBS_AT_ONCE)) {
+    for batch in missing
+        .chunk_by(same_source)
+        .flat_map(|run| run.chunks(BLOBS_AT_ONCE))
+    {
         let contents = match &batch[0].1.content {
             Content::Blob(repo) => blobs(repo, batch)?,
             Content::Bytes(bytes) => vec![Some(bytes.to_vec())],
         };
         for (&(path, item), bytes) in batch.iter().zip(contents) {
             let name = String::from_utf8_lossy(path);
-            let bytes = bytes.with_context(|| format!("git does not have {name}; run `git fetch`"))?;
+            let bytes =
+                bytes.with_context(|| format!("git does not have {name}; run `git fetch`"))?;
             match write(&root.join(OsStr::from_bytes(path)), item.mode, &bytes) {
-                Ok(found) => drop(manifest.stamps.insert(name.into_owned(), stamp(item, &found))),
+                Ok(found) => drop(
+                    manifest
+                        .stamps
+                        .insert(name.into_owned(), stamp(item, &found)),
+                ),
                 // Two names that differ only in case, on a file system that ignores it.
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 Err(error) => return Err(error).context(name.into_owned()),
@@ -150,7 +182,11 @@ fn sync(root: &Path, layout: &Layout, manifest: &mut Manifest) -> Result<()> {
 }
 
 /// Removes all that is not as the layout has it, and returns the paths that are.
-fn sweep<'a>(root: &Path, layout: &'a Layout, manifest: &Manifest) -> io::Result<HashSet<&'a [u8]>> {
+fn sweep<'a>(
+    root: &Path,
+    layout: &'a Layout,
+    manifest: &Manifest,
+) -> io::Result<HashSet<&'a [u8]>> {
     let mut intact = HashSet::new();
     let mut folders = vec![Vec::new()];
     while let Some(folder) = folders.pop() {
@@ -178,10 +214,11 @@ fn sweep<'a>(root: &Path, layout: &'a Layout, manifest: &Manifest) -> io::Result
 /// A batch that is too large for one call is read in halves.
 fn blobs(repo: &Repo, batch: &[Wanted]) -> Result<Vec<Option<Vec<u8>>>> {
     let ids: Vec<&str> = batch.iter().map(|(_, item)| item.id.as_str()).collect();
-    repo.blobs(&ids).or_else(|error| match batch.split_at(batch.len() / 2) {
-        ([], _) => Err(error),
-        (first, second) => Ok([blobs(repo, first)?, blobs(repo, second)?].concat()),
-    })
+    repo.blobs(&ids)
+        .or_else(|error| match batch.split_at(batch.len() / 2) {
+            ([], _) => Err(error),
+            (first, second) => Ok([blobs(repo, first)?, blobs(repo, second)?].concat()),
+        })
 }
 
 fn write(path: &Path, mode: u32, bytes: &[u8]) -> io::Result<Metadata> {
@@ -189,7 +226,11 @@ fn write(path: &Path, mode: u32, bytes: &[u8]) -> io::Result<Metadata> {
         symlink(OsStr::from_bytes(bytes), path)?;
         return path.symlink_metadata();
     }
-    let mut file = File::options().write(true).create_new(true).mode(mode & 0o755).open(path)?;
+    let mut file = File::options()
+        .write(true)
+        .create_new(true)
+        .mode(mode & 0o755)
+        .open(path)?;
     file.write_all(bytes)?;
     file.metadata()
 }

@@ -78,7 +78,10 @@ impl Layout {
                 continue;
             }
             let checkout = repo.root.join(OsStr::from_bytes(&entry.raw_path));
-            if let Some(inner) = Repo::discover(&checkout).ok().filter(|r| r.root == checkout) {
+            if let Some(inner) = Repo::discover(&checkout)
+                .ok()
+                .filter(|r| r.root == checkout)
+            {
                 // Without that commit the folder stays empty, and a build that needs it says so.
                 let _ = self.add_tree(&Rc::new(inner), &entry.id, &[&path[..], b"/"].concat());
             }
@@ -88,7 +91,8 @@ impl Layout {
 
     /// Whether a file could be at `path`: inside the copy, under real folders, and not one itself.
     pub fn has_room_for(&self, path: &[u8]) -> bool {
-        let odd = |part: &[u8]| matches!(part, b"" | b"." | b"..") || part.eq_ignore_ascii_case(b".git");
+        let odd =
+            |part: &[u8]| matches!(part, b"" | b"." | b"..") || part.eq_ignore_ascii_case(b".git");
         !path.split(|&byte| byte == b'/').any(odd)
             && !memchr::memchr_iter(b'/', path).any(|end| self.items.contains_key(&path[..end]))
             && !self.has_folder(path)
@@ -102,7 +106,11 @@ impl Layout {
 
     /// Does nothing where there is no room. A file that is replaced stays executable.
     pub fn put(&mut self, path: &str, mut item: Item) {
-        if self.get(path).is_some_and(|old| old.mode == TreeEntry::EXECUTABLE) && !item.is_link() {
+        if self
+            .get(path)
+            .is_some_and(|old| old.mode == TreeEntry::EXECUTABLE)
+            && !item.is_link()
+        {
             item.mode = TreeEntry::EXECUTABLE;
         }
         if self.has_room_for(path.as_bytes()) {
@@ -127,7 +135,9 @@ impl Layout {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.items.keys().filter_map(|path| str::from_utf8(path).ok())
+        self.items
+            .keys()
+            .filter_map(|path| str::from_utf8(path).ok())
     }
 
     pub fn text(&self, path: &str) -> Result<Option<String>> {
@@ -136,7 +146,11 @@ impl Layout {
         };
         Ok(match &item.content {
             Content::Bytes(bytes) => Some(text::decode(bytes)),
-            Content::Blob(repo) => repo.blobs(&[&item.id])?.pop().flatten().map(|b| text::decode(&b)),
+            Content::Blob(repo) => repo
+                .blobs(&[&item.id])?
+                .pop()
+                .flatten()
+                .map(|b| text::decode(&b)),
         })
     }
 
@@ -154,7 +168,11 @@ pub fn parent(path: &str) -> &str {
 }
 
 pub fn join(dir: &str, name: &str) -> String {
-    if dir.is_empty() { name.to_owned() } else { format!("{dir}/{name}") }
+    if dir.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{dir}/{name}")
+    }
 }
 
 /// A path as a model wrote it, made plain. `None` if it could lead out of the copy.
@@ -162,8 +180,13 @@ pub fn inside_path(path: &str) -> Option<String> {
     const LONGEST: usize = 1000;
     const LONGEST_NAME: usize = 200;
     let path = path.trim().replace('\\', "/");
-    let parts: Vec<&str> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-    let bad = |part: &&str| *part == ".." || part.eq_ignore_ascii_case(".git") || part.len() > LONGEST_NAME;
+    let parts: Vec<&str> = path
+        .split('/')
+        .filter(|part| !matches!(*part, "" | "."))
+        .collect();
+    let bad = |part: &&str| {
+        *part == ".." || part.eq_ignore_ascii_case(".git") || part.len() > LONGEST_NAME
+    };
     let refused = path.starts_with(['/', '~'])
         || path.len() > LONGEST
         || path.contains(char::is_control)
@@ -178,7 +201,16 @@ mod tests {
 
     #[test]
     fn paths_that_leave_the_copy_are_refused() {
-        for path in ["/etc/x", "../x", "a/../../x", "~/x", ".GIT/hooks/x", "a\\..\\x", "a\0", "./"] {
+        for path in [
+            "/etc/x",
+            "../x",
+            "a/../../x",
+            "~/x",
+            ".GIT/hooks/x",
+            "a\\..\\x",
+            "a\0",
+            "./",
+        ] {
             assert_eq!(inside_path(path), None, "{path}");
         }
         assert_eq!(inside_path("./a//b c.py").as_deref(), Some("a/b c.py"));

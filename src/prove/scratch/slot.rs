@@ -64,7 +64,8 @@ impl Slot {
 /// The first writable place that no project encloses, else the first writable one.
 fn root(repo: &Repo) -> Result<PathBuf> {
     let user = rustix::process::geteuid().as_raw();
-    let mut places = Vec::from_iter(paths::xdg("XDG_CACHE_HOME", ".cache").map(|d| d.join("prove")));
+    let mut places =
+        Vec::from_iter(paths::xdg("XDG_CACHE_HOME", ".cache").map(|d| d.join("prove")));
     places.push(std::env::temp_dir().join(format!("gainsay-prove-{user}")));
     places.push(repo.work_dir().join("prove"));
     places.sort_by_key(|place| {
@@ -106,14 +107,22 @@ fn remove_abandoned(root: &Path) {
         let repository = fs::read(&lock).ok().filter(|path| !path.is_empty())?;
         Some(idle > KEPT_FOR || !Path::new(std::ffi::OsStr::from_bytes(&repository)).exists())
     };
-    for dir in fs::read_dir(root).into_iter().flatten().flatten().map(|e| e.path()) {
+    for dir in fs::read_dir(root)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|e| e.path())
+    {
         if abandoned(&dir) == Some(true)
             && let Ok(Some(_lock)) = try_lock(&dir)
         {
             // The lock goes last, so nobody takes a folder that is half removed.
             let entries = fs::read_dir(&dir).into_iter().flatten().flatten();
             let mut entries = entries.filter(|entry| entry.file_name() != LOCK);
-            if entries.try_for_each(|entry| super::remove(&entry.path())).is_ok() {
+            if entries
+                .try_for_each(|entry| super::remove(&entry.path()))
+                .is_ok()
+            {
                 let _ = fs::remove_file(dir.join(LOCK)).and_then(|()| fs::remove_dir(&dir));
             }
         }

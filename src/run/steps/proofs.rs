@@ -34,9 +34,15 @@ pub fn run(pass: &mut Pass, draft: &mut Draft) -> Step<()> {
 /// Gives a proof to each finding that has a test and no proof yet. Takes out and returns those
 /// whose test passes on head. A recipe that calls it more than once gives each call its own `key`.
 pub fn prove(pass: &mut Pass, key: &str, findings: &mut Vec<Finding>) -> Step<Vec<Dropped>> {
-    let waiting = |f: &Finding| f.test.clone().filter(|_| f.proof.result == ProofResult::NotRun);
+    let waiting = |f: &Finding| {
+        f.test
+            .clone()
+            .filter(|_| f.proof.result == ProofResult::NotRun)
+    };
     let numbered = findings.iter().enumerate();
-    let tests: Vec<(usize, TestFile)> = numbered.filter_map(|(at, f)| Some((at, waiting(f)?))).collect();
+    let tests: Vec<(usize, TestFile)> = numbered
+        .filter_map(|(at, f)| Some((at, waiting(f)?)))
+        .collect();
     let mut results = round(pass, &format!("{key}/first"), &tests)?;
     if pass.has_models() {
         let mended = ask_authors(pass, key, findings, &results)?;
@@ -55,7 +61,8 @@ pub fn prove(pass: &mut Pass, key: &str, findings: &mut Vec<Finding>) -> Step<Ve
     }
     let mut passed = passed.into_iter();
     let refuted = findings.extract_if(.., |_| passed.next() == Some(true));
-    let dropped = |finding: Finding| finding.dropped(DropReason::NotReproduced, "its test passes on head");
+    let dropped =
+        |finding: Finding| finding.dropped(DropReason::NotReproduced, "its test passes on head");
     Ok(refuted.map(dropped).collect())
 }
 
@@ -65,16 +72,31 @@ fn round(pass: &mut Pass, key: &str, tests: &[(usize, TestFile)]) -> Step<Vec<(u
         let skipped = |at| (at, Proved::Settled(Proof::not_run("--no-run was given")));
         return Ok(places.map(skipped).collect());
     }
-    let saved = pass.state.effects.iter().filter(|(key, _)| key.starts_with(ROUNDS));
-    let spent: Duration = saved.flat_map(|(_, round)| Duration::deserialize(&round["spent"])).sum();
+    let saved = pass
+        .state
+        .effects
+        .iter()
+        .filter(|(key, _)| key.starts_with(ROUNDS));
+    let spent: Duration = saved
+        .flat_map(|(_, round)| Duration::deserialize(&round["spent"]))
+        .sum();
     let round = pass.once(&format!("{ROUNDS}{key}"), |workspace| {
-        run_all(workspace, tests, workspace.settings.prove.budget().saturating_sub(spent))
+        run_all(
+            workspace,
+            tests,
+            workspace.settings.prove.budget().saturating_sub(spent),
+        )
     })?;
     Ok(places.zip(round.results).collect())
 }
 
 fn run_all(workspace: &Workspace, tests: &[(usize, TestFile)], budget: Duration) -> Result<Round> {
-    let Workspace { repo, settings, scope, .. } = workspace;
+    let Workspace {
+        repo,
+        settings,
+        scope,
+        ..
+    } = workspace;
     let started = Instant::now();
     let mut workbench = Workbench::open(repo, &settings.prove, budget);
     let mut scrubber = Scrubber::new(&settings.scrub)?;
@@ -85,7 +107,9 @@ fn run_all(workspace: &Workspace, tests: &[(usize, TestFile)], budget: Duration)
         let unable = |error| Proved::Settled(Proof::not_run(format!("{error:#}")));
         let mut result = match earlier {
             Some(same) => results[same].clone(),
-            None => workbench.prove(test, &scope.base, &scope.head).unwrap_or_else(unable),
+            None => workbench
+                .prove(test, &scope.base, &scope.head)
+                .unwrap_or_else(unable),
         };
         if let Proved::Settled(proof) | Proved::DidNotBuild(proof) = &mut result {
             for output in proof.head_output.iter_mut().chain(&mut proof.base_output) {
@@ -94,16 +118,28 @@ fn run_all(workspace: &Workspace, tests: &[(usize, TestFile)], budget: Duration)
         }
         results.push(result);
     }
-    Ok(Round { results, spent: started.elapsed() })
+    Ok(Round {
+        results,
+        spent: started.elapsed(),
+    })
 }
 
 /// The tests that their authors sent in place of ones that did not build.
-fn ask_authors(pass: &mut Pass, key: &str, findings: &[Finding], results: &[(usize, Proved)]) -> Step<Vec<(usize, TestFile)>> {
+fn ask_authors(
+    pass: &mut Pass,
+    key: &str,
+    findings: &[Finding],
+    results: &[(usize, Proved)],
+) -> Step<Vec<(usize, TestFile)>> {
     let (mut places, mut tasks) = (Vec::new(), Vec::new());
     for (at, result) in results {
         if let (Proved::DidNotBuild(proof), Some(test)) = (result, &findings[*at].test) {
             places.push(*at);
-            tasks.push(Mend { finding: &findings[*at], test, proof });
+            tasks.push(Mend {
+                finding: &findings[*at],
+                test,
+                proof,
+            });
         }
     }
     let answers = pass.ask_all(&format!("mend-test/{key}"), &tasks)?;
@@ -143,17 +179,28 @@ impl Task for Mend<'_> {
 
     /// A second opinion's author is another vendor's model, which cannot look up the right names.
     fn role(&self) -> &str {
-        let is_reader = |source: &&String| roles::prompt(source).is_ok() && !source.ends_with("-cross");
-        self.finding.sources.iter().find(is_reader).map_or(roles::REVIEWER, String::as_str)
+        let is_reader =
+            |source: &&String| roles::prompt(source).is_ok() && !source.ends_with("-cross");
+        self.finding
+            .sources
+            .iter()
+            .find(is_reader)
+            .map_or(roles::REVIEWER, String::as_str)
     }
 
     fn brief(&self, workspace: &Workspace) -> Result<String> {
-        let finding = Finding { test: Some(self.test.clone()), ..self.finding.clone() };
+        let finding = Finding {
+            test: Some(self.test.clone()),
+            ..self.finding.clone()
+        };
         Ok([
             MEND.to_owned(),
             material::fence("finding", &crate::contract::write_findings(&[finding])),
             "\n".to_owned(),
-            material::fence("error", self.proof.head_output.as_deref().unwrap_or_default()),
+            material::fence(
+                "error",
+                self.proof.head_output.as_deref().unwrap_or_default(),
+            ),
             "\n".to_owned(),
             workspace.where_to_read()?,
             MEND_ANSWER.to_owned(),
