@@ -82,13 +82,17 @@ impl Workbench {
         if run.outcome == Outcome::Passed {
             return Ok(Proved::PassedOnHead);
         }
-        let source = Source::parse(&job.snippet.path, &job.snippet.code);
-        let empty = || Some(inconclusive(vacuous::reason(&source?, layout.paths())?));
-        let ((result, reason), base_output) =
-            match verdict::undecided(reading, "head").or_else(empty) {
-                Some(verdict) => (verdict, String::new()),
-                None => self.compare(&job, &on_head, base)?,
-            };
+        let says_nothing = || {
+            let source = Source::parse(&job.snippet.path, &job.snippet.code)?;
+            vacuous::reason(&source, layout.paths()).map(inconclusive)
+        };
+        let early = verdict::undecided(reading, "head")
+            .or_else(says_nothing)
+            .or_else(|| verdict::stopped_by_sandbox(&reading.output()));
+        let ((result, reason), base_output) = match early {
+            Some(verdict) => (verdict, String::new()),
+            None => self.compare(&job, &on_head, base)?,
+        };
         let some = |output: String| (!output.is_empty()).then_some(output);
         let proof = Proof {
             result,

@@ -1,6 +1,11 @@
 //! Decides what a test's runs on head and base amount to.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::outcome::{Blame, Case, Reading, Status};
+use super::output::pattern;
 use crate::model::finding::ProofResult;
 
 pub type Verdict = (ProofResult, String);
@@ -25,6 +30,17 @@ pub fn undecided(reading: &Reading, side: &str) -> Option<Verdict> {
         }
         Reading::NotRun(reason) => format!("it fails on head, but was not run on {side}: {reason}"),
     }))
+}
+
+/// The verdict when a test failed for want of something that the sandbox withholds.
+pub fn stopped_by_sandbox(output: &str) -> Option<Verdict> {
+    static WITHHELD: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            "(?i)network is unreachable|ENETUNREACH|EAI_AGAIN|failure in name resolution|read-only file system|(listen|connect) EACCES|(bind|connect): permission denied",
+        )
+    });
+    let reason = "the test needs the network, or to write outside its copy";
+    WITHHELD.is_match(output).then(|| inconclusive(reason))
 }
 
 /// `failing` are the tests that failed in each of `runs` runs on head.
@@ -71,6 +87,14 @@ pub fn against_base(failing: &[String], runs: usize, base: &Reading) -> Verdict 
 /// `reading` without the failures that `before`, a run without the new test, had too.
 pub fn without_known_failures(reading: Reading, before: &Reading) -> Reading {
     let mut known = before.failed();
+    let counts_tests = before
+        .cases()
+        .iter()
+        .any(|case| case.name != Case::WHOLE_RUN);
+    if counts_tests && known.is_empty() && reading.cases() == before.cases() {
+        // The command never came to the new test, which is not the same as its passing.
+        return Reading::Ran(Vec::new());
+    }
     if known.is_empty() || reading.failed().is_empty() {
         return reading;
     }
@@ -127,6 +151,19 @@ mod tests {
                 "{base:?}"
             );
         }
+    }
+
+    #[test]
+    fn a_test_that_the_command_never_ran_has_not_passed() {
+        let same = ran(&[("old", Passed)]);
+        assert_eq!(without_known_failures(same.clone(), &same), ran(&[]));
+    }
+
+    #[test]
+    fn a_failure_for_want_of_the_network_shows_nothing() {
+        let stopped = stopped_by_sandbox("OSError: [Errno 101] Network is unreachable");
+        assert_eq!(stopped.map(|verdict| verdict.0), Some(Inconclusive));
+        assert_eq!(stopped_by_sandbox("AssertionError: 1 != 2"), None);
     }
 
     #[test]

@@ -119,9 +119,10 @@ impl Workbench {
     }
 
     fn copy(&mut self, side: Side) -> Result<&mut Copy> {
+        let sees_above = !matches!(self.sandbox, Some(Ok(Sandbox::Bubblewrap { .. })));
         let slot = match &mut self.slot {
             Some(slot) => slot,
-            empty => empty.insert(Slot::acquire(&self.repo, self.deadline)?),
+            empty => empty.insert(Slot::acquire(&self.repo, sees_above, self.deadline)?),
         };
         // The names do not tell a test which side it is on.
         let name = if side == Side::Head { "a" } else { "b" };

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 /// A project says how its tests run. What they may reach, and for how long in all, is the user's.
 pub const PROJECT_KEYS: &[&str] = &["command", "suite", "env", "timeout"];
@@ -14,8 +14,10 @@ pub const PROJECT_KEYS: &[&str] = &["command", "suite", "env", "timeout"];
 #[serde(default, deny_unknown_fields)]
 pub struct Prove {
     /// A shell command that runs one test file, named by `{test}`.
+    #[serde(deserialize_with = "unless_blank")]
     pub command: Option<String>,
     /// A shell command that runs all of the project's tests.
+    #[serde(deserialize_with = "unless_blank")]
     pub suite: Option<String>,
     pub env: BTreeMap<String, String>,
     timeout: Option<NonZeroU32>,
@@ -57,4 +59,9 @@ impl Prove {
 
 fn or(setting: Option<NonZeroU32>, default: u32) -> u64 {
     setting.map_or(default, NonZeroU32::get).into()
+}
+
+/// A blank command would pass every test. It lets a project go back to the built-in runners.
+fn unless_blank<'de, D: Deserializer<'de>>(source: D) -> Result<Option<String>, D::Error> {
+    Ok(Some(String::deserialize(source)?).filter(|command| !command.trim().is_empty()))
 }

@@ -1,6 +1,6 @@
 //! `cargo test`.
 
-use crate::common::{Project, assert_contains, assert_lacks};
+use crate::common::{Project, assert_contains, assert_lacks, write};
 use crate::support::{check_with, expect, gainsay};
 
 const LIB: &str = "crates/calc/src/lib.rs";
@@ -84,8 +84,13 @@ fn a_workspace_member_gives_each_result() {
 
 #[test]
 fn an_inline_test_runs_apart_from_the_modules_red_one() {
+    let project = workspace();
+    // Landlock cannot hide what lies above a copy, and cargo looks there.
+    project.user_settings("[prove]\nsandbox = 'landlock'");
+    write(&project.home.join("Cargo.toml"), "[workspace]\n");
+    write(&project.home.join(".cargo/config.toml"), "");
     expect(
-        &workspace(),
+        &project,
         LIB,
         &[
             (

@@ -141,12 +141,12 @@ fn copies_go_to_the_temporary_folder_when_the_cache_cannot_hold_them() {
         &project.home.join(".cache"),
         "a file, so nothing can be made below it",
     );
+    expect(
+        &project,
+        "calc.sh",
+        &[("introduced", "tests/x.sh", FAILS_ON_HEAD)],
+    );
     let temporary = project.outer.join("tmp");
-    std::fs::create_dir(&temporary).unwrap();
-    let mut command = gainsay(&project);
-    command.env("TMPDIR", &temporary);
-    let tests = [("introduced", "tests/x.sh", FAILS_ON_HEAD)];
-    check_with(command, "calc.sh", &tests).expect_as_labelled(&tests);
     assert_eq!(temporary.read_dir().unwrap().count(), 1);
 }
 

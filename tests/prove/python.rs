@@ -182,7 +182,7 @@ fn an_error_as_the_reviewed_module_loads_is_a_failure_but_a_missing_dependency_i
 
 #[test]
 fn each_side_runs_its_own_code_despite_editable_installs() {
-    for sandbox in ["auto", "off"] {
+    for sandbox in ["auto", "landlock", "off"] {
         let project = Project::with(&[
             ("services/api/pyproject.toml", ""),
             (

@@ -35,6 +35,9 @@ pub fn gainsay(project: &Project) -> Command {
         Path::new("/bin"),
     ];
     let mut command = project.command(GAINSAY);
+    let temporary = project.outer.join("tmp");
+    std::fs::create_dir_all(&temporary).unwrap();
+    command.env("TMPDIR", temporary);
     command.env("PATH", std::env::join_paths(folders).unwrap());
     command.env(
         "RUSTUP_HOME",

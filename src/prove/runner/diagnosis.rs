@@ -8,6 +8,9 @@ use super::Tests;
 use crate::prove::outcome::{Blame, Status};
 use crate::prove::output::pattern;
 
+/// Whatever errors these go on to quote are the code's results.
+static FAILED_CHECK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\s*(AssertionError|Error: expect\()|SyntaxError: .*\bJSON\b"));
 /// The test is written in a style that this project's set-up cannot load, wherever that shows.
 static WRONG_STYLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -34,6 +37,9 @@ static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn status(error: &str, tests: &Tests) -> Status {
+    if FAILED_CHECK.is_match(error) {
+        return Status::Failed;
+    }
     if WRONG_STYLE.is_match(error) {
         return Status::Unbuilt(Blame::Test);
     }
@@ -50,7 +56,7 @@ pub fn status(error: &str, tests: &Tests) -> Status {
             blame => Status::Unbuilt(blame),
         };
     }
-    if !NO_SUCH_NAME.is_match(error) || error.contains("JSON") {
+    if !NO_SUCH_NAME.is_match(error) {
         return Status::Failed;
     }
     match origin(error).map_or(Blame::Test, |place| tests.blame(place)) {

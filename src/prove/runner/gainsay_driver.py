@@ -145,14 +145,23 @@ def import_file(path: str) -> Any:
     return module
 
 
+def is_plain_test(name: str, value: Any) -> bool:
+    """One written for pytest that can do without it."""
+    runnable = inspect.isfunction(value) and not inspect.iscoroutinefunction(value)
+    return name.startswith("test") and runnable and wanted(name, value)
+
+
 def tests_in(module: Any) -> Iterator[unittest.TestCase]:
     for name, value in list(vars(module).items()):
         if isinstance(value, type) and issubclass(value, unittest.TestCase):
             methods = unittest.defaultTestLoader.getTestCaseNames(value)
             yield from (value(m) for m in methods if wanted(m, getattr(value, m)))
-        elif name.startswith("test") and inspect.isfunction(value) and wanted(name, value):
-            if not inspect.iscoroutinefunction(value):
-                yield unittest.FunctionTestCase(value)
+        elif name.startswith("Test") and isinstance(value, type):
+            for method, function in vars(value).items():
+                if is_plain_test(method, function):
+                    yield unittest.FunctionTestCase(getattr(value(), method))
+        elif is_plain_test(name, value):
+            yield unittest.FunctionTestCase(value)
 
 
 def test_files() -> Iterator[str]:

@@ -133,7 +133,10 @@ pub fn plan(flavour: Flavour, request: &Request) -> Result<Planned> {
             run.push("--test".to_owned());
         }
         Flavour::Vitest | Flavour::Jest => {
-            let Some(package) = node_modules::find(request, &tools, flavour.name()) else {
+            let own = node_modules::find(request, &tools, flavour.name());
+            let Some(package) =
+                own.or_else(|| node_modules::find_global(flavour.name(), &mut tools))
+            else {
                 let reason = format!(
                     "{} is not in node_modules; install the project's dependencies",
                     flavour.name()

@@ -34,7 +34,11 @@ impl Item {
         let bytes = bytes.as_ref();
         let digest = Sha256::digest(bytes);
         Self {
-            mode: PLAIN,
+            mode: if bytes.starts_with(b"#!") {
+                TreeEntry::EXECUTABLE
+            } else {
+                PLAIN
+            },
             id: digest[..16].iter().map(|b| format!("{b:02x}")).collect(),
             content: Content::Bytes(bytes.into()),
         }

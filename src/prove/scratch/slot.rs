@@ -20,8 +20,12 @@ const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
 /// Holds the repository's path, and is written at each use.
 const LOCK: &str = "lock";
 /// Files that a runner would find by looking upward from a copy, and take for its project's.
-const ENCLOSING: [&str; 8] = [
+const ENCLOSING: [&str; 12] = [
     "Cargo.toml",
+    ".cargo/config.toml",
+    ".cargo/config",
+    "tsconfig.json",
+    "tox.ini",
     "go.work",
     "package.json",
     "node_modules",
@@ -38,8 +42,9 @@ pub struct Slot {
 }
 
 impl Slot {
-    pub fn acquire(repo: &Repo, deadline: Instant) -> Result<Self> {
-        let root = root(repo)?;
+    /// `sees_above` is whether a runner can tell what is in the folders above its copy.
+    pub fn acquire(repo: &Repo, sees_above: bool, deadline: Instant) -> Result<Self> {
+        let root = root(repo, sees_above)?;
         let key = fingerprint(&[&repo.common_dir.to_string_lossy()]);
         loop {
             for number in 0..SLOTS {
@@ -62,7 +67,7 @@ impl Slot {
 }
 
 /// The first writable place that no project encloses, else the first writable one.
-fn root(repo: &Repo) -> Result<PathBuf> {
+fn root(repo: &Repo, sees_above: bool) -> Result<PathBuf> {
     let user = rustix::process::geteuid().as_raw();
     let mut places =
         Vec::from_iter(paths::xdg("XDG_CACHE_HOME", ".cache").map(|d| d.join("prove")));
@@ -70,7 +75,7 @@ fn root(repo: &Repo) -> Result<PathBuf> {
     places.push(repo.work_dir().join("prove"));
     places.sort_by_key(|place| {
         let encloses = |dir: &Path| ENCLOSING.iter().any(|name| dir.join(name).exists());
-        place.starts_with(&repo.root) || place.ancestors().any(encloses)
+        place.starts_with(&repo.root) || (sees_above && place.ancestors().any(encloses))
     });
     let usable = |place: &PathBuf| {
         create_private_dir(place).ok()?;

@@ -3,14 +3,19 @@
 //!
 //! In doubt it lets the test stand: a name it does not know is taken for the project's.
 
+mod names;
+mod shapes;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
 use tree_sitter::Node;
 
+use self::names::HARNESS;
+use self::shapes::{bound_by, is_literal, is_member, is_name, is_scalar, is_statement, is_string};
 use super::output::pattern;
-use super::source::{Language, Source, children, descendants, file_name, is_test_path};
+use super::source::{Language, Source, descendants, file_name, is_test_path};
 
 /// Why the test proves nothing, if that can be told from its text. `paths` are the project's files.
 pub fn reason<'a>(source: &Source, paths: impl Iterator<Item = &'a str>) -> Option<&'static str> {
@@ -62,36 +67,6 @@ static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         r"|^(assert|assert!|assert\.ok|self\.assertTrue)[ (]+(false|False|0)\s*(,|\)|;|$)",
     ))
 });
-
-/// Names that come from the test framework, and are no input to an assertion.
-const HARNESS: &str = "assert assert_eq assert_ne debug_assert expect require self t len";
-
-/// For each language, the standard names and modules that a test can use without the project.
-fn standard(language: Language) -> &'static str {
-    match language {
-        Language::Python => {
-            "abs all any bool bytes callable dict dir enumerate float getattr globals hasattr hash id \
-             int isinstance iter list max min next object open print range repr set sorted str sum \
-             tuple type vars zip AssertionError Exception ImportError OSError RuntimeError ValueError \
-             __file__ __name__ tmp_path tmpdir monkeypatch capsys ast collections datetime glob \
-             importlib inspect io itertools json math os pathlib pytest random re secrets shutil \
-             socket subprocess sys tempfile time unittest uuid"
-        }
-        Language::JavaScript => {
-            "test it describe beforeEach afterEach jest vi vitest tape @jest/globals console process \
-             __dirname __filename Array Boolean Date Error JSON Math Number Object Promise RegExp \
-             String URL setTimeout crypto fs os path child_process"
-        }
-        Language::Rust => {
-            "std core env file format include_str include_bytes matches panic print println eprintln \
-             vec Box Err None Ok Option Result Some String Vec"
-        }
-        Language::Go => {
-            "append bool byte error float64 int int64 make new panic rune string bytes errors exec \
-             filepath fmt io math os rand reflect runtime strings testing time"
-        }
-    }
-}
 
 struct Test<'s> {
     source: &'s Source<'s>,
@@ -258,198 +233,6 @@ impl<'s> Test<'s> {
             && !OWN_FILES.is_match(&self.code)
             && sources.any(|path| Language::of(path).is_some() && !is_test_path(path))
     }
-
-    fn uses_project(&self) -> bool {
-        let standard: HashSet<&str> = standard(self.source.language)
-            .split_whitespace()
-            .chain(HARNESS.split(' '))
-            .collect();
-        let mut own = HashSet::new();
-        for node in &self.nodes {
-            let names = |part| {
-                descendants(part)
-                    .into_iter()
-                    .filter(|n| is_name(*n) && !is_member(*n))
-            };
-            match self.imported_from(*node) {
-                Some(module) if standard.contains(module) || module.starts_with("node:") => {
-                    own.extend(
-                        descendants(*node)
-                            .into_iter()
-                            .filter(|n| is_name(*n))
-                            .map(|n| self.source.of(n)),
-                    );
-                }
-                Some(_) => {}
-                None => own.extend(
-                    bound_by(*node)
-                        .into_iter()
-                        .flat_map(names)
-                        .map(|n| self.source.of(n)),
-                ),
-            }
-        }
-        let is_the_projects = |node: &Node| {
-            let name = self.source.of(*node);
-            let inherited = name == "self"
-                && node.parent().is_some_and(|n| {
-                    n.kind() == "attribute" && !self.source.of(n).starts_with("self.assert")
-                });
-            let loaded = is_string(*node)
-                && name.get(1..).is_some_and(|s| s.starts_with('.'))
-                && node.parent().and_then(|n| n.parent()).is_some_and(|call| {
-                    matches!(self.source.field(call, "function"), "require" | "import")
-                });
-            let free = (is_name(*node) || matches!(name, "crate" | "super"))
-                && !is_member(*node)
-                && !own.contains(name)
-                && !standard.contains(name);
-            (inherited || loaded || free)
-                && self.import_around(*node).is_none()
-                && !self.only_mentioned(*node)
-        };
-        self.nodes.iter().any(is_the_projects)
-    }
-
-    /// The module that `node` imports from, if it is an import.
-    fn imported_from(&self, node: Node) -> Option<&'s str> {
-        static MODULE: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r#"(?s)^.*?(?:from |import |require\(|import\()\s*['"]([^'"]+)['"]|^(?:from|import|use|pub use|extern crate|package) +([\w.]+?)(?:[.:;, ]|$)"#,
-            )
-        });
-        let is_import = match node.kind() {
-            "variable_declarator" => ["require(", "await import("]
-                .iter()
-                .any(|call| self.source.field(node, "value").starts_with(call)),
-            kind => matches!(
-                kind,
-                "import_statement"
-                    | "import_from_statement"
-                    | "import_declaration"
-                    | "use_declaration"
-                    | "extern_crate_declaration"
-                    | "package_clause"
-            ),
-        };
-        let found = is_import.then(|| MODULE.captures(self.source.of(node)))?;
-        Some(
-            found
-                .and_then(|c| c.get(1).or(c.get(2)))
-                .map_or("", |module| module.as_str()),
-        )
-    }
-
-    fn import_around(&self, node: Node) -> Option<&'s str> {
-        std::iter::successors(Some(node), Node::parent).find_map(|above| self.imported_from(above))
-    }
-
-    /// Named without being run: in an attribute, or as the subject of `hasattr` or `typeof`.
-    fn only_mentioned(&self, node: Node) -> bool {
-        let whole = |above: &Node| {
-            matches!(
-                above.kind(),
-                "attribute" | "member_expression" | "argument_list"
-            )
-        };
-        let mut outward = std::iter::successors(node.parent(), Node::parent);
-        let user = outward.clone().find(|above| !whole(above));
-        outward.any(|above| above.kind() == "attribute_item")
-            || user.is_some_and(|user| {
-                matches!(
-                    self.source.field(user, "function"),
-                    "hasattr" | "dir" | "callable"
-                ) || self.source.field(user, "operator") == "typeof"
-            })
-    }
-}
-
-/// The parts of `node` that name what it defines or assigns. A Python test's parameters are not
-/// among them, since fixtures come from the project.
-fn bound_by(node: Node) -> Vec<Node> {
-    let field = match node.kind() {
-        "assignment"
-        | "augmented_assignment"
-        | "assignment_expression"
-        | "augmented_assignment_expression"
-        | "assignment_statement"
-        | "short_var_declaration"
-        | "compound_assignment_expr"
-        | "for_statement"
-        | "for_in_statement"
-        | "for_in_clause"
-        | "range_clause" => "left",
-        "let_declaration" | "for_expression" | "required_parameter" | "parameter" => "pattern",
-        "function_definition"
-        | "class_definition"
-        | "function_item"
-        | "mod_item"
-        | "function_declaration"
-        | "variable_declarator"
-        | "var_spec"
-        | "parameter_declaration"
-        | "keyword_argument" => "name",
-        "update_expression" | "inc_statement" | "dec_statement" | "as_pattern_target"
-        | "nonlocal_statement" | "global_statement" => return children(node),
-        "unary_expression" if node.child(0).is_some_and(|sign| sign.kind() == "&") => "operand",
-        _ => return Vec::new(),
-    };
-    Vec::from_iter(node.child_by_field_name(field))
-}
-
-fn is_statement(node: Node) -> bool {
-    let called = node.kind() == "call_expression"
-        && node.parent().is_some_and(|n| n.kind() == "arrow_function");
-    called
-        || matches!(
-            node.kind(),
-            "expression_statement"
-                | "assert_statement"
-                | "raise_statement"
-                | "throw_statement"
-                | "macro_invocation"
-        )
-}
-
-fn is_name(node: Node) -> bool {
-    let kind = node.kind();
-    matches!(
-        kind,
-        "identifier" | "type_identifier" | "package_identifier"
-    ) || kind.starts_with("shorthand_property_identifier")
-}
-
-/// Whether the name follows a `.` or a `::`.
-fn is_member(node: Node) -> bool {
-    node.prev_sibling()
-        .is_some_and(|before| matches!(before.kind(), "." | "::"))
-}
-
-fn is_string(node: Node) -> bool {
-    node.kind().ends_with("string") || node.kind().ends_with("string_literal")
-}
-
-fn is_literal(node: Node) -> bool {
-    is_string(node)
-        || matches!(
-            node.kind(),
-            "true"
-                | "false"
-                | "integer"
-                | "float"
-                | "number"
-                | "integer_literal"
-                | "int_literal"
-                | "boolean_literal"
-        )
-}
-
-fn is_scalar(node: Node) -> bool {
-    let node = node
-        .named_child(0)
-        .filter(|_| node.kind() == "expression_list")
-        .unwrap_or(node);
-    is_literal(node) && !descendants(node).into_iter().any(is_name)
 }
 
 #[cfg(test)]
@@ -626,8 +409,7 @@ mod tests {
                 "package p\nfunc TestA(t *testing.T) { defer func() { recover() }(); F(); t.Fatal(\"no panic\") }",
             ),
         ];
-        for (extension, code) in cases {
-            assert_eq!(judged(extension, code), None, "{code}");
-        }
+        let refused = cases.map(|(extension, code)| Some((code, judged(extension, code)?)));
+        assert_eq!(refused.into_iter().flatten().collect::<Vec<_>>(), []);
     }
 }

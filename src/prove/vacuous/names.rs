@@ -1,0 +1,166 @@
+//! Sorts the names in a test into its own, the language's, and the project's.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tree_sitter::Node;
+
+use super::Test;
+use super::shapes::{bound_by, is_member, is_name, is_string};
+use crate::prove::output::pattern;
+use crate::prove::source::{Language, descendants};
+
+/// Names that come from the test framework, and are no input to an assertion.
+pub const HARNESS: &str = "assert assert_eq assert_ne debug_assert expect require self t len";
+
+/// For each language, the standard names and modules that a test can use without the project.
+fn standard(language: Language) -> &'static str {
+    match language {
+        Language::Python => {
+            "abs all any bool bytes callable dict dir enumerate float getattr globals hasattr hash id \
+             int isinstance iter list max min next object open print range repr set sorted str sum \
+             tuple type vars zip AssertionError Exception ImportError OSError RuntimeError ValueError \
+             __file__ __name__ tmp_path tmpdir monkeypatch capsys ast collections datetime glob \
+             importlib inspect io itertools json math os pathlib pytest random re secrets shutil \
+             socket subprocess sys tempfile time unittest uuid"
+        }
+        Language::JavaScript => {
+            "test it describe beforeEach afterEach jest vi vitest tape @jest/globals console process \
+             __dirname __filename Array Boolean Date Error JSON Math Number Object Promise RegExp \
+             String URL setTimeout crypto fs os path child_process"
+        }
+        Language::Rust => {
+            "std core env file format include_str include_bytes matches panic print println eprintln \
+             vec Box Err None Ok Option Result Some String Vec"
+        }
+        Language::Go => {
+            "append bool byte error float64 int int64 make new panic rune string bytes errors exec \
+             filepath fmt io math os rand reflect runtime strings testing time"
+        }
+    }
+}
+
+impl<'s> Test<'s> {
+    pub(super) fn uses_project(&self) -> bool {
+        let (foreign, variables) = (self.foreign_names(), self.variables());
+        let is_the_projects = |node: Node| {
+            let name = self.source.of(node);
+            // In `let page = page(1)`, the one that is called is not the variable.
+            let called = node
+                .next_sibling()
+                .is_some_and(|next| self.source.of(next).starts_with('('));
+            is_name(node)
+                && !is_member(node)
+                && !foreign.contains(name)
+                && (called || !variables.contains(name))
+        };
+        self.nodes.iter().any(|&node| {
+            (is_the_projects(node) || self.is_inherited(node) || self.is_loaded_in_place(node))
+                && self.import_around(node).is_none()
+                && !self.only_mentioned(node)
+        })
+    }
+
+    /// The standard names, those imported from standard modules, and the test's own functions.
+    fn foreign_names(&self) -> HashSet<&'s str> {
+        let words = standard(self.source.language).split_whitespace();
+        let standard: HashSet<&str> = words.chain(HARNESS.split(' ')).collect();
+        let mut foreign = standard.clone();
+        for &node in &self.nodes {
+            let module = self.imported_from(node);
+            if module.is_some_and(|module| standard.contains(module) || module.starts_with("node:"))
+            {
+                let names = descendants(node).into_iter().filter(|part| is_name(*part));
+                foreign.extend(names.map(|name| self.source.of(name)));
+            } else if node.kind().starts_with("function_") || node.kind() == "class_definition" {
+                foreign.insert(self.source.field(node, "name"));
+            }
+        }
+        foreign
+    }
+
+    /// `a.b = 1` and `f(b=1)` make no variable of `a` or `b`, and neither does `&T{}` of `T`.
+    fn variables(&self) -> HashSet<&'s str> {
+        let declares = |node: &&Node| {
+            self.imported_from(**node).is_none()
+                && !matches!(node.kind(), "keyword_argument" | "unary_expression")
+        };
+        let targets = self
+            .nodes
+            .iter()
+            .filter(declares)
+            .flat_map(|node| bound_by(*node));
+        let plain = targets.filter(|target| !self.source.of(*target).contains(['.', '[', ':']));
+        let names = plain.flat_map(descendants).filter(|node| is_name(*node));
+        names.map(|name| self.source.of(name)).collect()
+    }
+
+    /// `self.pager`, which the class that the test joins has set up.
+    fn is_inherited(&self, node: Node) -> bool {
+        let text = self.source.of(node);
+        node.kind() == "attribute" && text.starts_with("self.") && !text.starts_with("self.assert")
+    }
+
+    /// The path in `require('../pager').page()`.
+    fn is_loaded_in_place(&self, node: Node) -> bool {
+        let call = || node.parent()?.parent();
+        is_string(node)
+            && self.source.of(node).get(1..2) == Some(".")
+            && call().is_some_and(|call| {
+                matches!(self.source.field(call, "function"), "require" | "import")
+            })
+    }
+
+    /// The module that `node` imports from, if it is an import.
+    fn imported_from(&self, node: Node) -> Option<&'s str> {
+        static MODULE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r#"(?s)^.*?(?:from |import |require\(|import\()\s*['"]([^'"]+)['"]|^(?:from|import|use|pub use|extern crate|package) +([\w.]+?)(?:[.:;, ]|$)"#,
+            )
+        });
+        let is_import = match node.kind() {
+            "variable_declarator" => ["require(", "await import("]
+                .iter()
+                .any(|call| self.source.field(node, "value").starts_with(call)),
+            kind => matches!(
+                kind,
+                "import_statement"
+                    | "import_from_statement"
+                    | "import_declaration"
+                    | "use_declaration"
+                    | "extern_crate_declaration"
+                    | "package_clause"
+            ),
+        };
+        let found = is_import.then(|| MODULE.captures(self.source.of(node)))?;
+        Some(
+            found
+                .and_then(|c| c.get(1).or(c.get(2)))
+                .map_or("", |module| module.as_str()),
+        )
+    }
+
+    pub(super) fn import_around(&self, node: Node) -> Option<&'s str> {
+        std::iter::successors(Some(node), Node::parent).find_map(|above| self.imported_from(above))
+    }
+
+    /// Named without being run: in an attribute, or as the subject of `hasattr` or `typeof`.
+    fn only_mentioned(&self, node: Node) -> bool {
+        let whole = |above: &Node| {
+            matches!(
+                above.kind(),
+                "attribute" | "member_expression" | "argument_list"
+            )
+        };
+        let mut outward = std::iter::successors(node.parent(), Node::parent);
+        let user = outward.clone().find(|above| !whole(above));
+        outward.any(|above| above.kind() == "attribute_item")
+            || user.is_some_and(|user| {
+                matches!(
+                    self.source.field(user, "function"),
+                    "hasattr" | "dir" | "callable"
+                ) || self.source.field(user, "operator") == "typeof"
+            })
+    }
+}
