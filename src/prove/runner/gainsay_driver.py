@@ -178,7 +178,7 @@ def run_unittest() -> int:
             tests = list(tests_in(import_file(file)))
         except unittest.SkipTest:
             continue
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever it raises is the result
             record_load_error(file, error)
         else:
             unittest.TestSuite(tests).run(Result(file))

@@ -56,9 +56,7 @@ static STARTS_CODE: LazyLock<Regex> = LazyLock::new(|| {
 static SEARCHES_TEXT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"["'`](grep|git|cat|rg)[ "'`]"#));
 static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^((debug_)?assert|self\.assert|expect\(|t\.(ok|is|true|same|\w*[eE]qual)\(|require\.[A-Z])",
-    )
+    pattern(r"^((debug_)?assert|self\.assert|expect\(|t\.(ok|is|true|same|\w*[eE]qual)\()")
 });
 static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(

@@ -12,7 +12,7 @@ use crate::prove::output::pattern;
 use crate::prove::source::{Language, descendants};
 
 /// Names that come from the test framework, and are no input to an assertion.
-pub const HARNESS: &str = "assert assert_eq assert_ne debug_assert expect require self t len";
+pub const HARNESS: &str = "assert assert_eq assert_ne debug_assert expect self t len";
 
 /// For each language, the standard names and modules that a test can use without the project.
 fn standard(language: Language) -> &'static str {
@@ -28,7 +28,7 @@ fn standard(language: Language) -> &'static str {
         Language::JavaScript => {
             "test it describe beforeEach afterEach jest vi vitest tape @jest/globals console process \
              __dirname __filename Array Boolean Date Error JSON Math Number Object Promise RegExp \
-             String URL setTimeout crypto fs os path child_process"
+             String URL require setTimeout crypto fs os path child_process"
         }
         Language::Rust => {
             "std core env file format include_str include_bytes matches panic print println eprintln \
