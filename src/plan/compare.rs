@@ -26,7 +26,17 @@ pub struct Tick<'a> {
 pub struct Difference<'a> {
     pub ticks: Vec<Tick<'a>>,
     /// Finished tasks whose [`Task::key`] changed: as they were, and as they are.
-    pub renamed: Vec<(&'a Task, &'a Task)>,
+    renamed: Vec<(&'a Task, &'a Task)>,
+    /// Tasks that were finished before, under the same name.
+    pub unchanged: Vec<&'a Task>,
+}
+
+impl Difference<'_> {
+    /// The old and the new key of each finished task that was reworded or moved.
+    pub fn renamed_keys(&self) -> Vec<(String, String)> {
+        let keys = |(was, task): &(&Task, &Task)| (was.key(), task.key());
+        self.renamed.iter().map(keys).collect()
+    }
 }
 
 pub fn compare<'a>(before: &'a Plan, after: &'a Plan) -> Difference<'a> {
@@ -43,6 +53,9 @@ pub fn compare<'a>(before: &'a Plan, after: &'a Plan) -> Difference<'a> {
     {
         match origin.map(|index| &before.tasks[index]) {
             Some(was) if was.done => {
+                if was.name() == task.name() {
+                    difference.unchanged.push(task);
+                }
                 if (was.name(), &was.context) != (task.name(), &task.context) {
                     difference.renamed.push((was, task));
                 }

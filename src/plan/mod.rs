@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 pub use compare::{Tick, compare};
 pub use marks::{may_hold_box, may_hold_tick};
-pub use requirement::{Named, Requirement};
+pub use requirement::Requirement;
 
 use crate::sys::text::fingerprint;
 

@@ -1,5 +1,6 @@
 //! What counts as a task, a tick and a requirement.
 
+use super::requirement::Named;
 use super::*;
 
 /// Each task as `x title` or `o title`.

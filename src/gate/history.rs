@@ -1,0 +1,196 @@
+//! Tells ticks that git brought from an existing commit from ticks that a command made itself.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::files;
+use super::shell::{self, Form, Step};
+use crate::git::Repo;
+use crate::plan::{self, Plan, Tick};
+
+const TIMEOUT: Duration = Duration::from_secs(3);
+/// How many branch tips and reflog entries, and how many versions of a plan, are looked at.
+const MOST_TIPS: usize = 1000;
+const MOST_VERSIONS: usize = 100;
+/// The git commands that write committed content into the working tree.
+const BRINGING: [&str; 15] = [
+    "checkout",
+    "switch",
+    "restore",
+    "reset",
+    "merge",
+    "pull",
+    "rebase",
+    "cherry-pick",
+    "revert",
+    "stash",
+    "worktree",
+    "clone",
+    "submodule",
+    "bisect",
+    "sparse-checkout",
+];
+
+/// What existed before a command. A commit that the command makes must not vouch for its ticks.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Before {
+    /// Noted only if the command line runs git in a way that could bring a tick.
+    tips: Vec<String>,
+    /// `HEAD`'s reflog and its length, which show what a script did with git.
+    reflog: Option<(PathBuf, u64)>,
+}
+
+/// The subcommand, if `step` runs git.
+pub fn git_verb(step: &Step) -> Option<&str> {
+    if step.form != Form::Simple || shell::program(&step.words) != "git" {
+        return None;
+    }
+    let mut words = step.words.iter().skip(1);
+    loop {
+        match words.next()?.as_str() {
+            "-c" | "-C" | "--git-dir" | "--work-tree" => drop(words.next()),
+            option if option.starts_with('-') => {}
+            verb => return Some(verb),
+        }
+    }
+}
+
+fn runs(steps: &[Step], verbs: &[&str]) -> bool {
+    steps
+        .iter()
+        .filter_map(git_verb)
+        .any(|verb| verbs.contains(&verb))
+}
+
+fn may_bring(steps: &[Step]) -> bool {
+    let writes_blob =
+        |step: &Step| step.redirected && matches!(git_verb(step), Some("show" | "cat-file"));
+    runs(steps, &BRINGING) || steps.iter().any(writes_blob)
+}
+
+impl Before {
+    pub fn note(cwd: &Path, steps: &[Step], has_plans: bool) -> Self {
+        let tips = || -> Result<String> {
+            let git = steps.iter().find(|step| git_verb(step).is_some());
+            let dir = git
+                .and_then(|step| step.dir.as_deref())
+                .filter(|dir| dir.is_dir());
+            let repo = Repo::discover(dir.unwrap_or(cwd))?;
+            let listing = repo.git(["rev-list", "--no-walk", "--all", "--reflog"]);
+            repo.text(listing.timeout(TIMEOUT))
+        };
+        let tips = (has_plans && may_bring(steps))
+            .then(tips)
+            .and_then(Result::ok);
+        let length = |path: PathBuf| Some((path.clone(), path.metadata().ok()?.len()));
+        Self {
+            tips: tips
+                .iter()
+                .flat_map(|tips| tips.lines())
+                .take(MOST_TIPS)
+                .map(str::to_owned)
+                .collect(),
+            reflog: reflog(cwd).and_then(length),
+        }
+    }
+
+    /// Splits `ticks` in the plan at `path` into those that git brought and the rest.
+    pub fn sort<'a>(
+        &self,
+        path: &Path,
+        steps: &[Step],
+        after: &'a Plan,
+        ticks: Vec<Tick<'a>>,
+    ) -> (Vec<Tick<'a>>, Vec<Tick<'a>>) {
+        let mut own: HashSet<_> = ticks
+            .iter()
+            .map(|tick| std::ptr::from_ref(tick.task))
+            .collect();
+        let versions = (!ticks.is_empty()).then(|| self.versions(path, steps).ok());
+        for version in versions.into_iter().flatten().flatten() {
+            let committed = Plan::parse(&version);
+            for task in plan::compare(&committed, after).unchanged {
+                own.remove(&std::ptr::from_ref(task));
+            }
+            if own.is_empty() {
+                break;
+            }
+        }
+        ticks
+            .into_iter()
+            .partition(|tick| !own.contains(&std::ptr::from_ref(tick.task)))
+    }
+
+    /// The plan as it is in the commits that the command could have brought it from.
+    fn versions(&self, path: &Path, steps: &[Step]) -> Result<Vec<String>> {
+        let moves = self.moves();
+        let committed = runs(steps, &["commit", "am"])
+            || moves
+                .iter()
+                .any(|action| action.starts_with("commit") || action.starts_with("am"));
+        let mut tips = self.tips.clone();
+        if !committed && (may_bring(steps) || !moves.is_empty()) {
+            tips.insert(0, "HEAD".into());
+        }
+        if runs(steps, &["pull", "fetch"]) && !runs(steps, &["push"]) {
+            tips.insert(0, "FETCH_HEAD".into());
+        }
+        let (Some(dir), false) = (path.parent(), tips.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let repo = Repo::discover(dir)?;
+        let name = files::text_of(path.strip_prefix(&repo.root)?);
+        let most = format!("--max-count={MOST_VERSIONS}");
+        let listing = repo.git([
+            "--literal-pathspecs",
+            "rev-list",
+            "--ignore-missing",
+            &most,
+            "--stdin",
+            "--",
+            &name,
+        ]);
+        let commits = repo.text(listing.stdin(tips.join("\n") + "\n").timeout(TIMEOUT))?;
+        // The commit now checked out comes first, however old it is.
+        let commits = tips
+            .iter()
+            .map(String::as_str)
+            .filter(|tip| tip.ends_with("HEAD"))
+            .chain(commits.lines());
+        let names: Vec<String> = commits.map(|commit| format!("{commit}:{name}")).collect();
+        let blobs = repo.blobs(&names)?.into_iter().flatten();
+        Ok(blobs.map(|blob| crate::sys::text::decode(&blob)).collect())
+    }
+
+    /// What the reflog says was done to `HEAD` since, where that moved it.
+    fn moves(&self) -> Vec<String> {
+        let added = |(path, length): &(PathBuf, u64)| {
+            let log = fs::read(path).ok()?;
+            Some(String::from_utf8_lossy(log.get(usize::try_from(*length).ok()?..)?).into_owned())
+        };
+        let added = self.reflog.as_ref().and_then(added).unwrap_or_default();
+        let action = |line: &str| {
+            let mut commits = line.split(' ');
+            let (_, action) = line
+                .split_once('\t')
+                .filter(|_| commits.next() != commits.next())?;
+            Some(action.to_owned())
+        };
+        added.lines().filter_map(action).collect()
+    }
+}
+
+/// Found without starting git, since this runs before every command.
+fn reflog(cwd: &Path) -> Option<PathBuf> {
+    let top = cwd.ancestors().find(|dir| dir.join(".git").exists())?;
+    let git_dir = match fs::read_to_string(top.join(".git")) {
+        Ok(pointer) => top.join(pointer.strip_prefix("gitdir:")?.trim()),
+        Err(_) => top.join(".git"),
+    };
+    Some(git_dir.join("logs/HEAD"))
+}

@@ -1,0 +1,148 @@
+//! Finds the reads that satisfy a task.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Judge, Pool, Want};
+use crate::gate::files::{self, Glob};
+use crate::gate::ledger::{Basis, Entry, Read, Standing, State};
+use crate::gate::project::PlanFile;
+use crate::gate::{matching, wording};
+
+/// Reads by each of their paths, sorted so that a folder's are together.
+pub struct Index<'a>(BTreeMap<&'a str, Vec<&'a Entry<Read>>>);
+
+impl<'a> Index<'a> {
+    pub fn new(state: &'a State, plan: &PlanFile) -> Self {
+        let mut index = BTreeMap::<_, Vec<_>>::new();
+        let plan = files::text_of(&plan.path);
+        for entry in state.reads.iter().filter(|entry| entry.what.path != plan) {
+            for path in std::iter::once(&entry.what.path).chain(&entry.what.link) {
+                index.entry(path.as_str()).or_default().push(entry);
+            }
+        }
+        Self(index)
+    }
+
+    fn of(&self, path: &Path) -> Vec<&'a Entry<Read>> {
+        self.0
+            .get(&*path.to_string_lossy())
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// The reads below `dir` that are `wanted`, given their path from `dir`.
+    fn below(&self, dir: &Path, wanted: impl Fn(&str, &Read) -> bool) -> Vec<&'a Entry<Read>> {
+        let prefix = files::text_of(&dir.join(""));
+        let from = (
+            std::ops::Bound::Included(prefix.as_str()),
+            std::ops::Bound::Unbounded,
+        );
+        let inside = self
+            .0
+            .range::<str, _>(from)
+            .map_while(|(path, all)| Some((path.strip_prefix(&prefix)?, all)));
+        let entries = inside.flat_map(|(rest, all)| all.iter().map(move |&entry| (rest, entry)));
+        entries
+            .filter(|(rest, entry)| wanted(rest, &entry.what))
+            .map(|(_, entry)| entry)
+            .collect()
+    }
+
+    fn matching(&self, base: &Path, pattern: &str) -> Vec<&'a Entry<Read>> {
+        // As in .gitignore, a pattern with no folder in it applies in every folder.
+        let anywhere = if pattern.contains('/') { "" } else { "**/" };
+        let glob = Glob::is_pattern(pattern)
+            .then(|| Glob::new(base, &format!("{anywhere}{pattern}")).ok());
+        let below =
+            |glob: Glob| self.below(&glob.dir, |rest, _| glob.matches(&glob.dir.join(rest)));
+        glob.flatten().map(below).unwrap_or_default()
+    }
+
+    fn tests(&self, base: &Path) -> Vec<&'a Entry<Read>> {
+        let inside = files::text_of(&base.join(""));
+        // Where a link leads is what was read.
+        self.below(base, |rest, read| {
+            read.path.strip_prefix(&inside) == Some(rest)
+                && (read.inline_tests || matching::is_test(rest))
+                && matching::is_own(rest)
+        })
+    }
+
+    fn find(&self, want: &Want, base: &Path) -> Vec<&'a Entry<Read>> {
+        match want {
+            Want::TestFile => self.tests(base),
+            Want::File(name) if name.contains('*') && name.contains('/') => {
+                self.matching(base, name)
+            }
+            Want::File(name) => self.of(&files::tidy(&base.join(name))),
+            Want::Pattern(pattern) => {
+                let path = files::real(&base.join(pattern));
+                [
+                    self.of(&path),
+                    self.below(&path, |_, _| true),
+                    self.matching(base, pattern),
+                ]
+                .concat()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl<'a> Judge<'a> {
+    fn reads_for(&self, want: &Want) -> Vec<&'a Entry<Read>> {
+        self.bases
+            .iter()
+            .flat_map(|base| self.reads.find(want, base))
+            .collect()
+    }
+
+    fn show(&self, entry: &Entry<Read>) -> String {
+        self.gate.project.show(Path::new(&entry.what.path))
+    }
+
+    pub(super) fn spend_reads(&mut self, want: &Want, pool: Pool) -> Result<Option<Basis>> {
+        let mut latest: Option<&Entry<Read>> = None;
+        for entry in self.reads_for(want) {
+            if self.is_in(entry, pool)? {
+                self.spends.insert(entry.position);
+                latest = latest
+                    .filter(|latest| latest.position > entry.position)
+                    .or(Some(entry));
+            }
+        }
+        Ok(latest.map(|entry| Basis::Read(self.show(entry))))
+    }
+
+    /// A read that would have done but is spent, or else the latest reads.
+    pub(super) fn nearest_reads(&self, wants: &[Want]) -> Option<String> {
+        let spent = wants
+            .iter()
+            .flat_map(|want| self.reads_for(want))
+            .max_by_key(|entry| entry.position);
+        if let Some(entry) = spent {
+            return Some(wording::spent_read(&self.show(entry)));
+        }
+        let fresh = self
+            .state
+            .reads
+            .iter()
+            .rev()
+            .filter(|entry| entry.standing == Standing::Fresh);
+        let mut latest: Vec<String> = Vec::new();
+        for path in fresh
+            .filter(|entry| Path::new(&entry.what.path) != self.plan.path)
+            .map(|entry| self.show(entry))
+        {
+            if latest.len() == wording::MOST_TASKS {
+                break;
+            } else if !latest.contains(&path) {
+                latest.push(path);
+            }
+        }
+        (!latest.is_empty()).then(|| wording::other_reads(&latest))
+    }
+}

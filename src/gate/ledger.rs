@@ -1,0 +1,234 @@
+//! What a session read, ran and ticked, and what that adds up to.
+//!
+//! A record is known by its position in the ledger, counted from 1.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::runners::Tests;
+use super::shell::Hidden;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Record {
+    Read(Read),
+    Run(Box<Run>),
+    /// An edit was let through. It counts once the same call is [`Record::Edited`].
+    Allowed {
+        call: String,
+        ticked: Box<Ticked>,
+    },
+    Edited {
+        call: String,
+        path: String,
+    },
+    /// A shell command ticked.
+    Ticked(Box<Ticked>),
+    /// The agent was held back from stopping.
+    Reminded,
+    Reset,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Read {
+    /// With links followed.
+    pub path: String,
+    /// As it was asked for, if that differs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
+    /// What was shown held Rust tests.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inline_tests: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Run {
+    /// Stands for the command's words, which may hold a secret.
+    pub id: String,
+    /// Likewise for each variable set in front of it.
+    pub env: Vec<String>,
+    /// The words themselves, for a test runner or a command that a plan names.
+    pub shown: Option<String>,
+    pub dir: String,
+    pub outcome: Outcome,
+    /// For a known test runner.
+    pub tests: Option<Tests>,
+    /// When the line it was part of ended; the same for every command in that line.
+    pub ended: Time,
+    /// The state of the project that it vouches for.
+    pub moment: Moment,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Passed,
+    Failed,
+    Hidden(Hidden),
+}
+
+/// Nanoseconds since 1970.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct Time(pub i64);
+
+impl Time {
+    pub fn now() -> Self {
+        let elapsed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        Self(elapsed.as_nanos().try_into().unwrap_or(i64::MAX))
+    }
+
+    /// The earliest that a file changed now could be stamped: file systems keep a coarser clock.
+    pub fn as_files_tell_it(self) -> Self {
+        Self(self.0 - 2_000_000_000)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Moment {
+    pub at: Time,
+    /// Names a saved listing of the files' contents. Without one, only their times can be compared.
+    pub listing: Option<String>,
+}
+
+/// What one edit or command did to one plan.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Ticked {
+    pub plan: String,
+    pub at: Time,
+    /// Each task's key, and what its tick rested on.
+    pub ticks: Vec<(String, Basis)>,
+    /// The evidence that justified them.
+    pub spends: Vec<usize>,
+    /// They are all checklist items, so the next item may rest on the same evidence.
+    pub checklist: bool,
+    /// Finished tasks' old and new keys.
+    pub renamed: Vec<(String, String)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Basis {
+    Read(String),
+    Run(String),
+    OptOut(String),
+    /// Git brought it from an existing commit.
+    Commit,
+    Missing,
+}
+
+/// A read or a run, and how much use is left in it.
+#[derive(Debug)]
+pub struct Entry<T> {
+    pub position: usize,
+    pub what: T,
+    pub standing: Standing,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Fresh,
+    /// Spent on checklist items, first by this record and at this time.
+    Shared(usize, Time),
+    Spent,
+}
+
+/// The latest tick of one task.
+#[derive(Debug, Clone)]
+pub struct Mark {
+    pub basis: Basis,
+    pub position: usize,
+    pub at: Time,
+}
+
+#[derive(Debug, Default)]
+pub struct State {
+    pub reads: Vec<Entry<Read>>,
+    pub runs: Vec<Entry<Run>>,
+    /// Where each file was last edited.
+    pub edits: HashMap<String, usize>,
+    /// By plan, then by task key.
+    pub marks: BTreeMap<String, HashMap<String, Mark>>,
+    pub reminded: usize,
+    /// Where the last row of checklist ticks was broken.
+    row_broken: usize,
+}
+
+impl State {
+    pub fn of(records: Vec<Record>) -> Self {
+        let mut state = Self::default();
+        let mut allowed = HashMap::new();
+        for (record, position) in records.into_iter().zip(1..) {
+            match record {
+                Record::Read(read) => state.reads.push(Entry::new(position, read)),
+                Record::Run(run) => state.runs.push(Entry::new(position, *run)),
+                Record::Allowed { call, ticked } => drop(allowed.insert(call, ticked)),
+                Record::Edited { call, path } => match allowed.remove(&call) {
+                    Some(ticked) => state.land(*ticked, position),
+                    None => drop(state.edits.insert(path, position)),
+                },
+                Record::Ticked(ticked) => state.land(*ticked, position),
+                Record::Reminded => state.reminded = position,
+                Record::Reset => (state.reads, state.runs) = Default::default(),
+            }
+        }
+        let reads = state.reads.iter_mut().map(|entry| &mut entry.standing);
+        for standing in reads.chain(state.runs.iter_mut().map(|entry| &mut entry.standing)) {
+            if matches!(*standing, Standing::Shared(since, _) if since < state.row_broken) {
+                *standing = Standing::Spent;
+            }
+        }
+        state
+    }
+
+    fn land(&mut self, ticked: Ticked, position: usize) {
+        let at = ticked.at;
+        if !ticked.checklist && !ticked.spends.is_empty() {
+            self.row_broken = position + 1;
+        }
+        for spent in ticked.spends {
+            let standing =
+                standing_at(&mut self.reads, spent).or(standing_at(&mut self.runs, spent));
+            if let Some(standing @ Standing::Fresh) = standing {
+                *standing = Standing::Shared(position, at);
+            }
+        }
+        let marks = self.marks.entry(ticked.plan).or_default();
+        let moved = |(old, new): (String, String)| Some((new, marks.get(&old)?.clone()));
+        let moved: Vec<_> = ticked.renamed.into_iter().filter_map(moved).collect();
+        marks.extend(moved);
+        for (key, basis) in ticked.ticks {
+            // A tick keeps its history when it comes back from a commit or a stash.
+            if basis != Basis::Commit || !marks.contains_key(&key) {
+                marks.insert(
+                    key,
+                    Mark {
+                        basis,
+                        position,
+                        at,
+                    },
+                );
+            }
+        }
+    }
+}
+
+impl<T> Entry<T> {
+    fn new(position: usize, what: T) -> Self {
+        Self {
+            position,
+            what,
+            standing: Standing::Fresh,
+        }
+    }
+}
+
+fn standing_at<T>(entries: &mut [Entry<T>], position: usize) -> Option<&mut Standing> {
+    let index = entries
+        .binary_search_by_key(&position, |entry| entry.position)
+        .ok()?;
+    Some(&mut entries[index].standing)
+}

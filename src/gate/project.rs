@@ -1,0 +1,244 @@
+//! The project a session works in, and which files are its plans.
+
+use std::cell::OnceCell;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+
+use super::agentm::Agentm;
+use super::files::{self, Glob};
+use crate::settings::{self, PROJECT_FILE, Settings, gate::Require};
+use crate::sys::{self, paths};
+
+pub const HARNESS: &str = ".harness";
+/// How far, and through how many entries, a session's start looks for plans in subfolders.
+const NESTED_DEPTH: usize = 5;
+const NESTED_ENTRIES: usize = 20_000;
+
+/// Everything here is worked out when first needed, since most events need none of it.
+pub struct Project {
+    start: PathBuf,
+    root: OnceCell<PathBuf>,
+    settings: OnceCell<Result<settings::gate::Gate>>,
+    globs: OnceCell<Result<Vec<Glob>>>,
+    listed: OnceCell<Result<Vec<PathBuf>>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PlanFile {
+    /// With links followed.
+    pub path: PathBuf,
+    /// The folder that holds its `.harness`, or else the project's root.
+    pub home: PathBuf,
+}
+
+/// The folder a plan belongs to, if `path` has a plan's shape.
+pub fn home_by_shape(path: &Path) -> Option<&Path> {
+    let name = path.file_name()?.to_str()?;
+    let slug = name.strip_prefix("PLAN")?.strip_suffix(".md")?;
+    let named = slug.is_empty() || slug.starts_with('-') && slug.len() > 1;
+    let folder = path.parent().filter(|folder| folder.ends_with(HARNESS));
+    folder?.parent().filter(|_| named)
+}
+
+/// The plans in `dir`'s own `.harness`.
+pub fn plans_in(dir: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(dir.join(HARNESS))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let paths = entries.map(|entry| entry.path());
+    paths.filter(|path| home_by_shape(path).is_some()).collect()
+}
+
+fn cached<T>(cell: &OnceCell<Result<T>>, work: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get_or_init(work)
+        .as_ref()
+        .map_err(|error| anyhow!("{error:#}"))
+}
+
+impl Project {
+    pub fn around(start: &Path) -> Self {
+        Self {
+            start: start.to_owned(),
+            root: OnceCell::new(),
+            settings: OnceCell::new(),
+            globs: OnceCell::new(),
+            listed: OnceCell::new(),
+        }
+    }
+
+    /// The nearest folder, from the start upwards, that looks like a project. The home folder
+    /// does not count, though many keep a repository there.
+    pub fn root(&self) -> &Path {
+        self.root.get_or_init(|| {
+            let start = files::real(&self.start);
+            let home = paths::home();
+            let marked = |dir: &&Path| {
+                [".git", HARNESS, PROJECT_FILE]
+                    .iter()
+                    .any(|m| dir.join(m).exists())
+            };
+            let mut candidates = start
+                .ancestors()
+                .take_while(|dir| Some(*dir) != home.as_deref());
+            candidates.find(marked).unwrap_or(&start).to_owned()
+        })
+    }
+
+    /// `path` from the root where it can be, for messages.
+    pub fn show(&self, path: &Path) -> String {
+        files::text_of(path.strip_prefix(self.root()).unwrap_or(path))
+    }
+
+    pub fn require(&self) -> Result<Require> {
+        Ok(self.settings()?.require)
+    }
+
+    fn settings(&self) -> Result<&settings::gate::Gate> {
+        cached(&self.settings, || {
+            let read = sys::fs::read_text(&self.root().join(PROJECT_FILE), settings::MAX_BYTES);
+            let text =
+                sys::fs::if_present(read).context(format!("could not read {PROJECT_FILE}"))?;
+            Ok(Settings::load(text.as_deref())?.gate)
+        })
+    }
+
+    fn globs(&self) -> Result<&Vec<Glob>> {
+        cached(&self.globs, || {
+            let patterns = match self.settings() {
+                Ok(settings) => settings.plans.clone(),
+                Err(error) => self.patterns_despite_errors().ok_or(error)?,
+            };
+            let compile = |pattern: &String| {
+                let glob = Glob::new(self.root(), pattern);
+                glob.with_context(|| format!("`{pattern}` in [gate] plans is not a glob"))
+            };
+            patterns.iter().map(compile).collect()
+        })
+    }
+
+    /// A mistake elsewhere in the settings must not hold up files that are not plans.
+    fn patterns_despite_errors(&self) -> Option<Vec<String>> {
+        let sources = [Some(self.root().join(PROJECT_FILE)), paths::user_settings()];
+        let read = |path: PathBuf| sys::fs::read_text(&path, settings::MAX_BYTES).ok();
+        let mut texts = sources.into_iter().flatten().filter_map(read);
+        let Some(text) = texts.find(|text| text.contains("plans")) else {
+            return Some(Vec::new());
+        };
+        let table: toml::Table = text.parse().ok()?;
+        table.get("gate")?.get("plans")?.clone().try_into().ok()
+    }
+
+    /// What agentm lists, with links followed. This starts agentm, once.
+    pub fn listed_plans(&self) -> Result<&Vec<PathBuf>> {
+        cached(&self.listed, || {
+            let listed = Agentm::find()
+                .map(|agentm| agentm.plans(self.root()))
+                .transpose()?;
+            Ok(listed
+                .iter()
+                .flatten()
+                .map(|path| files::real(path))
+                .collect())
+        })
+    }
+
+    /// Whether `path` is a plan by its own shape, or by that of a link from or to it.
+    pub fn plan_by_shape(&self, path: &Path) -> Option<PlanFile> {
+        let real = files::real(path);
+        let home = match home_by_shape(&files::tidy(path)).or(home_by_shape(&real)) {
+            Some(home) => files::real(home),
+            None => return self.linked_plan(&real),
+        };
+        Some(PlanFile { path: real, home })
+    }
+
+    fn linked_plan(&self, real: &Path) -> Option<PlanFile> {
+        let identity = |path: &Path| fs::metadata(path).ok().map(|m| (m.dev(), m.ino()));
+        let harness = self.root().join(HARNESS);
+        let namesake = harness.join(real.file_name()?);
+        let plan = match identity(real) {
+            Some(ours) => plans_in(self.root())
+                .into_iter()
+                .find(|p| identity(p) == Some(ours)),
+            // A new file in the folder that `.harness` links to.
+            None => Some(namesake).filter(|p| home_by_shape(p).is_some() && files::real(p) == real),
+        }?;
+        Some(self.plan_at(&plan))
+    }
+
+    pub fn plan_by_glob(&self, path: &Path) -> Result<Option<PlanFile>> {
+        let folder = path.parent().zip(path.file_name());
+        let in_real_folder = folder.map(|(folder, name)| files::real(folder).join(name));
+        let spellings = [
+            Some(files::tidy(path)),
+            Some(files::real(path)),
+            in_real_folder,
+        ];
+        let covers = |glob: &Glob| spellings.iter().flatten().any(|path| glob.matches(path));
+        Ok(self.globs()?.iter().any(covers).then(|| self.plan_at(path)))
+    }
+
+    /// Whether `path` is a plan by any rule. For markdown this may start agentm.
+    pub fn plan(&self, path: &Path) -> Result<Option<PlanFile>> {
+        if let Some(plan) = self.plan_by_shape(path) {
+            return Ok(Some(plan));
+        }
+        if let Some(plan) = self.plan_by_glob(path)? {
+            return Ok(Some(plan));
+        }
+        let plan = self.plan_at(path);
+        let markdown = files::is_markdown(path) || files::is_markdown(&plan.path);
+        Ok((markdown && self.listed_plans()?.contains(&plan.path)).then_some(plan))
+    }
+
+    fn plan_at(&self, path: &Path) -> PlanFile {
+        PlanFile {
+            path: files::real(path),
+            home: self.root().to_owned(),
+        }
+    }
+
+    /// The plans in the root's `.harness`, and those the settings name if they can be read.
+    pub fn local_plans(&self) -> Vec<PathBuf> {
+        let by_glob = self.globs().into_iter().flatten().flat_map(Glob::files);
+        plans_in(self.root()).into_iter().chain(by_glob).collect()
+    }
+
+    /// Plans in the `.harness` of subfolders.
+    pub fn nested_plans(&self) -> Vec<PathBuf> {
+        let (found, _) = files::walk(self.root(), NESTED_DEPTH, NESTED_ENTRIES);
+        let nested = found.iter().filter(|path| path.contains("/.harness/"));
+        let paths = nested.map(|path| self.root().join(path));
+        paths.filter(|path| home_by_shape(path).is_some()).collect()
+    }
+
+    /// Whether a change to `path` is bookkeeping and not work: a plan, anything in `.harness`, or
+    /// the permissions that the host saves as the user grants them.
+    pub fn is_bookkeeping(&self, path: &Path) -> bool {
+        let listed = self.listed.get().and_then(|listed| listed.as_ref().ok());
+        path.iter().any(|name| name == HARNESS)
+            || path.ends_with(".claude/settings.local.json")
+            || self
+                .globs()
+                .into_iter()
+                .flatten()
+                .any(|glob| glob.matches(path))
+            || listed.is_some_and(|plans| plans.iter().any(|plan| plan == path))
+    }
+
+    /// The top of the files that work in `dir` depends on: the root, unless `dir` is in another
+    /// checkout, such as a linked worktree kept inside the project.
+    pub fn tree_of(&self, dir: &Path) -> PathBuf {
+        let inside = dir.starts_with(self.root());
+        let is_top = |top: &&Path| match inside {
+            true => fs::read_to_string(top.join(".git")).is_ok_and(|to| to.contains("/worktrees/")),
+            false => top.join(".git").exists() || top.join(HARNESS).exists(),
+        };
+        let mut above = dir.ancestors().take_while(|top| *top != self.root());
+        above.find(is_top).unwrap_or(self.root()).to_owned()
+    }
+}

@@ -1,0 +1,188 @@
+//! Knows test runners by their command line, and reads from their output whether a test ran.
+
+use regex::bytes::RegexBuilder;
+use serde::{Deserialize, Serialize};
+
+use super::shell;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Tests {
+    Some,
+    None,
+    /// The output does not say.
+    Untold,
+}
+
+/// Programs that do nothing but run tests.
+const RUNNERS: &str = "pytest py.test unittest nose2 tox nox jest vitest mocha ava tap jasmine karma \
+    rspec phpunit pest ctest bats prove busted gotestsum cargo-nextest";
+/// Programs that run tests when given a subcommand, script or target such as `test`.
+const TOOLS: &str = "cargo go npm pnpm yarn bun deno node make just task mvn mvnw gradle gradlew \
+    dotnet swift mix rake rails dart flutter zig sbt lein stack cabal bazel composer playwright \
+    manage.py artisan hatch meson xcodebuild";
+/// Programs that start the program named after them, and the words that may come between.
+const LAUNCHERS: &str = "python python3 py uv uvx poetry pipenv pdm hatch coverage npx bunx pnpm \
+    yarn bundle php ruby run exec";
+/// Flags with which a runner only lists, builds or describes.
+const DRY: &str = "--no-run --list --collect-only --co --listTests --dry-run --help --version";
+
+/// Summaries in which at least one test passed.
+const SOME: &str = r"(?x)
+    \b[1-9]\d*\ (?:tests?\ )?(?:passed|passing|pass)\b  # pytest, cargo, jest, vitest, mocha, bun
+  | \b(?:[Pp]assed:|pass)\ +[1-9]                       # dotnet, node --test
+  | ^ok\ +\t\S+\t(?:[\d.]+s|\(cached\))(?:\tcoverage.*)?$ | ^\s*---\ PASS:  # go
+  | ^ok\ [1-9]                                          # TAP, bats
+  | \b[1-9]\d*\ (?:examples?|specs?|tests?|runs?),\ (?:\d+\ assertions?,\ )?0\ failures  # rspec, mix
+  | Tests\ run:\ [1-9] | OK\ \([1-9]\d*\ tests? | Tests(?::\ |=)[1-9]\d*,  # maven, phpunit, prove
+  | failed\ out\ of\ [1-9] | Executed\ [1-9] | Ran\ [1-9]\d*\ tests?\ containing  # ctest, swift, lein
+  | \+[1-9]\d*(?:\ ~\d+)?:\ All\ tests\ passed | DONE\ [1-9]\d*\ tests?  # dart, gotestsum
+  | ^>\ Task\ \S*[tT]est$                               # gradle
+";
+/// Summaries that say no test ran.
+const NONE: &str = r"(?ix)
+    \b0\ (?:tests?|passed|passing|examples|specs|runs)\b | \bno\ tests?\b | \btests(?:\ run:)?\ 0\b
+  | \b\d+\ skipped\b | \bskipped=\d
+";
+
+fn listed(word: &str, list: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}
+
+pub fn is_runner(mut words: &[String]) -> bool {
+    let asks_for_tests = |word: &String| {
+        let mut parts = word.trim_start_matches('-').split([':', '-', '_']);
+        parts.any(|part| listed(part, "test tests nextest spec"))
+            || listed(word, "t check verify")
+            || word.ends_with("Test")
+    };
+    while let [first, rest @ ..] = words {
+        let program = shell::program(words);
+        let program = if program.starts_with("python3.") {
+            "python3"
+        } else {
+            program
+        };
+        let only_checks = program == "cargo" && rest.first().is_some_and(|word| word == "check");
+        if listed(program, RUNNERS)
+            || listed(program, TOOLS) && !only_checks && rest.iter().any(asks_for_tests)
+        {
+            return true;
+        }
+        if !listed(program, LAUNCHERS) && !first.starts_with('-') {
+            // `python3 tests/test_rows.py`, or a project's own `scripts/test`.
+            return super::matching::is_test(first)
+                || first.contains('/') && listed(program, "test run-tests run_tests.sh");
+        }
+        words = rest;
+    }
+    false
+}
+
+/// What a runner started with `words` says in `output`.
+pub fn tests_run(words: &[String], output: &str) -> Tests {
+    let output = without_colour(output);
+    let says = |pattern| {
+        let regex = RegexBuilder::new(pattern)
+            .unicode(false)
+            .multi_line(true)
+            .build();
+        regex.is_ok_and(|regex| regex.is_match(output.as_bytes()))
+    };
+    if words.iter().any(|word| listed(word, DRY)) {
+        Tests::None
+    } else if unittest_ran_some(&output) || says(SOME) {
+        Tests::Some
+    } else if says(NONE) {
+        Tests::None
+    } else {
+        Tests::Untold
+    }
+}
+
+/// unittest counts skipped tests among those it ran.
+fn unittest_ran_some(output: &str) -> bool {
+    let number = |text: &str| {
+        text.split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse::<u64>()
+            .ok()
+    };
+    let summary = |line: &&str| line.contains(" test") && line.contains(" in ");
+    let ran = output
+        .lines()
+        .filter(summary)
+        .filter_map(|line| number(line.strip_prefix("Ran ")?));
+    let verdicts = output.lines().filter(|line| line.starts_with("OK ("));
+    let skipped = verdicts.filter_map(|line| number(line.split_once("skipped=")?.1));
+    ran.fold(0, u64::saturating_add) > skipped.fold(0, u64::saturating_add)
+}
+
+fn without_colour(output: &str) -> String {
+    let mut parts = output.split("\x1b[");
+    let first = parts.next().unwrap_or_default();
+    let rest = parts.map(|part| {
+        part.split_once(char::is_alphabetic)
+            .map_or("", |(_, text)| text)
+    });
+    std::iter::once(first).chain(rest).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(line: &str) -> Vec<String> {
+        line.split(' ').map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn runners_are_known_behind_their_launchers() {
+        let runners = "pytest -q|python3.12 -B -m unittest a|uv run pytest|cargo +nightly test|\
+            go test ./...|npm run test:unit|npx vitest run|node --test|./gradlew :a:test|\
+            bundle exec rspec|make check|python manage.py test|.venv/bin/pytest|scripts/test";
+        for line in runners.split('|') {
+            assert!(is_runner(&words(line)), "{line}");
+        }
+        let others = "echo pytest|cargo build|cargo check --tests|test -f a|python3 a.py|pip install pytest|cat tests/a.py";
+        for line in others.split('|') {
+            assert!(!is_runner(&words(line)), "{line}");
+        }
+    }
+
+    #[test]
+    fn output_says_whether_a_test_ran() {
+        for (output, expected) in [
+            ("=== \x1b[32m3 passed\x1b[0m in 0.1s ===", Tests::Some),
+            (
+                "test result: ok. 2 passed; 0 failed\ntest result: ok. 0 passed",
+                Tests::Some,
+            ),
+            ("Ran 2 tests in 0.0s\n\nOK (skipped=1)", Tests::Some),
+            ("?   \ta\t[no test files]\nok  \tb\t0.01s", Tests::Some),
+            ("# tests 1\n# pass 1", Tests::Some),
+            ("4 examples, 0 failures", Tests::Some),
+            ("Tests run: 12, Failures: 0", Tests::Some),
+            ("Ran 0 tests in 0.0s\n\nOK", Tests::None),
+            ("Ran 1 test in 0.0s\n\nOK (skipped=1)", Tests::None),
+            (
+                "test result: ok. 0 passed; 0 failed; 10 filtered out",
+                Tests::None,
+            ),
+            ("ok  \tb\t0.01s [no tests to run]", Tests::None),
+            (
+                "testing: warning: no tests to run\nPASS\nok  \tb\t0.01s [no tests to run]",
+                Tests::None,
+            ),
+            ("=== 2 skipped in 0.1s ===", Tests::None),
+            ("No tests found, exiting with code 0", Tests::None),
+            ("> echo ok\nok", Tests::Untold),
+        ] {
+            assert_eq!(tests_run(&[], output), expected, "{output}");
+        }
+        assert_eq!(
+            tests_run(&words("cargo test --no-run"), "3 passed"),
+            Tests::None
+        );
+    }
+}

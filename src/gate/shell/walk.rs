@@ -1,0 +1,351 @@
+//! Walks a parsed line, following `cd` and working out whose status reaches the end.
+
+use std::path::{Path, PathBuf};
+
+use tree_sitter::Node;
+
+use super::words::{self, source};
+use super::{Form, Hidden, Step};
+use crate::gate::files;
+
+/// Deeper nesting is not followed, so no line can overflow the stack.
+const DEEPEST: usize = 100;
+
+pub fn steps(line: &str, dir: &Path) -> Vec<Step> {
+    let mut walk = Walk {
+        shell: Shell {
+            dir: Some(dir.to_owned()),
+            ..Shell::default()
+        },
+        ..Walk::default()
+    };
+    walk.line(line, Place::default());
+    walk.steps
+}
+
+/// What a subshell inherits and cannot hand back.
+#[derive(Clone, Default)]
+struct Shell {
+    dir: Option<PathBuf>,
+    errexit: bool,
+    pipefail: bool,
+    /// Something may have ended the shell early, or changed what a name runs.
+    tampered: bool,
+}
+
+/// What a statement's surroundings do to it.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    hidden: Option<Hidden>,
+    inner: bool,
+    depth: usize,
+}
+
+impl Place {
+    fn hiding(self, why: Hidden) -> Self {
+        Self {
+            hidden: self.hidden.or(Some(why)),
+            ..self
+        }
+    }
+}
+
+#[derive(Default)]
+struct Walk {
+    steps: Vec<Step>,
+    shell: Shell,
+}
+
+fn children(node: Node) -> Vec<Node> {
+    node.children(&mut node.walk())
+        .filter(|child| child.kind() != "comment")
+        .collect()
+}
+
+fn statements(node: Node) -> Vec<Node> {
+    children(node).into_iter().filter(Node::is_named).collect()
+}
+
+impl Walk {
+    fn line(&mut self, line: &str, place: Place) {
+        if let Some(tree) = super::parse(line) {
+            self.visit(tree.root_node(), line, place);
+        }
+    }
+
+    fn visit(&mut self, node: Node, line: &str, mut place: Place) {
+        place.depth += 1;
+        if place.depth > DEEPEST {
+            self.shell.tampered = true;
+            return;
+        }
+        match node.kind() {
+            "program" | "compound_statement" => self.sequence(node, line, place),
+            "subshell" => self.apart(|walk| walk.sequence(node, line, place)),
+            "list" => self.list(node, line, place),
+            "pipeline" => self.pipeline(node, line, place),
+            "redirected_statement" => self.redirected(node, line, place),
+            "command" => self.command(node, &[], line, place),
+            "function_definition" => self.shell.tampered = true,
+            "variable_assignment" | "declaration_command" => {}
+            _ => {
+                let inside = self.whole(node, line, place).hiding(Hidden::Construct);
+                self.search(node, line, inside);
+            }
+        }
+    }
+
+    /// Finds the commands somewhere in a condition or a loop.
+    fn search(&mut self, node: Node, line: &str, mut place: Place) {
+        place.depth += 1;
+        for child in statements(node)
+            .into_iter()
+            .filter(|_| place.depth <= DEEPEST)
+        {
+            match child.kind() {
+                "command" | "redirected_statement" | "function_definition" => {
+                    self.visit(child, line, place)
+                }
+                _ => self.search(child, line, place),
+            }
+        }
+    }
+
+    fn apart(&mut self, work: impl FnOnce(&mut Self)) {
+        let outside = self.shell.clone();
+        work(self);
+        self.shell = outside;
+    }
+
+    fn push(&mut self, step: Step, place: Place) {
+        self.steps.push(Step {
+            dir: self.shell.dir.clone(),
+            hidden: place
+                .hidden
+                .or(self.shell.tampered.then_some(Hidden::Construct)),
+            inner: place.inner,
+            ..step
+        });
+    }
+
+    /// Records `node` as one step, and returns the place of its parts.
+    fn whole(&mut self, node: Node, line: &str, place: Place) -> Place {
+        let words = source(node, line)
+            .split_whitespace()
+            .filter(|word| *word != "2>&1");
+        let words = words.map(str::to_owned).collect();
+        self.push(
+            Step {
+                form: Form::Compound,
+                words,
+                ..Step::default()
+            },
+            place,
+        );
+        Place {
+            inner: true,
+            ..place
+        }
+    }
+
+    fn sequence(&mut self, node: Node, line: &str, mut place: Place) {
+        let parts = children(node);
+        let last = parts.iter().rposition(Node::is_named);
+        if parts.iter().position(Node::is_named) != last {
+            place = self.whole(node, line, place);
+        }
+        for (index, part) in parts.iter().enumerate().filter(|(_, part)| part.is_named()) {
+            // `set -e` ends the shell when a command fails, but not one on the left of `&&`.
+            let fatal = self.shell.errexit && matches!(bare(*part).kind(), "command" | "pipeline");
+            let next = parts[index + 1..].iter().find(|next| next.is_named());
+            let passed_on = next.is_some_and(|next| source(*next, line) == "exit $?");
+            if parts.get(index + 1).is_some_and(|next| next.kind() == "&") {
+                self.apart(|walk| walk.visit(*part, line, place.hiding(Hidden::Background)));
+            } else if Some(index) == last || fatal || passed_on {
+                self.visit(*part, line, place);
+            } else {
+                self.visit(*part, line, place.hiding(Hidden::LaterCommand));
+            }
+        }
+    }
+
+    fn list(&mut self, node: Node, line: &str, place: Place) {
+        let [left, operator, right] = children(node)[..] else {
+            return;
+        };
+        if operator.kind() == "&&" {
+            self.visit(left, line, place);
+            self.visit(right, line, place);
+        } else if keeps_failure(right, line) {
+            self.visit(left, line, place);
+        } else {
+            let inside = self.whole(node, line, place).hiding(Hidden::Or);
+            self.visit(left, line, inside);
+            self.visit(right, line, inside);
+        }
+    }
+
+    fn pipeline(&mut self, node: Node, line: &str, place: Place) {
+        let inside = self.whole(node, line, place);
+        let mut parts = statements(node).into_iter().peekable();
+        while let Some(part) = parts.next() {
+            let counts = parts.peek().is_none() || self.shell.pipefail;
+            let place = if counts {
+                inside
+            } else {
+                inside.hiding(Hidden::Pipe)
+            };
+            // The grammar hangs `a && b 2>&1 | c` from the pipe, though `a` runs in this shell.
+            match bare(part).kind() {
+                "list" => self.visit(part, line, place),
+                _ => self.apart(|walk| walk.visit(part, line, place)),
+            }
+        }
+    }
+
+    fn redirected(&mut self, node: Node, line: &str, mut place: Place) {
+        let Some(body) = node.child_by_field_name("body") else {
+            return;
+        };
+        let redirects: Vec<Node> = statements(node)
+            .into_iter()
+            .filter(|n| *n != body)
+            .collect();
+        // What follows `<<END` on its line hangs from the redirection.
+        let heredocs = redirects.iter().filter(|n| n.kind() == "heredoc_redirect");
+        let continues = |n: &Node| {
+            n.child_by_field_name("right").is_some()
+                || statements(*n).iter().any(|c| c.kind() == "pipeline")
+        };
+        if { heredocs }.any(continues) {
+            place = place.hiding(Hidden::Construct);
+        }
+        if body.kind() == "command" {
+            return self.command(body, &redirects, line, place);
+        }
+        let first = self.steps.len();
+        self.visit(body, line, place);
+        // The grammar hangs the last command's redirection from the whole list.
+        let affected = match body.kind() {
+            "list" | "pipeline" => self.steps.len().saturating_sub(1).max(first),
+            _ => first,
+        };
+        for step in &mut self.steps[affected..] {
+            redirects
+                .iter()
+                .for_each(|redirect| apply(*redirect, line, step));
+        }
+    }
+
+    fn command(&mut self, node: Node, redirects: &[Node], line: &str, place: Place) {
+        let mut step = Step::default();
+        for part in children(node).iter().chain(redirects) {
+            match part.kind() {
+                "variable_assignment" => step.env.push(words::unquoted(*part, line)),
+                kind if kind.ends_with("_redirect") => apply(*part, line, &mut step),
+                _ => step.words.push(words::unquoted(*part, line)),
+            }
+        }
+        words::peel(&mut step.words, &mut step.env);
+        let words: Vec<&str> = step.words.iter().map(String::as_str).collect();
+        match words[..] {
+            ["cd" | "pushd", to] | ["cd", "--" | "-P", to]
+                if to != "-" && !to.contains(['$', '`']) =>
+            {
+                let from = self
+                    .shell
+                    .dir
+                    .take()
+                    .or(to.starts_with('/').then(PathBuf::new));
+                self.shell.dir = from.map(|from| files::tidy(&from.join(to)));
+            }
+            ["cd" | "pushd" | "popd", ..] => self.shell.dir = None,
+            ["set", ref options @ ..] => self.set(options, place),
+            [
+                "exit" | "return" | "exec" | "trap" | "alias" | "eval" | "hash",
+                ..,
+            ] => self.shell.tampered = true,
+            ["sh" | "bash" | "zsh", "-c" | "-lc", script] if !step.redirected => {
+                self.apart(|walk| {
+                    (walk.shell.errexit, walk.shell.pipefail) = (false, false);
+                    walk.line(
+                        script,
+                        Place {
+                            depth: place.depth + DEEPEST / 4,
+                            ..place
+                        },
+                    );
+                });
+            }
+            _ if step.env.iter().any(|setting| setting.starts_with("PATH="))
+                && !words.is_empty() =>
+            {
+                // The name may now run another program, so the setting is part of the command.
+                step.words.splice(..0, std::mem::take(&mut step.env));
+                self.push(step, place);
+            }
+            _ => self.push(step, place),
+        }
+    }
+
+    fn set(&mut self, options: &[&str], place: Place) {
+        let certain = matches!(place.hidden, None | Some(Hidden::LaterCommand));
+        let mut on = false;
+        for option in options {
+            let flags = option.strip_prefix(['-', '+']);
+            on = flags.map_or(on, |_| option.starts_with('-') && certain);
+            if *option == "errexit" || flags.is_some_and(|flags| flags.contains('e')) {
+                self.shell.errexit = on;
+            }
+            if *option == "pipefail" {
+                self.shell.pipefail = on;
+            }
+            self.shell.tampered |= flags.is_some_and(|flags| flags.contains('n'));
+        }
+    }
+}
+
+/// A statement without its redirections.
+fn bare(node: Node) -> Node {
+    let body = node.child_by_field_name("body");
+    body.filter(|_| node.kind() == "redirected_statement")
+        .unwrap_or(node)
+}
+
+/// Whether the right of an `||` ends the shell with a failure.
+fn keeps_failure(right: Node, line: &str) -> bool {
+    let last = match right.kind() {
+        "compound_statement" => statements(right).pop().unwrap_or(right),
+        _ => right,
+    };
+    let text = source(last, line);
+    let status = text
+        .strip_prefix("exit ")
+        .and_then(|status| status.parse::<u8>().ok());
+    let only_exit = source(right, line).matches("exit").count() == 1;
+    only_exit && status.is_some_and(|status| status != 0)
+        || last == right && matches!(text, "exit" | "exit $?")
+}
+
+fn apply(redirect: Node, line: &str, step: &mut Step) {
+    if redirect.kind() != "file_redirect" {
+        return;
+    }
+    let descriptor = redirect
+        .child_by_field_name("descriptor")
+        .map(|node| source(node, line));
+    let operator = children(redirect).into_iter().find(|node| !node.is_named());
+    let mut cursor = redirect.walk();
+    let targets = redirect.children_by_field_name("destination", &mut cursor);
+    let mut targets = targets.map(|node| words::unquoted(node, line));
+    match (operator.map_or("", |node| node.kind()), targets.next()) {
+        ("<", target) => step.input = target,
+        (">&", Some(target)) if matches!(target.as_str(), "1" | "2") => {}
+        (_, target) => {
+            step.redirected |= matches!(descriptor, None | Some("1"));
+            step.outputs.extend(target);
+        }
+    }
+    // In `a >file b`, the grammar gives `b` to the redirection.
+    step.words.extend(targets);
+}
