@@ -58,7 +58,7 @@ impl Repo {
         // git calls a file over the threshold binary without loading it, which bounds its memory.
         let threshold = format!("core.bigFileThreshold={MAX_DIFF_BYTES}");
         self.git_on_objects(["-c", &threshold, "-c", "diff.suppressBlankEmpty=false"])
-            .args(["diff-tree", "-r", "-t", "--raw", "-z", "--no-abbrev"])
+            .args(["diff-tree", "-r", "-t", "--raw", "-z", "--full-index"])
             .args(["--find-renames", "-l1000"])
             .args(["--submodule=short", "--ignore-submodules=none"])
             .args(PATCH_OPTIONS)

@@ -100,9 +100,12 @@ impl Repo {
     }
 }
 
-/// The size of the diff, for a file whose header in the base speaks for it.
+/// The size of the diff, for a file whose header in the base is worth reading.
 fn header_priority(entry: &Entry) -> Option<usize> {
-    let speaks = entry.record.old.is_file() && !entry.record.is_rename();
+    let at_top = entry.patch.hunks.first().filter(|hunk| hunk.old_start == 1);
+    let first = at_top.and_then(|hunk| hunk.lines().find(|line| line.kind != LineKind::Added));
+    let has_none = first.is_some_and(|line| kinds::ends_header(line.text));
+    let speaks = entry.record.old.is_file() && !entry.record.is_rename() && !has_none;
     speaks.then(|| entry.patch.hunks.iter().map(|hunk| hunk.body.len()).sum())
 }
 

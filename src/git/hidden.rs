@@ -29,7 +29,7 @@ fn may_be_binary(entry: &Entry) -> bool {
     let holds = |c: char| entry.patch.hunks.iter().any(|hunk| hunk.body.contains(c));
     entry.patch.withheld
         || holds('\0')
-        || (kinds::has_binary_name(&entry.record.new.path()) && holds(char::REPLACEMENT_CHARACTER))
+        || (holds(char::REPLACEMENT_CHARACTER) && kinds::has_binary_name(&entry.record.new.path()))
 }
 
 impl Repo {

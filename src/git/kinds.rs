@@ -92,12 +92,15 @@ fn is_video_stream(sample: &[u8]) -> bool {
 
 /// The line of a file's opening comments that says a tool wrote it.
 pub(super) fn generated_marker(start: &str) -> Option<&str> {
+    let header = start.lines().take_while(|line| !ends_header(line));
+    header.map(str::trim).find(|line| says_generated(line))
+}
+
+/// Whether a line is neither blank nor a comment.
+pub(super) fn ends_header(line: &str) -> bool {
     const COMMENTS: [&str; 9] = ["//", "#", "/*", "*", "<!--", "<?", "--", ";", "%"];
-    let is_comment = |line: &&str| COMMENTS.iter().any(|opener| line.starts_with(opener));
-    let lines = start.lines().map(str::trim).filter(|line| !line.is_empty());
-    lines
-        .take_while(is_comment)
-        .find(|line| says_generated(line))
+    let line = line.trim_start_matches('\u{FEFF}').trim_start();
+    !line.is_empty() && !COMMENTS.iter().any(|opener| line.starts_with(opener))
 }
 
 pub(super) fn says_generated(line: &str) -> bool {

@@ -9,7 +9,7 @@ use super::branches::TRUNK_NAMES;
 use super::forge::{Details, Forge, PullRequest, same_repository};
 use super::fork::Trunk;
 use super::repo::complaint;
-use super::revision::{Base, quoted};
+use super::revision::{Base, is_id, quoted};
 use super::target::between;
 use crate::model::change::Scope;
 use crate::sys::process::Cmd;
@@ -267,8 +267,4 @@ impl Offer {
             .filter(|&name| Some(name) != default);
         default.into_iter().chain(others).filter(exists).collect()
     }
-}
-
-fn is_id(text: &str) -> bool {
-    matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

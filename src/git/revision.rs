@@ -30,6 +30,10 @@ pub(super) fn quoted(name: &str) -> String {
     format!("`{}`", one_line(&shorten(name, 200)))
 }
 
+pub(super) fn is_id(text: &str) -> bool {
+    matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 pub(super) fn short(id: &str) -> &str {
     id.get(..10).unwrap_or(id)
 }
@@ -91,6 +95,19 @@ impl Repo {
                 quoted(first.shown())
             ),
         }
+    }
+
+    /// Two commits in one call to git. `None` at any doubt, which [`Repo::pin`] can explain.
+    pub(super) fn pin_both(&self, one: &str, other: &str) -> Option<(String, String)> {
+        let command = self
+            .git(["-c", "core.warnAmbiguousRefs=true", "cat-file"])
+            .args(["--batch-check=%(objectname)", "-z"])
+            .stdin(format!("{one}^{{commit}}\0{other}^{{commit}}\0"));
+        let finished = self.attempt(command).ok()?;
+        let ids = finished.stdout_text();
+        let (one, other) = ids.trim_end().split_once('\n')?;
+        let sure = finished.succeeded() && finished.stderr.is_empty() && is_id(one) && is_id(other);
+        sure.then(|| (one.to_owned(), other.to_owned()))
     }
 
     fn unknown(&self, name: &str) -> anyhow::Error {

@@ -86,11 +86,14 @@ impl Repo {
                 quoted(&target)
             );
         }
-        let (_, head) = self.pin(to)?;
+        let (start, head) = match self.pin_both(from, to) {
+            Some(both) => both,
+            None => (self.start(from)?, self.pin(to)?.1),
+        };
         let base = match (base, forked) {
             (Some(base), _) => self.chosen_base(base, &head)?,
-            (None, None) => Base::new(self.start(from)?, format!("{from}, the start of the range")),
-            (None, Some(_)) => match self.merge_base(&self.pin(from)?.1, &head)? {
+            (None, None) => Base::new(start, format!("{from}, the start of the range")),
+            (None, Some(_)) => match self.merge_base(&start, &head)? {
                 Some(fork) => Base::new(fork, format!("where {to} forked from {from}")),
                 None => return Err(self.unrelated(to, from)),
             },

@@ -86,6 +86,7 @@ fn a_name_that_is_wrong_or_ambiguous_gets_its_remedy() {
         &project.refusal(&["feature"]),
         "`heads/feature` or `tags/feature`",
     );
+    assert_contains(&project.refusal(&["main..feature"]), "ambiguous");
     project
         .review(&["heads/feature"])
         .expect(&["a", "b"], "main");
