@@ -1,14 +1,42 @@
 //! Masks secrets and personal data.
+//!
+//! [`lines`] says which file each line belongs to, [`detect`] runs the detectors over the lines,
+//! [`echoes`] finds the same values again elsewhere, and [`placeholder`] stands in for them. No
+//! value spans lines, so line numbers hold.
 
-use std::collections::{BTreeMap, HashMap};
+mod assignments;
+mod detect;
+mod echoes;
+mod files;
+mod hit;
+mod lines;
+mod literal;
+mod names;
+mod personal;
+mod placeholder;
+mod private_keys;
+mod rules;
+mod secret_files;
+mod urls;
+mod values;
+
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::Arc;
 
-use anyhow::Result;
-use regex::bytes::Regex;
+use anyhow::{Context, Result};
+use regex::Regex;
 
 use crate::settings::scrub::Scrub;
+use detect::{Detector, Search};
+use echoes::Echoes;
+use hit::Hit;
+use placeholder::Placeholders;
+
+/// A placeholder changes how the rest of its line reads, so masked lines are read again until
+/// nothing more turns up. Real text settles in two rounds; the bound keeps hostile text linear.
+const MAX_ROUNDS: usize = 8;
 
 /// Text that may leave the machine. Only a [`Scrubber`] makes one.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -56,59 +84,119 @@ pub struct Secret {
     pub sure: bool,
 }
 
-/// Equal values get equal placeholders across all calls on one scrubber.
+/// Across all calls on one scrubber, equal values get equal placeholders, and a value found once
+/// is masked wherever it appears afterwards.
 pub struct Scrubber {
-    placeholders: HashMap<String, String>,
+    detector: Arc<Detector>,
+    allowed: Vec<Regex>,
+    echoes: Echoes,
+    placeholders: Placeholders,
 }
 
 impl Scrubber {
-    pub fn new(_settings: &Scrub) -> Result<Self> {
-        let placeholders = HashMap::new();
-        Ok(Self { placeholders })
+    pub fn new(settings: &Scrub) -> Result<Self> {
+        let whole = |pattern: &String| {
+            Regex::new(pattern)
+                .and_then(|_| Regex::new(&format!("^(?:{pattern})$")))
+                .context("`scrub.allow` in your settings has a pattern to correct")
+        };
+        Ok(Self {
+            detector: Detector::with_rule_files(&settings.rules)?,
+            allowed: settings.allow.iter().map(whole).collect::<Result<_>>()?,
+            echoes: Echoes::default(),
+            placeholders: Placeholders::default(),
+        })
     }
 
     /// Masks secrets and personal data, in text bound for a vendor.
     pub fn scrub(&mut self, text: &str) -> Scrubbed {
-        let (mut out, mut masked, mut done) = (String::new(), Masked::default(), 0);
-        for Secret { range, kind, .. } in find_secrets(None, text) {
-            let fresh = format!("[REDACTED:{kind}-{}]", self.placeholders.len() + 1);
-            let slot = self.placeholders.entry(text[range.clone()].to_owned());
-            out.push_str(&text[done..range.start]);
-            out.push_str(slot.or_insert(fresh));
-            *masked.0.entry(kind).or_default() += 1;
-            done = range.end;
-        }
-        out.push_str(&text[done..]);
-        Scrubbed { text: out, masked }
+        self.mask(None, text, true)
     }
 
     /// Masks secrets alone, in text that is shown or stored locally.
-    pub fn mask_secrets(&mut self, _path: Option<&str>, text: &str) -> String {
-        self.scrub(text).text
+    pub fn mask_secrets(&mut self, path: Option<&str>, text: &str) -> String {
+        self.mask(path, text, false).text
+    }
+
+    fn mask(&mut self, path: Option<&str>, text: &str, personal: bool) -> Scrubbed {
+        self.placeholders.reserve_those_in(text);
+        let detector = Arc::clone(&self.detector);
+        let mut masked = Masked::default();
+        let mut latest: Option<String> = None;
+        for round in 0..MAX_ROUNDS {
+            let text = latest.as_deref().unwrap_or(text);
+            let search = Search {
+                path,
+                personal,
+                only_masked_lines: round > 0,
+            };
+            let mut hits = hit::outside_placeholders(text, detector.find(text, search));
+            hits.retain(|hit| !self.allows(&text[hit.range.clone()]));
+            let learned = self.echoes.learn(text, &hits);
+            let only_masked_lines = search.only_masked_lines && !learned;
+            let echoes = self.echoes.find(
+                text,
+                Search {
+                    only_masked_lines,
+                    ..search
+                },
+            );
+            hits.extend(hit::outside_placeholders(text, echoes));
+            if hits.is_empty() {
+                break;
+            }
+            latest = Some(replace(
+                text,
+                hit::merge(hits),
+                &mut self.placeholders,
+                &mut masked,
+            ));
+        }
+        let text = latest.unwrap_or_else(|| text.to_owned());
+        Scrubbed { text, masked }
+    }
+
+    fn allows(&self, value: &str) -> bool {
+        self.allowed.iter().any(|pattern| pattern.is_match(value))
     }
 }
 
-/// The secrets in `text`, in order and without overlaps. `path` is the file that it comes from.
-pub fn find_secrets(_path: Option<&str>, text: &str) -> Vec<Secret> {
-    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = concat!(
-            r"(?-u)(?<github_token>gh[pousr]_\w{36,})|(?<aws_access_key>AKIA[A-Z0-9]{16})",
-            r#"|(?i:password)\w* *[=:] *["'](?<password>[^"'\[\n]{4,})["']"#
-        );
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    let secret = |found: regex::bytes::Captures| {
-        let mut names = PATTERN.capture_names().flatten();
-        let (name, value) = names.find_map(|name| Some((name, found.name(name)?)))?;
-        let (range, kind) = (value.range(), name.replace('_', "-"));
-        Some(Secret {
-            range,
-            kind,
-            sure: true,
-        })
-    };
-    PATTERN
-        .captures_iter(text.as_bytes())
-        .filter_map(secret)
-        .collect()
+fn replace(
+    text: &str,
+    hits: Vec<Hit>,
+    placeholders: &mut Placeholders,
+    masked: &mut Masked,
+) -> String {
+    let mut out = String::with_capacity(text.len() + 32 * hits.len());
+    let mut done = 0;
+    for hit in hits {
+        out.push_str(&text[done..hit.range.start]);
+        done = hit.range.end;
+        out.push_str(placeholders.standing_for(&text[hit.range], hit.kind));
+        let count = masked.0.entry(hit.kind.to_owned()).or_default();
+        *count = (*count + usize::from(!hit.continues)).max(1);
+    }
+    out.push_str(&text[done..]);
+    out
 }
+
+/// The secrets in `text`, in order and without overlaps. `path` is the file that it comes from.
+/// A private key gives one secret a line, and only the first can be sure.
+pub fn find_secrets(path: Option<&str>, text: &str) -> Vec<Secret> {
+    let detector = Detector::built_in();
+    let search = Search {
+        path,
+        personal: false,
+        only_masked_lines: false,
+    };
+    let hits = hit::outside_placeholders(text, detector.find(text, search));
+    let secret = |hit: Hit| Secret {
+        range: hit.range,
+        kind: hit.kind.to_owned(),
+        sure: hit.sure,
+    };
+    hit::merge(hits).into_iter().map(secret).collect()
+}
+
+#[cfg(test)]
+mod tests;

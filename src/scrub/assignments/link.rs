@@ -1,0 +1,144 @@
+//! Reads what joins a name to its value: `=`, `: String =`, `>`, `" value=`, `||` and the rest.
+
+use std::ops::Range;
+
+use crate::scrub::files::listed;
+use crate::scrub::literal::after_spaces;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Link {
+    /// `name=value`, as in a shell, a query or a connection string.
+    Tight,
+    /// `name = value`, `name := value`, `name => value`, with or without a type.
+    Equals,
+    /// `name: value`.
+    Colon,
+    /// `<name>value</name>`.
+    Element,
+    /// `${NAME:-value}`.
+    ShellDefault,
+    /// `--name value`, `ENV NAME value`.
+    Word,
+    /// `env.NAME || "value"`, `name="NAME" value="value"`: only a quoted value counts.
+    Quoted,
+    /// `setName("value")`, `name == "value"`, `the name is value`: often no assignment at all.
+    Loose,
+}
+
+/// The link after the name at `name`, and where the value starts.
+pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
+    let before = &line[..name.start];
+    let closers = line.as_bytes()[name.end..]
+        .iter()
+        .take(4)
+        .take_while(|b| b"\\\"'`])".contains(b))
+        .count();
+    let closed = &line[name.end..name.end + closers];
+    let at = after_spaces(line, name.end + closers);
+    let rest = &line[at..];
+    let spaced = at > name.end + closers;
+    let past = |link, length: usize| Some((link, after_spaces(line, at + length)));
+
+    if before.ends_with("${") && rest.starts_with(':') {
+        return Some((
+            Link::ShellDefault,
+            at + 1 + usize::from(rest[1..].starts_with(['-', '='])),
+        ));
+    }
+    if let Some(&(operator, link)) = OPERATORS
+        .iter()
+        .find(|(operator, _)| rest.starts_with(operator))
+    {
+        return past(link, operator.len());
+    }
+    if let Some(length) = value_attribute(rest).filter(|_| closers > 0) {
+        return past(Link::Quoted, length);
+    }
+    match rest.as_bytes().first()? {
+        b'=' if !spaced && !rest[1..].starts_with(' ') => Some((Link::Tight, at + 1)),
+        b'=' => past(Link::Equals, 1),
+        b':' if rest.starts_with("::") || closed.ends_with(')') || is_ternary(before) => None,
+        b':' => match type_then_equals(&rest[1..]) {
+            Some(length) => past(Link::Quoted, 1 + length),
+            None => past(Link::Colon, 1),
+        },
+        b'>' if (before.ends_with('<') || closers > 0) && !spaced => past(Link::Element, 1),
+        b',' if closers > 0 && before.trim_end_matches(['"', '\'']).ends_with('(') => {
+            past(Link::Loose, 1)
+        }
+        b'(' if closers == 0 => past(Link::Loose, 1),
+        _ if rest.starts_with("is ") => {
+            past(Link::Loose, 2 + usize::from(rest.starts_with("is :")))
+        }
+        _ if closers > 0 => None,
+        _ => match type_then_equals(rest) {
+            Some(length) => past(Link::Quoted, length),
+            None if spaced => Some((spaced_link(before, &line[name]), at)),
+            None => None,
+        },
+    }
+}
+
+const OPERATORS: [(&str, Link); 15] = [
+    ("===", Link::Loose),
+    ("!==", Link::Loose),
+    ("==", Link::Loose),
+    ("!=", Link::Loose),
+    (":=", Link::Equals),
+    ("=>", Link::Equals),
+    ("?=", Link::Equals),
+    ("<-", Link::Quoted),
+    ("||=", Link::Quoted),
+    ("??=", Link::Quoted),
+    ("||", Link::Quoted),
+    ("??", Link::Quoted),
+    ("?:", Link::Quoted),
+    ("or ", Link::Quoted),
+    ("is: ", Link::Loose),
+];
+
+/// `ok ? "password" : "text"`.
+fn is_ternary(before: &str) -> bool {
+    before.trim_end_matches(['"', '\'']).ends_with("? ")
+}
+
+/// The length of `value=` or `, "value":`, which follows a name held in a sibling field.
+fn value_attribute(rest: &str) -> Option<usize> {
+    let field = rest.trim_start_matches([',', ' ', '"']);
+    field
+        .get(..5)
+        .filter(|word| word.eq_ignore_ascii_case("value"))?;
+    let value = field[5..]
+        .trim_start_matches(['"', ' '])
+        .strip_prefix(['=', ':'])?;
+    Some(rest.len() - value.len())
+}
+
+/// The length of ` &'static str =`, `[] =` or `{ get; set; } =`.
+fn type_then_equals(rest: &str) -> Option<usize> {
+    let in_type = |b: &u8| b.is_ascii_alphanumeric() || b" _&'<>[]|?.:*{};".contains(b);
+    let length = rest.bytes().take(48).take_while(in_type).count();
+    let (written, after) = rest.split_at(length);
+    let is_type = written.split_whitespace().count() == 1 || written.contains(['&', '|', '{', '[']);
+    let spaced = written.ends_with([' ', ']']) || after.starts_with("=\"");
+    (is_type && spaced && after.starts_with('=') && !after.starts_with("==")).then_some(length + 1)
+}
+
+/// The link in `name value`.
+fn spaced_link(before: &str, name: &str) -> Link {
+    let directive = before
+        .trim_end_matches(' ')
+        .rsplit([' ', '\t'])
+        .next()
+        .unwrap_or_default();
+    if name.starts_with("--")
+        || matches!(directive, "ENV" | "setenv")
+        || listed("requirepass masterauth", name)
+    {
+        Link::Word
+    } else if directive == "#define" || name == "PASSWORD" {
+        Link::Quoted
+    } else {
+        Link::Loose
+    }
+}

@@ -1,0 +1,183 @@
+//! Runs the detectors over a text. One keyword search a line decides which of them it concerns.
+
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use anyhow::{Context, Result};
+
+use super::assignments::Assignments;
+use super::hit::Hit;
+use super::lines::{Line, Lines, Role};
+use super::private_keys::{self, PrivateKeys};
+use super::rules::{self, Rule};
+use super::secret_files::SecretFiles;
+use super::{names, personal, placeholder, urls};
+
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    pub path: Option<&'a str>,
+    /// Whether to look for personal data as well as secrets.
+    pub personal: bool,
+    /// Whether the other lines are known to be clean.
+    pub only_masked_lines: bool,
+}
+
+/// What a keyword is a sign of.
+#[derive(Clone, Copy)]
+enum Cue {
+    Rule(usize),
+    Name,
+    Url,
+    KeyMarker,
+    AtSign,
+    Home,
+    Phone,
+}
+
+pub struct Detector {
+    rules: Vec<Rule>,
+    keywords: AhoCorasick,
+    /// One for each keyword.
+    cues: Vec<Cue>,
+    /// The rules that have no keyword, and so run on every line.
+    uncued: Vec<usize>,
+}
+
+/// What the detectors carry from line to line.
+#[derive(Default)]
+struct State<'t> {
+    assignments: Assignments,
+    secret_files: SecretFiles,
+    private_keys: PrivateKeys<'t>,
+}
+
+impl Detector {
+    pub fn built_in() -> Arc<Self> {
+        static BUILT_IN: LazyLock<Arc<Detector>> = LazyLock::new(|| {
+            Arc::new(Detector::new(rules::built_in()).expect("the built-in keywords are few"))
+        });
+        Arc::clone(&BUILT_IN)
+    }
+
+    pub fn with_rule_files(files: &[PathBuf]) -> Result<Arc<Self>> {
+        if files.is_empty() {
+            return Ok(Self::built_in());
+        }
+        let mut all = rules::built_in();
+        for file in files {
+            all.extend(rules::load(file)?);
+        }
+        Self::new(all).map(Arc::new)
+    }
+
+    fn new(rules: Vec<Rule>) -> Result<Self> {
+        let fixed: [(&[&str], Cue); 6] = [
+            (&names::KEYWORDS, Cue::Name),
+            (&["://", ":\\/\\/"], Cue::Url),
+            (&private_keys::KEYWORDS, Cue::KeyMarker),
+            (&["@", "%40"], Cue::AtSign),
+            (&personal::HOME_KEYWORDS, Cue::Home),
+            (&personal::PHONE_WORDS, Cue::Phone),
+        ];
+        let mut table: Vec<(String, Cue)> = personal::phone_punctuation()
+            .map(|word| (word, Cue::Phone))
+            .collect();
+        for (words, cue) in fixed {
+            table.extend(words.iter().map(|&word| (word.to_owned(), cue)));
+        }
+        for (index, rule) in rules.iter().enumerate() {
+            table.extend(
+                rule.keywords
+                    .iter()
+                    .map(|word| (word.clone(), Cue::Rule(index))),
+            );
+        }
+        let keywords = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .kind(Some(AhoCorasickKind::DFA))
+            .build(table.iter().map(|(word, _)| word))
+            .context("the files in `scrub.rules` have too many keywords; remove some")?;
+        let uncued = (0..rules.len())
+            .filter(|&index| rules[index].keywords.is_empty())
+            .collect();
+        let cues = table.into_iter().map(|(_, cue)| cue).collect();
+        Ok(Self {
+            rules,
+            keywords,
+            cues,
+            uncued,
+        })
+    }
+
+    /// Everything to mask, unsorted and perhaps overlapping.
+    pub fn find(&self, text: &str, search: Search) -> Vec<Hit<'_>> {
+        let mut state = State::default();
+        let mut hits = Vec::new();
+        for line in Lines::new(text, search.path) {
+            let first = hits.len();
+            state.assignments.read_continuation(&line, &mut hits);
+            let is_clean = search.only_masked_lines && !placeholder::is_in(line.body);
+            let has_key_marker = if is_clean {
+                private_keys::may_have_marker(line.body)
+            } else {
+                self.read_cues(&line, search, &mut state.assignments, &mut hits)
+            };
+            state.secret_files.read(&line, &mut hits);
+            for hit in &mut hits[first..] {
+                hit.range = line.start + hit.range.start..line.start + hit.range.end;
+            }
+            state.private_keys.read(&line, has_key_marker, &mut hits);
+        }
+        state.private_keys.finish(&mut hits);
+        hits
+    }
+
+    /// Adds hits with ranges of the line's body, and says whether the line may have a key marker.
+    fn read_cues<'d>(
+        &'d self,
+        line: &Line,
+        search: Search,
+        assignments: &mut Assignments,
+        hits: &mut Vec<Hit<'d>>,
+    ) -> bool {
+        let (body, first) = (line.body, hits.len());
+        let mut rules = self.uncued.clone();
+        let (mut has_key_marker, mut has_phone) = (false, false);
+        let mut names_read_to = if line.role == Role::FileHeader {
+            body.len()
+        } else {
+            0
+        };
+        let mut url_at_sign = None;
+        for found in self.keywords.find_overlapping_iter(body) {
+            match self.cues[found.pattern().as_usize()] {
+                Cue::Rule(index) if !rules.contains(&index) => rules.push(index),
+                Cue::Name if found.start() >= names_read_to => {
+                    names_read_to = assignments.read_name(line, found.start(), hits)
+                }
+                Cue::Url => url_at_sign = urls::read(line, found.end(), hits),
+                Cue::KeyMarker => has_key_marker = true,
+                Cue::AtSign if search.personal && url_at_sign != Some(found.start()) => {
+                    hits.extend(personal::email(body, found.range()))
+                }
+                Cue::Home if search.personal => {
+                    hits.extend(personal::home_name(body, found.range()))
+                }
+                Cue::Phone => has_phone = search.personal && line.role != Role::FileHeader,
+                _ => {}
+            }
+        }
+        if has_phone {
+            personal::phones(body, hits);
+        }
+        // A rule names the kind better than an assignment does, so its hits go first.
+        let others = hits.len() - first;
+        rules.sort_unstable();
+        for index in rules {
+            self.rules[index].find(line, hits);
+        }
+        hits[first..].rotate_left(others);
+        has_key_marker
+    }
+}

@@ -1,0 +1,103 @@
+//! What a file's name says about how to read its lines.
+
+/// Ordered from where least is masked to where most is, so that in doubt `max` decides.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Format {
+    /// An unquoted word is a variable.
+    Code,
+    /// Prose, or text from no known file.
+    Unknown,
+    /// An unquoted word is a value.
+    Config,
+    /// Lines of base64 are key material.
+    Key,
+    Netrc,
+    Htpasswd,
+    Pgpass,
+    /// Every value is private.
+    Env,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct File {
+    pub format: Format,
+    /// A test, fixture, example or manual, whose credentials are masked but rarely real.
+    pub illustrative: bool,
+    /// Holds the word "password" in other languages.
+    pub translation: bool,
+}
+
+const CODE: &str = "c cc cjs clj cpp cs cts cxx dart erl ex exs fs go h hpp hs java jl js jsx kt kts lua \
+    m mjs ml mm mts php pl pm proto py pyi r rb rs scala svelte swift ts tsx vue zig";
+const CONFIG: &str = "bash bat cfg cmd cnf conf config dockerfile fish ini mk properties service sh \
+    tfvars toml yaml yml zsh";
+const CONFIG_NAMES: &str = "dockerfile containerfile makefile config bashrc zshrc profile";
+const ENV_NAMES: &str = ".envrc .flaskenv .dev.vars .npmrc .pypirc .s3cfg .boto .my.cnf .git-credentials \
+    .vault-token .secrets credentials .credentials credentials.json .credentials.json credentials.toml \
+    credentials.ini credentials.csv credentials.yml credentials.yaml master.key";
+const ILLUSTRATIVE: &str = "test tests testing testdata testutil spec specs fixture fixtures mock mocks \
+    example examples sample samples demo doc docs e2e template md mdx rst adoc snap bench benches";
+const TRANSLATIONS: &str = "lang langs locale locales i18n l10n translations messages po";
+
+/// Whether `word` is one of the space-separated words of `list`, in any letter case.
+pub fn listed(list: &str, word: &str) -> bool {
+    list.as_bytes()
+        .split(|&b| b == b' ')
+        .any(|entry| entry.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+impl File {
+    pub const UNKNOWN: Self = Self::of_format(Format::Unknown);
+
+    pub const fn of_format(format: Format) -> Self {
+        Self {
+            format,
+            illustrative: false,
+            translation: false,
+        }
+    }
+
+    pub fn named(path: &str) -> Self {
+        let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+        let has_word = |list| super::names::words(path).any(|word| listed(list, word));
+        Self {
+            format: format_of(&name.to_ascii_lowercase()),
+            illustrative: has_word(ILLUSTRATIVE),
+            translation: has_word(TRANSLATIONS),
+        }
+    }
+
+    /// The reading that masks at least what either would.
+    pub fn strictest(self, other: Self) -> Self {
+        Self {
+            format: self.format.max(other.format),
+            illustrative: self.illustrative && other.illustrative,
+            translation: self.translation && other.translation,
+        }
+    }
+}
+
+fn format_of(name: &str) -> Format {
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let stem = name
+        .trim_start_matches('.')
+        .split('.')
+        .next()
+        .unwrap_or(name);
+    let is_env = extension == "env"
+        || [".env.", ".env-", ".env_"]
+            .iter()
+            .any(|start| name.starts_with(start))
+        || (name.contains(".env.") && !listed("md json yml yaml", extension));
+    match name {
+        _ if listed(CODE, extension) => Format::Code,
+        _ if is_env || listed(ENV_NAMES, name) => Format::Env,
+        ".netrc" | "_netrc" | ".authinfo" => Format::Netrc,
+        ".pgpass" | "pgpass.conf" => Format::Pgpass,
+        ".htpasswd" | "htpasswd" => Format::Htpasswd,
+        _ if listed("pem key p8 ppk", extension) => Format::Key,
+        _ if listed("id_rsa id_dsa id_ecdsa id_ed25519", name) => Format::Key,
+        _ if listed(CONFIG, extension) || listed(CONFIG_NAMES, stem) => Format::Config,
+        _ => Format::Unknown,
+    }
+}

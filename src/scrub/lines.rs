@@ -1,0 +1,254 @@
+//! Splits mixed text into lines, sets diff markers and number gutters aside, and follows which
+//! file each line belongs to.
+//!
+//! A file's content can imitate a header: adding `++ b/x.py` gives `+++ b/x.py`. So a header is
+//! believed only once the hunk has had all its lines, and until then can only make masking stricter.
+
+use super::files::{File, Format};
+use super::secret_files;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Line<'t> {
+    /// Where `body` starts in the text.
+    pub start: usize,
+    /// The line less its gutter, marker and ending. Of a hunk header, the code after the `@@`.
+    pub body: &'t str,
+    pub file: File,
+    pub role: Role,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Content,
+    FileHeader,
+    /// Git repeats a line from further up the file here, secret or not.
+    HunkHeader,
+}
+
+pub struct Lines<'t> {
+    text: &'t str,
+    next: usize,
+    /// The file that the caller says all of the text comes from.
+    given: Option<File>,
+    /// The file that the latest headers name.
+    named: Option<File>,
+    /// Whether those headers are still going on, as when `+++` follows `---`.
+    in_headers: bool,
+    in_diff: bool,
+    /// Lines that the hunk still owes, on the old side and the new.
+    owed: (usize, usize),
+    /// Whether prose has introduced what follows as a `.env` file.
+    labelled_env: bool,
+}
+
+impl<'t> Lines<'t> {
+    pub fn new(text: &'t str, path: Option<&str>) -> Self {
+        Self {
+            text,
+            next: text.len() - text.trim_start_matches('\u{feff}').len(),
+            given: path.map(File::named),
+            named: None,
+            in_headers: false,
+            in_diff: false,
+            owed: (0, 0),
+            labelled_env: false,
+        }
+    }
+
+    /// Takes in one line, and returns the length of what comes before its body.
+    fn read(&mut self, line: &str) -> (usize, Role) {
+        if let Some((length, owed)) = hunk_header(line) {
+            (self.owed, self.in_diff, self.in_headers) = (owed, true, false);
+            if self.named.is_none() && is_env_hunk(&self.text[self.next..]) {
+                self.named = Some(File::of_format(Format::Env));
+            }
+            return (length, Role::HunkHeader);
+        }
+        if self.read_file_header(line) {
+            return (0, Role::FileHeader);
+        }
+        self.in_headers = false;
+        let (length, marker) = prefix(line, self.in_diff);
+        let (old, new) = self.owed;
+        self.in_diff &=
+            marker.is_some() || line.is_empty() || line.starts_with('\\') || old + new > 0;
+        if !line.starts_with('\\') {
+            self.owed.0 = old.saturating_sub(usize::from(marker != Some(b'+')));
+            self.owed.1 = new.saturating_sub(usize::from(marker != Some(b'-')));
+        }
+        (length, Role::Content)
+    }
+
+    fn read_file_header(&mut self, line: &str) -> bool {
+        if let Some(paths) = line
+            .strip_prefix("diff --")
+            .or_else(|| line.strip_prefix("Index: "))
+        {
+            self.named = paths
+                .split(' ')
+                .skip(usize::from(line.starts_with('d')))
+                .fold(None, |file, path| {
+                    // Of a name with spaces, only the last word says anything.
+                    let telling = path.contains('.') || !paths.contains('.');
+                    if telling {
+                        Some(with_path(file, path))
+                    } else {
+                        file
+                    }
+                });
+            (self.owed, self.in_diff, self.in_headers) = ((0, 0), true, true);
+            return true;
+        }
+        let Some(path) = line
+            .strip_prefix("+++ ")
+            .or_else(|| line.strip_prefix("--- "))
+        else {
+            return self.in_headers && EXTENDED_HEADERS.iter().any(|start| line.starts_with(start));
+        };
+        let path = path.split('\t').next().unwrap_or(path);
+        let opens_pair = line.starts_with('-') && self.text[self.next..].starts_with("+++ ");
+        let is_header = self.owed == (0, 0) && (self.in_headers || opens_pair);
+        if is_header && !self.in_headers {
+            self.named = None;
+        }
+        if is_header && path != "/dev/null" {
+            self.named = Some(with_path(self.named, path));
+        } else if !is_header && line.starts_with('+') && path.contains(['.', '/']) {
+            self.named = Some(with_path(self.named.or(Some(File::UNKNOWN)), path));
+            self.in_diff = true;
+        }
+        self.in_headers = is_header;
+        self.in_diff |= is_header;
+        is_header
+    }
+
+    fn file_of(&mut self, body: &str) -> File {
+        let named = self.named.filter(|_| self.in_diff);
+        if named.is_none() {
+            if self.labelled_env && secret_files::reads_as_env(body) {
+                return File::of_format(Format::Env);
+            }
+            self.labelled_env = labels_env(body) || (self.labelled_env && body.starts_with("```"));
+        }
+        match (self.given, named) {
+            (Some(given), Some(named)) => File {
+                format: given.format.max(named.format),
+                ..given
+            },
+            (given, named) => given.or(named).unwrap_or(File::UNKNOWN),
+        }
+    }
+}
+
+impl<'t> Iterator for Lines<'t> {
+    type Item = Line<'t>;
+
+    fn next(&mut self) -> Option<Line<'t>> {
+        let start = self.next;
+        let rest = self.text.get(start..).filter(|rest| !rest.is_empty())?;
+        let end = memchr::memchr(b'\n', rest.as_bytes());
+        self.next += end.map_or(rest.len(), |end| end + 1);
+        let line = rest[..end.unwrap_or(rest.len())].trim_end_matches('\r');
+        let (length, role) = self.read(line);
+        let body = line[length..].trim_start_matches('\u{feff}');
+        let file = self.file_of(body);
+        Some(Line {
+            start: start + line.len() - body.len(),
+            body,
+            file,
+            role,
+        })
+    }
+}
+
+const EXTENDED_HEADERS: [&str; 11] = [
+    "index ",
+    "new file ",
+    "deleted file ",
+    "old mode ",
+    "new mode ",
+    "similarity ",
+    "dissimilarity ",
+    "rename ",
+    "copy ",
+    "Binary files ",
+    "====",
+];
+
+fn with_path(file: Option<File>, path: &str) -> File {
+    let named = File::named(path.trim().trim_matches('"'));
+    file.map_or(named, |file| file.strictest(named))
+}
+
+/// The length of `@@ -1,2 +1,3 @@ `, and the two line counts.
+fn hunk_header(line: &str) -> Option<(usize, (usize, usize))> {
+    let rest = line.strip_prefix("@@")?.trim_start_matches('@');
+    let (ranges, code) = rest.split_once("@@").unwrap_or((rest, ""));
+    if !ranges
+        .bytes()
+        .all(|b| b.is_ascii_digit() || b" ,+-".contains(&b))
+    {
+        return None;
+    }
+    let count = |sign: char| match ranges.split(' ').find(|range| range.starts_with(sign)) {
+        Some(range) => range
+            .split_once(',')
+            .map_or(1, |(_, count)| count.parse::<u32>().unwrap_or(0) as usize),
+        None => 0,
+    };
+    let code = code.trim_start_matches(['@', ' ']);
+    Some((line.len() - code.len(), (count('-'), count('+'))))
+}
+
+/// The length of a line's gutter and marker, and the marker.
+fn prefix(line: &str, in_diff: bool) -> (usize, Option<u8>) {
+    let bytes = line.as_bytes();
+    if let Some(marker_at) = gutter(bytes) {
+        return (marker_at + 1, Some(bytes[marker_at]));
+    }
+    match bytes {
+        [marker @ (b'+' | b'-' | b' '), ..] if in_diff => (1, Some(*marker)),
+        // Outside a diff these start a flag or a phone number.
+        [b'+' | b'-', b'-' | b'0'..=b'9', ..] => (0, None),
+        [marker @ (b'+' | b'-'), ..] => (1, Some(*marker)),
+        _ => (0, None),
+    }
+}
+
+/// Where the marker is in a line of the form `{number:>6} {marker}{text}`.
+fn gutter(line: &[u8]) -> Option<usize> {
+    let width = if line.get(6)?.is_ascii_digit() { 7 } else { 6 };
+    let (number, rest) = line.split_at(width);
+    let digits = number.trim_ascii_start();
+    let fits = matches!(rest, [b' ', b' ' | b'+' | b'-', ..])
+        && !digits.is_empty()
+        && digits.iter().all(u8::is_ascii_digit);
+    fits.then_some(width + 1)
+}
+
+/// Whether a hunk that comes with no file name holds nothing but `NAME=value` lines.
+fn is_env_hunk(hunk: &str) -> bool {
+    let bodies = hunk.lines().map_while(|line| {
+        let (length, marker) = prefix(line, true);
+        marker.map(|_| &line[length..])
+    });
+    let mut assigns = false;
+    for body in bodies {
+        if !secret_files::reads_as_env(body) {
+            return false;
+        }
+        assigns |= body.contains('=');
+    }
+    assigns
+}
+
+/// Whether a line of prose introduces a `.env` file: `File: .env`, `=== .env ===` or a fence.
+fn labels_env(line: &str) -> bool {
+    let names_env = |word: &str| {
+        let word = word.trim_matches(['`', '*', ':', '"', '\'', '(', ')', '<', '>']);
+        word != "process.env" && File::named(word).format == Format::Env
+    };
+    line.len() < 200
+        && line.contains("env")
+        && (matches!(line.trim(), "```env" | "```dotenv") || line.split(' ').any(names_env))
+}

@@ -1,0 +1,99 @@
+//! Finds where a value written after a name starts and ends, in any common language.
+
+use std::ops::Range;
+
+use super::files::listed;
+use super::placeholder;
+
+/// Calls that hold their argument as it is, unlike `getenv("NAME")`.
+const WRAPPERS: &str = "some string str from byte bytes secret secretstr secretstring securestring \
+    secretbytes of new into text buffer";
+
+/// The text inside the string literal at `at`, which may be prefixed (`b"…"`), wrapped
+/// (`String::from("…")`), escaped (`\"…\"`), or cut off by the end of the line.
+pub fn quoted(line: &str, at: usize) -> Option<Range<usize>> {
+    let open = (0..3).fold(at, |at, _| after_wrapper(line, at).unwrap_or(at));
+    let rest = &line[open..];
+    let prefix = rest
+        .bytes()
+        .take(3)
+        .take_while(|b| b"brufBRUFLN@#$".contains(b))
+        .count();
+    let quote = ["\"\"\"", "'''", "\\\"", "\\'", "&quot;", "\"", "'", "`"]
+        .into_iter()
+        .find(|quote| rest[prefix..].starts_with(quote))?;
+    let start = open + prefix + quote.len();
+    Some(start..closing(line, start, quote).unwrap_or(line.len()))
+}
+
+/// Where the literal whose text starts at `start` ends.
+pub fn closing(line: &str, start: usize, quote: &str) -> Option<usize> {
+    let bytes = line.as_bytes();
+    let mut at = start;
+    while at < bytes.len() {
+        if bytes[at..].starts_with(quote.as_bytes()) {
+            return Some(at);
+        }
+        at += if bytes[at] == b'\\' { 2 } else { 1 };
+    }
+    None
+}
+
+fn after_wrapper(line: &str, at: usize) -> Option<usize> {
+    let rest = &line[at..];
+    let call = rest.strip_prefix("new ").unwrap_or(rest);
+    let length = call
+        .bytes()
+        .take(40)
+        .take_while(|&b| b.is_ascii_alphanumeric() || b":.[]".contains(&b))
+        .count();
+    let function = call[..length].rsplit([':', '.', ']']).next()?;
+    let wraps = call[length..].starts_with('(') && (length == 0 || listed(WRAPPERS, function));
+    wraps.then(|| line.len() - call.len() + length + 1)
+}
+
+/// The unquoted word at `at`. It ends at a space, a quote, an escape or one of `stops`.
+pub fn bare(line: &str, at: usize, stops: &[u8]) -> Range<usize> {
+    let bytes = line.as_bytes();
+    let mut end = at;
+    while let Some(&byte) = bytes.get(end) {
+        let is_escape =
+            byte == b'\\' && matches!(bytes.get(end + 1), None | Some(b'n' | b'r' | b'"'));
+        if byte.is_ascii_whitespace()
+            || b"\"'`".contains(&byte)
+            || stops.contains(&byte)
+            || is_escape
+        {
+            break;
+        }
+        end += if byte == b'[' {
+            placeholder::length_at_start(&line[end..]).unwrap_or(1)
+        } else {
+            1
+        };
+    }
+    at..end
+}
+
+/// `at` moved past spaces and tabs.
+pub fn after_spaces(line: &str, at: usize) -> usize {
+    at + line.as_bytes()[at..]
+        .iter()
+        .take_while(|b| matches!(b, b' ' | b'\t'))
+        .count()
+}
+
+/// The range of `line[range]` without the characters that `strip` picks from either end.
+pub fn trimmed(line: &str, range: Range<usize>, strip: impl Fn(char) -> bool) -> Range<usize> {
+    let rest = line[range.clone()].trim_start_matches(&strip);
+    let start = range.end - rest.len();
+    start..start + rest.trim_end_matches(&strip).len()
+}
+
+/// The value that runs from `at` to the end of the line, less a trailing ` # comment`.
+pub fn to_line_end(line: &str, at: usize) -> Range<usize> {
+    let end = line[at..]
+        .find(" #")
+        .map_or(line.len(), |comment| at + comment);
+    trimmed(line, at..end, char::is_whitespace)
+}

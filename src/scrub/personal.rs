@@ -1,0 +1,227 @@
+//! Email addresses, phone numbers and the names of home directories.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::files::listed;
+use super::hit::Hit;
+
+const EMAIL: &str = "email";
+const PHONE: &str = "phone";
+const HOME: &str = "home-name";
+
+pub const HOME_KEYWORDS: [&str; 6] = [
+    "/home/",
+    "/users/",
+    "\\users\\",
+    "\\home\\",
+    "\\/users\\/",
+    "\\/home\\/",
+];
+pub const PHONE_WORDS: [&str; 5] = ["phone", "tel", "mobile", "fax", "whatsapp"];
+
+const TOP_LEVELS: &str = "com org net edu gov mil int info biz name pro dev app xyz tech online site cloud email \
+    store shop blog live team company agency digital studio systems solutions group works world space \
+    internal local corp lan";
+const NOT_TOP_LEVELS: &str = "js ts py rs md sh rb cs go kt gz db png jpg jpeg gif svg webp avif ico css scss json \
+    html txt yml yaml toml lock patch diff tgz zip jar mjs cjs tsx jsx service socket timer target pdf";
+/// Accounts of tools and images, and words that stand for any account.
+const NOBODY: &str = "user username users you yourname your-name your_name me name foo bar example test runner \
+    runneradmin ubuntu node app appuser root admin administrator git vagrant ec2-user jenkins circleci travis \
+    docker vscode linuxbrew nonroot shared public default all guest www www-data deploy dev jovyan gradle \
+    postgres site index home";
+
+pub fn is_personal(kind: &str) -> bool {
+    [EMAIL, PHONE, HOME].contains(&kind)
+}
+
+/// Domains set aside for examples, by RFC 2606.
+pub fn is_reserved_domain(domain: &str) -> bool {
+    let mut labels = domain.rsplit('.');
+    labels
+        .next()
+        .is_some_and(|top| listed("example test invalid localhost", top))
+        || labels
+            .next()
+            .is_some_and(|second| second.eq_ignore_ascii_case("example"))
+}
+
+/// The address around `at_sign`, which is `@` or `%40`.
+pub fn email(body: &str, at_sign: Range<usize>) -> Option<Hit<'static>> {
+    let in_domain = |b: &u8| b.is_ascii_alphanumeric() || b".-".contains(b);
+    let after = &body[at_sign.end..];
+    let domain =
+        after[..after.bytes().take(255).take_while(in_domain).count()].trim_end_matches(['.', '-']);
+    let (host, top) = domain.rsplit_once('.')?;
+    let local = local_part(&body[..at_sign.start], at_sign.len() > 1);
+    let range = at_sign.start - local.len()..at_sign.end + domain.len();
+    let (before, after) = (&body[..range.start], &body[range.end..]);
+
+    let is_enclosed = before.ends_with(['<', '"', '\'']) && after.starts_with(['>', '"', '\'']);
+    let is_top_level = top.bytes().all(|b| b.is_ascii_alphabetic())
+        && (listed(TOP_LEVELS, top)
+            || ((top.len() == 2 || is_enclosed && top.len() > 2) && !listed(NOT_TOP_LEVELS, top)));
+    let is_version = host.split(['.', '-']).next().is_some_and(|first| {
+        first
+            .trim_start_matches('v')
+            .bytes()
+            .all(|b| b.is_ascii_digit())
+    }) && host.contains('.');
+    let is_code = after.starts_with(['(', '_'])
+        || listed("this return super", local)
+        || host.starts_with("self");
+    let is_nobody = listed("git hg noreply no-reply", local)
+        || is_reserved_domain(domain)
+        || listed("openssh.com libssh.org", domain);
+    let is_address = !local.is_empty()
+        && !host.is_empty()
+        && is_top_level
+        && !is_version
+        && !is_code
+        && !is_nobody;
+    is_address.then(|| Hit::new(range, EMAIL).echoing_if(false))
+}
+
+fn local_part(before: &str, percent_encoded: bool) -> &str {
+    let is_latin = |c: char| c.is_alphanumeric() && c < '\u{250}';
+    let in_local = |c: char| is_latin(c) || "._+-'".contains(c) || (c == '%' && !percent_encoded);
+    let length: usize = before
+        .chars()
+        .rev()
+        .take(64)
+        .take_while(|&c| in_local(c))
+        .map(char::len_utf8)
+        .sum();
+    let (outside, mut local) = before.split_at(before.len() - length);
+    if outside.ends_with('\\') {
+        local = local.strip_prefix(['n', 'r', 't']).unwrap_or(local);
+    }
+    // An apostrophe belongs to `o'brien`, and otherwise opens a string.
+    if let Some((start, name)) = local.rsplit_once('\'') {
+        let initial = start.rsplit(['.', '\'']).next().unwrap_or(start);
+        local = if listed("o d", initial) { local } else { name };
+    }
+    let local = local.trim_start_matches(['.', '+', '-', '\'']);
+    if local.starts_with('%') { "" } else { local }
+}
+
+/// The account name after the home folder at `folder`, if that starts an absolute path.
+pub fn home_name(body: &str, folder: Range<usize>) -> Option<Hit<'static>> {
+    let before = body[..folder.start].trim_end_matches('\\');
+    let written = body[folder.clone()].trim_matches(['/', '\\']);
+    let has_drive = matches!(before.as_bytes(), [.., b, d, b':'] if d.is_ascii_alphabetic() && !b.is_ascii_alphanumeric())
+        || matches!(before.as_bytes(), [d, b':'] | [.., b'/', d] if d.is_ascii_alphabetic());
+    let mounts = [
+        "file://", "/var", "/usr", "/export", "/Data", "\\n", "\\t", " -I", " -L", " -v",
+    ];
+    let is_absolute = !before.ends_with(|c: char| c.is_alphanumeric() || "._-~@}/*)]".contains(c))
+        || mounts.iter().any(|mount| before.ends_with(mount));
+    // `/users/42` is a route.
+    if !(has_drive || is_absolute && matches!(written, "home" | "Users")) {
+        return None;
+    }
+    let rest = body[folder.end..].trim_start_matches(['\\', '/']);
+    let run = |also: &str| {
+        rest.chars()
+            .take(40)
+            .take_while(|&c| c.is_alphanumeric() || also.contains(c))
+            .map(char::len_utf8)
+            .sum::<usize>()
+    };
+    let spaced = &rest[..run("._- ")];
+    let has_spaces = has_drive
+        && spaced.matches(' ').count() <= 2
+        && rest[spaced.len()..].starts_with(['\\', '/']);
+    let name = if has_spaces {
+        spaced
+    } else {
+        &rest[..run("._-")]
+    }
+    .trim_end_matches(['.', ' ']);
+    let is_file = name
+        .rsplit_once('.')
+        .is_some_and(|(_, end)| listed(NOT_TOP_LEVELS, end) || listed("php vue", end));
+    let is_name = name.starts_with(char::is_alphabetic)
+        && name.len() > 1
+        && !is_file
+        && !listed(NOBODY, name);
+    let start = body.len() - rest.len();
+    is_name.then(|| Hit::new(start..start + name.len(), HOME))
+}
+
+/// What every number that [`phones`] finds without a label contains.
+pub fn phone_punctuation() -> impl Iterator<Item = String> {
+    ["+", "-", ".", ") "]
+        .into_iter()
+        .flat_map(|mark| (0..10).map(move |digit| format!("{mark}{digit}")))
+}
+
+pub fn phones(body: &str, hits: &mut Vec<Hit>) {
+    static PHONES: LazyLock<Regex> = LazyLock::new(|| {
+        let international = r"\+[1-9](?:[ ().-]{0,2}\d){7,14}\b";
+        let north_american =
+            r"(?:\b1[-. ])?(?:\(\d{3}\) ?\d{3}[-. ]|\b\d{3}-\d{3}-|\b\d{3}\.\d{3}\.)\d{4}\b";
+        let labelled = r#"(?i:phone|\btel|mobile|\bfax|whatsapp)(?i:_?(?:number|no))?["' :=>.]{1,6}(\(?\d(?:[ ().-]{0,2}\d){6,14})\b"#;
+        Regex::new(&format!("(?-u){international}|{north_american}|{labelled}"))
+            .expect("the pattern is valid")
+    });
+    if !has_digit_run(body) {
+        return;
+    }
+    for found in PHONES.captures_iter(body.as_bytes()) {
+        let number = found.get(1).unwrap_or_else(|| found.get_match()).range();
+        if is_phone(body, number.clone(), found.get(1).is_some()) {
+            hits.push(Hit::new(number, PHONE));
+        }
+    }
+}
+
+/// Seven digits with only a phone number's punctuation between them: a cheap test to do first.
+fn has_digit_run(body: &str) -> bool {
+    let mut digits = 0;
+    body.bytes().any(|b| {
+        digits = match b {
+            b'0'..=b'9' => digits + 1,
+            b' ' | b'(' | b')' | b'.' | b'-' => digits,
+            _ => 0,
+        };
+        digits >= 7
+    })
+}
+
+fn is_phone(body: &str, range: Range<usize>, labelled: bool) -> bool {
+    let (before, number, after) = (
+        &body[..range.start],
+        &body[range.clone()],
+        &body[range.end..],
+    );
+    let groups: Vec<usize> = number
+        .split(|c: char| !c.is_ascii_digit())
+        .map(str::len)
+        .filter(|&n| n > 0)
+        .collect();
+    let digits: usize = groups.iter().sum();
+    let is_date = groups.starts_with(&[4, 2, 2]);
+    let is_decimal = number.matches('.').count() == 1
+        && !number.starts_with('(')
+        && (groups.len() == 2 || number.contains(' '));
+    let is_sum = number.contains(" -")
+        || number.contains("- ")
+        || number.matches('(').count() != number.matches(')').count();
+    if is_date || is_decimal || is_sum {
+        return false;
+    }
+    let joined = |mark: Option<u8>, beyond: Option<u8>| {
+        matches!(mark, Some(b'-' | b'.')) && beyond.is_some_and(|b| b.is_ascii_alphanumeric())
+    };
+    let (mut back, mut on) = (before.bytes().rev(), after.bytes());
+    let is_part = joined(back.next(), back.next())
+        || joined(on.next(), on.next())
+        || before.ends_with(|c: char| c.is_ascii_alphanumeric() || ")]".contains(c));
+    // Unspaced and short, `+2147483647` is more often an integer.
+    let is_long_enough =
+        digits >= if groups.len() == 1 { 11 } else { 9 } && !number.ends_with("000000");
+    labelled || (!is_part && is_long_enough)
+}

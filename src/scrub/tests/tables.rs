@@ -1,0 +1,159 @@
+//! Single lines: what is masked, to the byte, and what stays.
+
+use fastrand::Rng;
+
+use super::samples::{GENERATED, HARMLESS, PASSWORDS, PERSONAL, TOKENS};
+use super::{adding, blanked, fake, fill, scrub, scrubber};
+
+/// Reports every case that fails, not only the first.
+#[track_caller]
+fn expect_all(cases: impl IntoIterator<Item = (String, String)>) {
+    let wrong = |(text, wanted): (String, String)| {
+        let got = blanked(&text);
+        (got != wanted).then(|| format!("{text}\n  gave {got}"))
+    };
+    let failures: Vec<_> = cases.into_iter().filter_map(wrong).collect();
+    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+}
+
+/// Each line of `table` with `value` in its gap: alone, and in a diff.
+fn planted(table: &str, value: &str) -> Vec<(String, String)> {
+    let forms = |line: &str| [line.to_owned(), adding("notes", line)];
+    table
+        .lines()
+        .flat_map(forms)
+        .map(|wanted| (wanted.replace('█', value), wanted))
+        .collect()
+}
+
+#[test]
+fn provider_tokens_are_masked_whole_and_named() {
+    let mut rng = Rng::with_seed(3);
+    for (kind, shape) in TOKENS.lines().filter_map(|line| line.split_once(' ')) {
+        let token = fill(shape, &mut rng);
+        assert_eq!(
+            scrub(&format!("bot (\"{token}\")")),
+            format!("bot (\"[REDACTED:{kind}-1]\")"),
+            "{shape}"
+        );
+    }
+}
+
+#[test]
+fn passwords_are_masked_in_every_syntax() {
+    let values = [
+        "hunter2",
+        "swordfish",
+        "Tr0ub4dor!x",
+        "S3cr3t@Pa$$",
+        "SuperSecret123",
+        &fake("{a24}"),
+    ];
+    expect_all(
+        values
+            .into_iter()
+            .flat_map(|value| planted(PASSWORDS, value)),
+    );
+}
+
+#[test]
+fn generated_values_are_masked_beside_a_telling_name() {
+    let values = ["{a40}", "{h32}", "{l28}"].map(fake);
+    expect_all(values.iter().flat_map(|value| planted(GENERATED, value)));
+}
+
+#[test]
+fn awkward_passwords_are_masked_whole() {
+    let cases = [
+        ("passphrase = \"█\"", "correct horse battery staple"),
+        ("password = \"█\"", "a\\\"b{9}<z>%q7"),
+        ("password = \"█\"", "pässwörd9"),
+        ("password = \"█", "cut-off-by-git-4"),
+        ("PASSWORD=█", "12345678"),
+        ("DB_PASSWORD=█", "k9;Zq(2&x"),
+        ("amqp://app:█@mq.internal.io/vhost", "p/w#d?9@z"),
+        ("HEROKU_API_KEY=█", "123e4567-e89b-12d3-a456-426614174000"),
+    ];
+    expect_all(
+        cases
+            .into_iter()
+            .flat_map(|(line, value)| planted(line, value)),
+    );
+}
+
+#[test]
+fn personal_data_is_masked() {
+    let case = |line: &str| {
+        let pieces = line.split(['«', '»']).enumerate();
+        let wanted = pieces.map(|(index, piece)| if index % 2 == 1 { "█" } else { piece });
+        (line.replace(['«', '»'], ""), wanted.collect())
+    };
+    expect_all(PERSONAL.lines().map(case));
+}
+
+#[test]
+fn what_only_looks_secret_stays() {
+    let forms = |line: &str| [line.to_owned(), adding("src/app.py", line)];
+    expect_all(
+        HARMLESS
+            .lines()
+            .flat_map(forms)
+            .map(|text| (text.clone(), text)),
+    );
+}
+
+#[test]
+fn a_value_on_a_later_line_is_masked() {
+    let tables = [
+        "password =\n    \"█\";\nname = \"app\"",
+        "env:\n  - name: DB_PASSWORD\n    value: █\n  - name: MODE\n    value: fast",
+        "password: |\n  █\nmode: fast",
+        "kind: Secret\ndata:\n  dsn: █\ntype: Opaque",
+    ];
+    expect_all(tables.map(|wanted| (wanted.replace('█', "hunter2"), wanted.to_owned())));
+}
+
+#[test]
+fn equal_values_share_a_placeholder_across_calls() {
+    let mut scrubber = scrubber();
+    let first = scrubber.scrub("password = 'hunter2'\npasswd = 'hunter3'\nlogin(app, hunter2)");
+    let wanted = "password = '[REDACTED:password-1]'\npasswd = '[REDACTED:password-2]'\nlogin(app, [REDACTED:password-1])";
+    assert_eq!(first.as_str(), wanted);
+    assert_eq!(first.masked().to_string(), "3 password");
+    assert_eq!(
+        scrubber.scrub("try hunter3").as_str(),
+        "try [REDACTED:password-2]"
+    );
+}
+
+#[test]
+fn a_word_used_as_a_password_is_masked_again_only_as_text() {
+    let wanted = adding(
+        "falcon/app.py",
+        "import falcon\npassword = \"█\"\nlogin(\"█\")  \nfalcon.App()",
+    );
+    assert_eq!(blanked(&wanted.replace('█', "falcon")), wanted);
+}
+
+#[test]
+fn a_placeholder_in_the_text_hides_nothing_and_is_not_reused() {
+    let text = "password = \"[REDACTED:password-1]hunter2\"";
+    assert_eq!(
+        scrub(text),
+        "password = \"[REDACTED:password-1][REDACTED:password-2]\""
+    );
+    for token in ["ghp_{a36}", "xoxb-{d12}-{d13}-{l24}"].map(fake) {
+        assert!(!scrub(&format!("[REDACTED:{token}-1]")).contains(&token));
+    }
+}
+
+#[test]
+fn local_masking_leaves_personal_data() {
+    let mut scrubber = scrubber();
+    let text = "/home/alovelace ada@acme.com password = 'hunter2'";
+    scrubber.scrub(text);
+    assert_eq!(
+        scrubber.mask_secrets(None, text),
+        text.replace("hunter2", "[REDACTED:password-1]")
+    );
+}
