@@ -1,15 +1,17 @@
 //! Finds what the change was meant to do. Commit messages are the author's reasoning, and stay out.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use crate::git::Repo;
 use crate::model::change::Scope;
+use crate::plan;
 use crate::sys::{fs, text};
 
 const MAX_BYTES: usize = 256 << 10;
+const MAX_PLAN_BYTES: usize = 16 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
@@ -20,7 +22,7 @@ pub struct Spec {
 
 impl Spec {
     /// The named file, else the pull request's description, else the plan's task.
-    pub fn find(_repo: &Repo, scope: &Scope, file: Option<&Path>) -> Result<Option<Self>> {
+    pub fn find(repo: &Repo, scope: &Scope, file: Option<&Path>) -> Result<Option<Self>> {
         if let Some(file) = file {
             return Self::read(file).map(Some);
         }
@@ -33,7 +35,7 @@ impl Spec {
                 source: "the pull request's description".to_owned(),
                 text: text::shorten(description, MAX_BYTES).into_owned(),
             })),
-            None => Ok(None),
+            None => Self::from_plan(repo, scope),
         }
     }
 
@@ -51,4 +53,51 @@ impl Spec {
             text,
         })
     }
+
+    fn from_plan(repo: &Repo, scope: &Scope) -> Result<Option<Self>> {
+        let Some(path) = active_plan(&repo.root) else {
+            return Ok(None);
+        };
+        // Today's plan says nothing about an older commit or somebody else's branch.
+        if !scope.uncommitted && repo.text(repo.git(["rev-parse", "HEAD"]))? != scope.head {
+            return Ok(None);
+        }
+        let Ok(now) = fs::read_text(&repo.root.join(&path), MAX_PLAN_BYTES) else {
+            return Ok(None);
+        };
+        let path = path.to_string_lossy();
+        // If the change ticks its own task, the plan as it stood on base still has it open.
+        let before = repo.text_at(&scope.base, &path)?;
+        let ticked = before.and_then(|plan| plan::current_task(&plan));
+        let task = ticked.filter(|task| still_holds(&now, task));
+        Ok(task.or_else(|| plan::current_task(&now)).map(|task| Self {
+            source: format!("the open task in {path}"),
+            text: text::shorten(&task, MAX_BYTES).into_owned(),
+        }))
+    }
+}
+
+fn still_holds(plan: &str, task: &str) -> bool {
+    let first = task.lines().next().unwrap_or_default();
+    let title = first.rsplit_once("[ ]").map_or(first, |(_, title)| title);
+    plan.contains(title.trim())
+}
+
+/// The plan that `.harness/active-plan` names, else `PLAN.md`, else the only named plan.
+fn active_plan(root: &Path) -> Option<PathBuf> {
+    let harness = Path::new(".harness");
+    let entries = std::fs::read_dir(root.join(harness)).ok()?.flatten();
+    // A link could lead out of the repository, and the task's text goes to a model.
+    let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+    let names: Vec<String> = files
+        .filter_map(|f| f.file_name().into_string().ok())
+        .collect();
+    let named = |wanted: &str| names.iter().find(|name| name.eq_ignore_ascii_case(wanted));
+    let binding = fs::read_text(&root.join(harness).join("active-plan"), 1024).ok();
+    let bound = binding.and_then(|slug| named(&format!("PLAN-{}.md", slug.trim())));
+    let mut others = names
+        .iter()
+        .filter(|n| n.starts_with("PLAN-") && n.ends_with(".md"));
+    let only = others.next().filter(|_| others.next().is_none());
+    Some(harness.join(bound.or(named("PLAN.md")).or(only)?))
 }

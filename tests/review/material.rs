@@ -50,6 +50,19 @@ fn a_spec_file_is_read_as_people_save_it() {
 }
 
 #[test]
+fn the_plan_gives_the_task_that_the_change_worked_on() {
+    let plan = |first| {
+        format!("### 1. Fix paging\n**Status:** [{first}]\n\n### 2. Add sorting\n**Status:** [ ]\n")
+    };
+    let project = Project::with(&[("src/pager.py", GOOD), (".harness/PLAN.md", &plan(' '))]);
+    project.write("src/pager.py", BROKEN);
+    project.write(".harness/PLAN.md", plan('x'));
+    let text = job_text(&project, &["--", "src"]);
+    assert_contains(&text, "Fix paging");
+    assert_lacks(&text, "Add sorting");
+}
+
+#[test]
 fn a_change_is_reviewed_under_the_rules_and_settings_of_its_base() {
     let project = Project::with(&[
         ("src/pager.py", GOOD),
