@@ -30,7 +30,7 @@ pub use write::{write_all_clear, write_findings};
 pub const MAX_ANSWER_BYTES: usize = 1 << 20;
 
 /// Findings past this many in one answer are dropped with a reason.
-const MAX_FINDINGS: usize = 200;
+const MAX_FINDINGS: usize = 1_000;
 
 /// A pattern that is part of the source, compiled on first use.
 macro_rules! pattern {

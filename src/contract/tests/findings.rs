@@ -404,7 +404,7 @@ fn limits_are_stated() {
         (judgement.findings.len(), judgement.dropped.len()),
         (MAX_FINDINGS, 3)
     );
-    assert!(judgement.dropped[0].detail.contains("at most 200"));
+    assert!(judgement.dropped[0].detail.contains("at most 1000"));
     assert!(
         Sample::pager()
             .why_broken(&"x".repeat(MAX_ANSWER_BYTES + 1))
