@@ -9,7 +9,9 @@ use crate::review::outcome::{Draft, Gap};
 use crate::review::split::{Part, split};
 use crate::review::{material, roles};
 use crate::run::pass::{self, Answer, Pass, Ruling, Step, Task};
+use crate::run::state::Answerer;
 use crate::run::workspace::Workspace;
+use crate::vendor::Backend;
 
 /// About 2,000 lines of diff: a reviewer can still read around every hunk.
 const PART_BYTES: usize = 96 << 10;
@@ -137,9 +139,14 @@ impl Task for Reading<'_> {
 
 /// The change in parts, the same on every pass.
 pub fn parts(pass: &mut Pass) -> Step<Vec<Part>> {
-    pass.once("parts", |workspace| {
-        Ok(split(workspace.change()?, PART_BYTES))
-    })
+    // agy takes its prompt as one argument, which holds 128 KiB.
+    let by_argument = pass.request().answerer == Answerer::Backend(Backend::Agy);
+    let size = if by_argument {
+        PART_BYTES / 2
+    } else {
+        PART_BYTES
+    };
+    pass.once("parts", |workspace| Ok(split(workspace.change()?, size)))
 }
 
 /// Has each reviewer read each part, all at once.
