@@ -5,6 +5,7 @@ use crate::contract::{self, Asked, DiffOnly, Standing};
 use crate::model::change::Change;
 use crate::model::claim::Dropped;
 use crate::model::finding::Finding;
+use crate::review::outcome::ALL_CLEAR;
 
 /// An answer within the contract.
 #[derive(Debug)]
@@ -17,7 +18,7 @@ pub struct Answer {
 }
 
 impl Answer {
-    /// Whether checking left every claim where the model put it.
+    /// Whether checking left every claim where the model put it, and voided nothing.
     pub fn stands_as_written(&self) -> bool {
         let cited = |finding: &Finding| {
             let place = format!("{}:{}", finding.at.path, finding.at.line);
@@ -29,7 +30,8 @@ impl Answer {
                 && !finding.at.in_diff;
             is_lone_test || after.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
         };
-        self.dropped.is_empty() && self.findings.iter().all(cited)
+        let void_all_clear = !self.findings.is_empty() && self.text.contains(ALL_CLEAR);
+        !void_all_clear && self.dropped.is_empty() && self.findings.iter().all(cited)
     }
 }
 

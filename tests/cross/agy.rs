@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::common::{Project, assert_contains, assert_lacks, run};
+use crate::pager;
 use crate::support::{DIFF, all_clear, fake_token, says, true_defect};
 
 fn reason_when(script: &str) -> String {
@@ -162,6 +163,25 @@ fn an_answer_given_with_tools_on_is_refused() {
         "tried to use a tool",
     );
     assert_contains(&reason_when(denied), "auto-denied");
+}
+
+#[test]
+fn being_stopped_still_leaves_the_marker() {
+    let project = Project::empty();
+    project.agy("kill -s TERM $PPID; sleep 600");
+    assert_eq!(project.cross(&[], DIFF).degraded(143), "interrupted");
+}
+
+#[test]
+fn as_first_reviewer_it_sees_the_snapshot_without_the_trees_own_hooks() {
+    let project = Project::with(&[(".agents/hooks.json", "{}"), ("src/pager.py", pager::GOOD)]);
+    project.write("src/pager.py", pager::BROKEN);
+    let look = r#"find . -type f | sort > "$HOME/seen""#;
+    project.agy(&format!("{look}\n{}", says(pager::ALL_CLEAR)));
+    project.gainsay(&["review", "--with", "agy"]).expect_code(0);
+    let seen = fs::read_to_string(project.home.join("seen")).unwrap();
+    assert_contains(&seen, "./src/pager.py\n");
+    assert_lacks(&seen, "./.agents/hooks.json");
 }
 
 #[test]

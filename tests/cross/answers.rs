@@ -83,6 +83,15 @@ fn a_wrong_line_is_corrected_and_an_invented_finding_dropped() {
 }
 
 #[test]
+fn an_all_clear_beside_a_finding_is_void() {
+    let answer = format!("{}\n{}", true_defect(), all_clear("src/pager.py"));
+    assert_lacks(
+        &answered(&answer, DIFF).expect_code(0).stdout,
+        "NO ISSUES FOUND",
+    );
+}
+
+#[test]
 fn citations_are_checked_however_the_diff_was_pasted() {
     let plain = DIFF.split_once("100644\n").unwrap().1;
     let materials = [

@@ -88,6 +88,25 @@ fn the_degraded_marker_reaches_the_report_whatever_the_agent_says() {
 }
 
 #[test]
+fn where_the_sandbox_keeps_it_from_saving_it_degrades_until_it_is_excluded() {
+    isolated(|| {
+        let mut project = project_with_agy(ALL_CLEAR);
+        project.git(&["worktree", "add", "-q", "../linked"]);
+        project.root = project.outer.join("linked/src");
+        project.write("pager.py", pager::BROKEN);
+        let typed = format!("{COMMAND} --cross");
+        let host = Host::new(&project).sandboxed();
+        assert_contains(
+            &host.run(&typed, coordinate(agents)).text,
+            "CROSS-REVIEW-DEGRADED",
+        );
+        let sandbox = json!({ "enabled": true, "excludedCommands": ["cross-review:*"] });
+        let host = host.settings(json!({ "sandbox": sandbox }));
+        assert_contains(&host.run(&typed, coordinate(agents)).text, ": agrees");
+    });
+}
+
+#[test]
 fn the_agent_can_run_nothing_else_and_its_own_review_does_not_count() {
     isolated(|| {
         let project = project_with_agy(ALL_CLEAR);
@@ -157,15 +176,13 @@ fn only_a_yes_to_the_question_that_names_the_vendor_sends_code() {
             ("No", "Google", "you declined"),
             ("Yes", "a friend", "without your word"),
         ];
+        let offer = Regex::new(r"Send this code.*Google.*\?").unwrap();
         for (answer, named, ending) in cases {
             let project = project_with_agy(ALL_CLEAR);
             let mut rest = coordinate(agents);
             let model = |request: &Request| match (request.is_main(), request.turn) {
                 (true, 0) => {
-                    let (offer, note) = (
-                        Regex::new(r"Send this code.*Google.*\?").unwrap(),
-                        request.everything(),
-                    );
+                    let note = request.everything();
                     let question = offer.find(&note).unwrap().as_str().replace("Google", named);
                     let options =
                         ["Yes", "No"].map(|label| json!({ "label": label, "description": label }));

@@ -60,7 +60,8 @@ impl Cli {
         let answer = |request: &mut tiny_http::Request| {
             let mut body = String::new();
             request.as_reader().read_to_string(&mut body).unwrap();
-            if body.is_empty() {
+            // gemini asks a small model which model to use, and does without an answer.
+            if body.is_empty() || request.url().contains(":generateContent") {
                 return Response::from_string("").with_status_code(404);
             }
             let (status, kind, text) = match (step(log.len()), self) {
@@ -101,7 +102,6 @@ impl Cli {
                 ".gemini/settings.json",
                 json!({
                     "security": { "auth": { "selectedType": "gemini-api-key" } },
-                    "model": { "name": "gemini-2.5-pro" },
                     "telemetry": { "enabled": false },
                     "privacy": { "usageStatisticsEnabled": false },
                     "hooks": hooks(project),

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::commands::options::current_repo;
 use super::out;
@@ -15,7 +16,7 @@ use crate::run::Run;
 use crate::run::steps::second_opinion::parcel::Parcel;
 use crate::scrub::Scrubber;
 use crate::settings::Settings;
-use crate::sys::reaper::supervise;
+use crate::sys::reaper;
 use crate::sys::text::{one_line, printable};
 use crate::vendor::Backend;
 
@@ -90,6 +91,20 @@ fn run() -> Result<(), Degraded> {
     supervise();
     let reviewer = args.reviewer(&settings)?;
     show(&consult(&material, &reviewer, &settings.scrub, &note).0?)
+}
+
+/// Being told to stop ends the calls in flight, and still leaves the marker.
+fn supervise() {
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        let marker = format!("{}\n", Degraded::NoReview("interrupted".to_owned()));
+        let stdout = std::io::stdout();
+        let print = move || {
+            let _ = rustix::io::write(&stdout, marker.as_bytes());
+        };
+        // SAFETY: the handler makes one write(2), of bytes that it already owns.
+        let _ = unsafe { signal_hook::low_level::register(signal, print) };
+    }
+    reaper::supervise();
 }
 
 fn carry(id: &str) -> anyhow::Result<Result<Opinion, Degraded>> {

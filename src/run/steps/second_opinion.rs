@@ -143,6 +143,18 @@ pub fn merge(opinion: Opinion, draft: &mut Draft) {
     draft.second_opinion = Some(shown);
 }
 
+/// For the end of every recipe: one that takes no second opinion says so when `--cross` asked.
+pub fn account_for(pass: &Pass, draft: &mut Draft) {
+    let wanted = matches!(pass.request().cross, Choice::Wanted(_));
+    let asked = pass.state.jobs.iter().any(|job| job.role == Reviewer::ROLE);
+    if wanted && !asked && draft.second_opinion.is_none() {
+        merge(
+            Opinion::Skipped("this review had no step for one".to_owned()),
+            draft,
+        );
+    }
+}
+
 struct Consultation<'a> {
     material: &'a dyn Material,
     model: String,

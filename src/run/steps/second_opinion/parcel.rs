@@ -2,6 +2,7 @@
 //! transport, and the result waits there for the caller, so that no model retypes either.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,7 @@ use crate::settings::Settings;
 use crate::sys::stored::{self, Loaded, Stored};
 
 const PREFIX: &str = "solo-";
+const KEPT_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "holds", content = "text", rename_all = "kebab-case")]
@@ -40,6 +42,7 @@ impl Parcel {
             material += &latest_change(repo)?;
         }
         let parcel = Self::at(repo, &format!("{PREFIX}{:016x}", fastrand::u64(..)));
+        remove_abandoned(repo);
         stored::save(&parcel.path, &Contents::Material(material))?;
         Ok(parcel)
     }
@@ -54,10 +57,7 @@ impl Parcel {
     }
 
     fn at(repo: &Repo, id: &str) -> Self {
-        let path = repo
-            .work_dir()
-            .join("second-opinions")
-            .join(format!("{id}.json"));
+        let path = folder(repo).join(format!("{id}.json"));
         Self {
             id: id.to_owned(),
             path,
@@ -97,6 +97,24 @@ impl Parcel {
             Loaded::Found(Contents::Result(result)) => Some(result),
             _ => None,
         })
+    }
+}
+
+fn folder(repo: &Repo) -> PathBuf {
+    repo.work_dir().join("second-opinions")
+}
+
+/// A parcel whose agent never came back holds unscrubbed code.
+fn remove_abandoned(repo: &Repo) {
+    for entry in std::fs::read_dir(folder(repo))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let modified = entry.metadata().and_then(|meta| meta.modified());
+        if modified.is_ok_and(|at| at.elapsed().is_ok_and(|age| age > KEPT_FOR)) {
+            let _ = std::fs::remove_file(entry.path());
+        }
     }
 }
 
