@@ -6,13 +6,16 @@ mod callers;
 mod codebase;
 mod dangling;
 mod history;
+pub mod hollow;
 mod impact;
 mod long;
 mod modules;
 mod place;
+mod references;
 mod removed;
 mod reverts;
 mod secrets;
+pub mod untested;
 
 use std::collections::{BTreeMap, BTreeSet};
 

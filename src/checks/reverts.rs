@@ -48,9 +48,6 @@ pub fn check(repo: &Repo, scope: &Scope, change: &Change, checked: &mut Checked)
         return Ok(());
     }
     let said = history::what_it_says(repo, scope)?;
-    if announces_a_revert(&said) {
-        return Ok(());
-    }
     if files.len() > MAX_FILES {
         files.sort_by_key(|file| Language::of(&file.path).is_none() || is_test_path(&file.path));
         let left = count(files.split_off(MAX_FILES).len(), "file");
@@ -69,15 +66,24 @@ pub fn check(repo: &Repo, scope: &Scope, change: &Change, checked: &mut Checked)
             "The check of silent reverts stopped after {MAX_BLAMES} suspects"
         ));
     }
-    report(repo, scope, change, &suspects, checked)
+    report(
+        repo,
+        scope,
+        change,
+        &suspects,
+        announces_a_revert(&said),
+        checked,
+    )
 }
 
 /// Keeps the suspects whose lines that very commit wrote: the same text elsewhere is no revert.
+/// An `announced` revert is still a fact, since the word may have been about something else.
 fn report(
     repo: &Repo,
     scope: &Scope,
     change: &Change,
     suspects: &[Suspect],
+    announced: bool,
     checked: &mut Checked,
 ) -> Result<()> {
     let mut places = Places::new(change)?;
@@ -105,7 +111,11 @@ fn report(
         reported.insert((&file.path, commit));
         let named = format!("commit {} (\"{}\")", &commit[..12], origin.subject);
         match restored {
-            Some(line) if !meant_to_be_undone(&origin.subject) && !is_test_path(&file.path) => {
+            Some(line)
+                if !announced
+                    && !meant_to_be_undone(&origin.subject)
+                    && !is_test_path(&file.path) =>
+            {
                 checked.add_finding(
                     &file.path,
                     finding(places.in_hunk(file, hunk, Side::New, *line), origin, &named),
@@ -240,6 +250,8 @@ fn announces_a_revert(said: &str) -> bool {
         "switch back",
         "put back",
         "bring back",
+        "add back",
+        "reintroduce",
         "restore",
         "reapply",
         "reland",

@@ -5,10 +5,44 @@ use std::borrow::Cow;
 use super::node::At;
 use super::{Language, Source};
 
-/// `None` when either text cannot be parsed without guessing.
+/// Imports, and what TypeScript erases.
+const DECLARATIONS: &[&str] = &[
+    "use_declaration",
+    "import_statement",
+    "import_from_statement",
+    "future_import_statement",
+    "import_declaration",
+    "package_clause",
+    "interface_declaration",
+    "type_alias_declaration",
+    "ambient_declaration",
+    "function_signature",
+    "type_annotation",
+];
+
+/// Whether only comments and formatting differ. `None` when a text cannot be parsed without guessing.
 pub fn same_code(path: &str, old: &str, new: &str) -> Option<bool> {
-    let parse = |text| Source::parse(path, text).filter(|source| !source.has_errors());
-    Some(parse(old)?.tokens() == parse(new)?.tokens())
+    same_without(path, [old, new], |_| false)
+}
+
+/// [`same_code`], but imports and TypeScript's types may differ too.
+pub fn same_statements(path: &str, old: &str, new: &str) -> Option<bool> {
+    same_without(path, [old, new], is_declaration)
+}
+
+fn same_without(path: &str, texts: [&str; 2], skipped: fn(At) -> bool) -> Option<bool> {
+    let [old, new] =
+        texts.map(|text| Source::parse(path, text).filter(|source| !source.has_errors()));
+    Some(old?.tokens(skipped) == new?.tokens(skipped))
+}
+
+pub(super) fn is_declaration(at: At) -> bool {
+    let exported = at
+        .field("declaration")
+        .filter(|_| at.kind() == "export_statement");
+    // `import "./polyfill"` is there for what it does.
+    let for_effect = || at.field("source").is_some() && at.child_of_kind("import_clause").is_none();
+    DECLARATIONS.contains(&exported.unwrap_or(at).kind()) && !for_effect()
 }
 
 #[derive(PartialEq)]
@@ -19,13 +53,13 @@ enum Token<'a> {
 }
 
 impl Source {
-    fn tokens(&self) -> Vec<Token<'_>> {
+    fn tokens(&self, skipped: fn(At) -> bool) -> Vec<Token<'_>> {
         let mut tokens = Vec::new();
         // The depths of the open nodes that count, which leaves out redundant parentheses.
         let mut open: Vec<usize> = Vec::new();
         self.root().walk(|at, depth| {
             while open.pop_if(|outer| *outer >= depth).is_some() {}
-            if is_comment(at, self.language) || is_layout(at, self.language) {
+            if is_comment(at, self.language) || is_layout(at, self.language) || skipped(at) {
                 return false;
             }
             if is_string(at) {

@@ -64,6 +64,7 @@ pub fn is_test_path(path: &str) -> bool {
     const FOLDERS: &[&str] = &[
         "test",
         "tests",
+        "spec",
         "__tests__",
         "__mocks__",
         "__snapshots__",

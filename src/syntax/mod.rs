@@ -18,7 +18,7 @@ use std::cell::OnceCell;
 
 use tree_sitter::{Node, Parser, Tree};
 
-pub use compare::same_code;
+pub use compare::{same_code, same_statements};
 pub use definitions::{Definition, DefinitionKind};
 pub use language::{Language, is_test_path};
 pub use mentions::{Import, Mention, Role, is_word_at};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::compare::is_comment;
+use super::compare::{is_comment, is_declaration};
 use super::node::At;
 use super::{Language, Source};
 
@@ -14,20 +14,6 @@ const BLOCKS: &[&str] = &[
     "module",
     "program",
     "source_file",
-];
-
-/// Imports, and what TypeScript erases.
-const DECLARATIONS: &[&str] = &[
-    "use_declaration",
-    "import_statement",
-    "import_from_statement",
-    "future_import_statement",
-    "import_declaration",
-    "package_clause",
-    "interface_declaration",
-    "type_alias_declaration",
-    "ambient_declaration",
-    "function_signature",
 ];
 
 /// A file without one of its statements.
@@ -42,12 +28,7 @@ impl Source {
     pub fn running_lines(&self) -> BTreeSet<u32> {
         let mut lines = BTreeSet::new();
         self.root().walk(|at, depth| {
-            let exported = at
-                .field("declaration")
-                .filter(|_| at.kind() == "export_statement");
-            if is_comment(at, self.language)
-                || DECLARATIONS.contains(&exported.unwrap_or(at).kind())
-            {
+            if is_comment(at, self.language) || is_declaration(at) {
                 return false;
             }
             let is_leaf = at.node.child_count() == 0 || at.kind().contains("string");

@@ -194,3 +194,15 @@ fn deep_nesting_overflows_no_stack() {
     assert_eq!(parse("a.js", &text).mentions("f").len(), 1);
     assert_eq!(same_code("a.js", &text, "x = 1"), Some(false));
 }
+
+#[test]
+fn imports_and_erased_types_are_no_statements() {
+    let old = "const f = (a) => a\n";
+    let typed = "import type { T } from './t'\nexport interface I {}\nconst f = (a: T): T => a\n";
+    assert_eq!(same_statements("a.ts", old, typed), Some(true));
+    assert_eq!(same_code("a.ts", old, typed), Some(false));
+    assert_eq!(
+        same_statements("a.ts", old, &format!("import './polyfill'\n{old}")),
+        Some(false)
+    );
+}

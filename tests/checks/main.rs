@@ -4,10 +4,13 @@
 mod common;
 
 mod callers;
+mod hollow;
 mod jobs;
 mod removed;
 mod reverts;
 mod secrets;
+mod toolchains;
+mod untested;
 
 use common::Project;
 use serde_json::Value;
