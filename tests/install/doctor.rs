@@ -30,7 +30,6 @@ fn assert_problem(doctor: &Ran, name: &str, detail: &str, remedy: &str) {
 }
 
 #[test]
-#[ignore = "needs evidence-tracker"]
 fn it_follows_the_plugin_from_absent_to_healthy_to_disabled() {
     isolated(|| {
         let project = Project::empty();
@@ -135,4 +134,13 @@ fn it_finds_bad_settings_and_a_chosen_backend_that_is_absent() {
     assert_contains(&text, "PROBLEM  settings");
     assert_contains(&text, "fix: correct");
     assert_lacks(&text, "\u{1b}");
+}
+
+#[test]
+fn it_says_when_tests_would_run_unconfined() {
+    let project = Project::empty();
+    project.stand_in("claude", "echo '[]'");
+    project.user_settings("[prove]\nsandbox = \"off\"\n");
+    let sandbox = check(&project.gainsay(&JSON), "sandbox");
+    assert_contains(sandbox["detail"].as_str().unwrap(), "unconfined");
 }

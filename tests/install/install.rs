@@ -8,7 +8,6 @@ use crate::host::{Host, isolated};
 use crate::support::*;
 
 #[test]
-#[ignore = "needs evidence-tracker"]
 fn the_binaries_alone_give_a_working_plugin() {
     isolated(|| {
         let project = Project::empty();
@@ -110,7 +109,6 @@ fn uninstalling_undoes_it_and_keeps_what_is_the_users() {
 }
 
 #[test]
-#[ignore = "needs evidence-tracker"]
 fn a_binary_removed_later_blocks_nothing_and_is_announced() {
     isolated(|| {
         let project = Project::empty();

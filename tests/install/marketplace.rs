@@ -63,7 +63,6 @@ fn upload_pack(
 }
 
 #[test]
-#[ignore = "needs evidence-tracker"]
 fn from_git_it_names_the_command_to_run_and_works_once_that_is_done() {
     isolated(|| {
         let project = Project::empty();
@@ -88,7 +87,6 @@ fn from_git_it_names_the_command_to_run_and_works_once_that_is_done() {
 }
 
 #[test]
-#[ignore = "needs evidence-tracker"]
 fn install_takes_over_from_the_git_marketplace() {
     isolated(|| {
         let project = Project::empty();

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{Check, Subject};
+use crate::prove;
 use crate::settings::{self, PROJECT_FILE, Settings};
 use crate::setup::programs::{BINARIES, at_least, on_path, version_of};
 use crate::setup::{REINSTALL, VERSION};
@@ -56,7 +57,8 @@ fn binary(name: &'static str, path: &Path) -> Check {
     }
 }
 
-pub fn settings_and_backends(subject: &Subject) -> Vec<Check> {
+/// The settings, and the checks that depend on them.
+pub fn as_configured(subject: &Subject) -> Vec<Check> {
     let project_file = subject.project.join(PROJECT_FILE);
     let (check, settings) = match load(&project_file) {
         Ok(settings) => (Check::ok("settings", in_use(&project_file)), settings),
@@ -68,6 +70,7 @@ pub fn settings_and_backends(subject: &Subject) -> Vec<Check> {
     };
     vec![
         check,
+        sandbox(&settings),
         chosen_backend("review.with", settings.review.with.as_deref()),
         chosen_backend("cross.with", settings.cross.with.as_deref()),
         second_vendors(),
@@ -92,6 +95,15 @@ fn in_use(project_file: &Path) -> String {
         return "no settings file, so the defaults apply".into();
     }
     present.join(" and ")
+}
+
+fn sandbox(settings: &Settings) -> Check {
+    let status = prove::sandbox_status(&settings.prove);
+    if status.usable {
+        return Check::ok("sandbox", status.line);
+    }
+    let detail = "findings' tests will not be run";
+    Check::warning("sandbox", detail, status.line)
 }
 
 fn chosen_backend(key: &'static str, setting: Option<&str>) -> Check {

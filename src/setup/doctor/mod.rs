@@ -16,7 +16,7 @@ const EXAMINATIONS: &[fn(&Subject) -> Vec<Check>] = &[
     machine::git,
     machine::binaries,
     plugin::in_host,
-    machine::settings_and_backends,
+    machine::as_configured,
 ];
 
 /// What every examination may look at.
