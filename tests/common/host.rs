@@ -34,8 +34,9 @@ use crate::common::{CROSS_REVIEW, EVIDENCE_TRACKER, GAINSAY, Project, Ran, run, 
 
 pub const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 pub const BINARIES: [&str; 3] = [GAINSAY, CROSS_REVIEW, EVIDENCE_TRACKER];
-const PLUGIN_PARTS: [&str; 7] = [
+const PLUGIN_PARTS: [&str; 8] = [
     ".claude-plugin",
+    "LICENSE",
     "agents",
     "commands",
     "hooks",
