@@ -59,7 +59,7 @@ def classify(error: BaseException, frames: list[traceback.FrameSummary]) -> str:
 
 def record_error(file: str, name: str, error: BaseException, output: str | None = None) -> None:
     everywhere = traceback.extract_tb(error.__traceback__)
-    frames = [frame for frame in everywhere if frame.filename.startswith(TREE)]
+    frames = [f for f in everywhere if f.filename.startswith(TREE) and "/site-packages/" not in f.filename]
     lines = traceback.format_list(frames) + traceback.format_exception_only(type(error), error)
     record(file, name, classify(error, frames), output or "".join(lines))
 
@@ -82,7 +82,7 @@ def run_pytest() -> int:
         def pytest_cmdline_main(self, config: Any) -> None:
             # Workers of pytest-xdist would not have this plugin.
             if hasattr(config.option, "numprocesses"):
-                config.option.numprocesses = 0
+                config.option.numprocesses, config.option.dist, config.option.tx = 0, "no", []
 
         def pytest_collection_modifyitems(self, items: list[Any]) -> None:
             items[:] = [i for i in items if wanted(i.name.split("[")[0], getattr(i, "obj", None))]
@@ -102,7 +102,6 @@ def run_pytest() -> int:
                 no_fixture = type(error).__name__ == "FixtureLookupError"
                 record_error(file, name, error, report.longreprtext if no_fixture else None)
 
-    pytest.hookimpl(tryfirst=True)(Recorder.pytest_cmdline_main)
     options = ["-q", "--maxfail=0", "--continue-on-collection-errors"]
     status = int(pytest.main([*options, FILE] if FILE else options, plugins=[Recorder()]))
     internal_or_usage_error = status in (3, 4)

@@ -141,7 +141,7 @@ impl Printed {
             let output = format!("{}\nthe run {}", output().trim_end(), self.ending);
             cases.push(Case::new(Case::WHOLE_RUN, Status::Failed, output));
         }
-        Reading::of(cases)
+        Reading::Ran(cases)
     }
 }
 
@@ -246,12 +246,19 @@ impl Runner {
     }
 
     pub fn read(&self, printed: &Printed, tests: &Tests) -> Reading {
-        match self {
+        let reading = match self {
             Self::Cargo => cargo::read(printed, tests),
             Self::Go => go::read(printed, tests),
             Self::Python => python::read(printed),
             Self::JavaScript(flavour) => node::read(*flavour, printed, tests),
             Self::Command(_) => command::read(printed, tests),
+        };
+        // One file that cannot load is a red test in a suite, and no reason to discard the rest.
+        let suite_ran = tests.pick == Pick::Suite
+            && !reading.names(|status| status == Status::Passed).is_empty();
+        match reading {
+            Reading::Ran(cases) if !suite_ran => Reading::of(cases),
+            reading => reading,
         }
     }
 }
