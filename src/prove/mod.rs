@@ -17,6 +17,5 @@ mod workbench;
 pub use outcome::{Outcome, Run};
 pub use proof::Proved;
 pub use sandbox::{SandboxStatus, sandbox_status};
-pub use source::is_test_path;
 pub use suite::{Edit, Selection};
 pub use workbench::Workbench;

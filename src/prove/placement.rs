@@ -8,8 +8,9 @@ use regex::Regex;
 use super::output::pattern;
 use super::runner::{Pick, Tests};
 use super::scratch::{Layout, inside_path, join, parent};
-use super::source::{Language, Source, dedent, descendants, file_name, is_test_path};
+use super::source::{Source, dedent, descendants, file_name};
 use crate::model::claim::TestFile;
+use crate::syntax::{Language, is_test_path};
 use crate::sys::text::{decode, one_line, shorten, size};
 
 const MAX_CODE: usize = 256 << 10;

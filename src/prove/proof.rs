@@ -7,12 +7,13 @@ use super::outcome::{Blame, Outcome, Reading, Run};
 use super::placement::{Placement, Snippet, placements};
 use super::runner::{Pick, Runner};
 use super::scratch::{Item, Layout};
-use super::source::{Source, is_test_path};
+use super::source::Source;
 use super::vacuous;
 use super::verdict::{self, Verdict, inconclusive};
 use super::workbench::{Attempt, Side, Workbench};
 use crate::model::claim::TestFile;
 use crate::model::finding::{Proof, ProofResult};
+use crate::syntax::is_test_path;
 
 /// How many runs must agree, on head and on base.
 const RUNS: (usize, usize) = (2, 1);

@@ -6,27 +6,7 @@ use regex::Regex;
 use tree_sitter::{Node, Parser, Tree};
 
 use super::output::pattern;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    Rust,
-    Python,
-    /// With TypeScript.
-    JavaScript,
-    Go,
-}
-
-impl Language {
-    pub fn of(path: &str) -> Option<Self> {
-        match path.rsplit_once('.')?.1 {
-            "rs" => Some(Self::Rust),
-            "py" => Some(Self::Python),
-            "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => Some(Self::JavaScript),
-            "go" => Some(Self::Go),
-            _ => None,
-        }
-    }
-}
+use crate::syntax::Language;
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
@@ -36,16 +16,6 @@ pub fn is_typescript(path: &str) -> bool {
     [".ts", ".mts", ".cts", ".tsx"]
         .iter()
         .any(|end| path.ends_with(end))
-}
-
-/// Whether the file is there for testing alone, by the conventions of its name and folder.
-pub fn is_test_path(path: &str) -> bool {
-    static TEST: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(^|/)(tests?|__tests__|specs?|testdata)/|(^|/)(test[_-][^/]*|tests?|conftest|[^/]*[._-](tests?|spec))\.\w+$",
-        )
-    });
-    TEST.is_match(path)
 }
 
 /// A parsed piece of source.
@@ -189,21 +159,5 @@ mod tests {
         assert_eq!(names("x_test.go", go), ["TestA"]);
         let script = "describe('d', () => { it.each([1])('a %i', () => re.test('no')) })";
         assert_eq!(names("x.ts", script), ["a %i"]);
-    }
-
-    #[test]
-    fn test_files_are_told_from_source_files() {
-        for path in [
-            "tests/a.rs",
-            "src/tests.rs",
-            "a_test.go",
-            "a.spec.ts",
-            "p/test_a.py",
-        ] {
-            assert!(is_test_path(path), "{path}");
-        }
-        for path in ["src/lib.rs", "src/contest.py", "latest/a.js", "testing.py"] {
-            assert!(!is_test_path(path), "{path}");
-        }
     }
 }

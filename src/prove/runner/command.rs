@@ -9,7 +9,7 @@ use super::{Plan, Planned, Printed, Request, Tests, cargo, diagnosis, go, node_m
 use crate::prove::installed::{Tools, on_path};
 use crate::prove::outcome::{Blame, Case, Reading, Status};
 use crate::prove::output::pattern;
-use crate::prove::source::Language;
+use crate::syntax::Language;
 use crate::sys::process::Ending;
 
 pub const PLACEHOLDER: &str = "{test}";

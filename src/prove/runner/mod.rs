@@ -15,8 +15,9 @@ use super::installed::{Installed, Tools};
 use super::outcome::{Blame, Case, Reading, Status};
 use super::output::without_colour;
 use super::scratch::{Dirs, Layout, join};
-use super::source::{Language, file_name, is_test_path};
+use super::source::file_name;
 use crate::settings::prove::Prove;
+use crate::syntax::{Language, is_test_path};
 use crate::sys::process::{Ending, Finished};
 
 #[derive(Debug, Clone, PartialEq, Eq)]

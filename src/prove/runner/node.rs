@@ -16,7 +16,8 @@ use crate::prove::installed::Tools;
 use crate::prove::outcome::{Blame, Case, Reading, Status};
 use crate::prove::output::{pattern, without_colour};
 use crate::prove::scratch::{Item, Layout, join};
-use crate::prove::source::{Language, file_name, is_typescript};
+use crate::prove::source::{file_name, is_typescript};
+use crate::syntax::Language;
 
 const MANIFEST: &str = "package.json";
 const REPORTER: &str = include_str!("reporter.mjs");

@@ -27,7 +27,7 @@ const ENVIRONMENTS: [&str; 4] = [".venv", "venv", "env", ".env"];
 const MAX_READ: usize = 1 << 20;
 
 pub fn project<'a>(layout: &Layout, path: &'a str) -> &'a str {
-    let is_tests = |dir: &&str| crate::prove::is_test_path(&join(dir, "x"));
+    let is_tests = |dir: &&str| crate::syntax::is_test_path(&join(dir, "x"));
     layout
         .folders_with(path, &MARKERS)
         .into_iter()

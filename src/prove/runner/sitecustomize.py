@@ -32,7 +32,9 @@ def _redirect() -> None:
     for holder in [*modules, *sys.meta_path]:
         for attribute in ("MAPPING", "NAMESPACES", "_redirections"):
             table = getattr(holder, attribute, None)
-            for key, old in table.items() if isinstance(table, dict) else ():
+            if not isinstance(table, dict):
+                continue
+            for key, old in table.items():
                 table[key] = moved(old) if isinstance(old, str) else [moved(p) for p in old]
 
 

@@ -15,7 +15,8 @@ use tree_sitter::Node;
 use self::names::HARNESS;
 use self::shapes::{bound_by, is_literal, is_member, is_name, is_scalar, is_statement, is_string};
 use super::output::pattern;
-use super::source::{Language, Source, descendants, file_name, is_test_path};
+use super::source::{Source, descendants, file_name};
+use crate::syntax::{Language, is_test_path};
 
 /// Why the test proves nothing, if that can be told from its text. `paths` are the project's files.
 pub fn reason<'a>(source: &Source, paths: impl Iterator<Item = &'a str>) -> Option<&'static str> {

@@ -9,7 +9,8 @@ use tree_sitter::Node;
 use super::Test;
 use super::shapes::{bound_by, is_member, is_name, is_string};
 use crate::prove::output::pattern;
-use crate::prove::source::{Language, descendants};
+use crate::prove::source::descendants;
+use crate::syntax::Language;
 
 /// Names that come from the test framework, and are no input to an assertion.
 pub const HARNESS: &str = "assert assert_eq assert_ne debug_assert expect self t len";
