@@ -19,7 +19,7 @@ const SMALL: usize = 4096;
 const EVERYDAY: &str = "password passwd secret secrets token admin administrator root user username guest test \
     tests testing demo default local localhost postgres postgresql mysql mariadb redis mongo mongodb \
     rabbitmq elastic minio docker oracle system server client public private hello world invalid valid \
-    wrong value true false none null 1234 12345 123456";
+    wrong other another config credentials value true false none null 1234 12345 123456";
 
 #[derive(Default)]
 pub struct Echoes {
@@ -126,6 +126,8 @@ fn is_echo(line: &Line, start: usize, end: usize) -> bool {
     let is_text = line.file.format != Format::Code
         || before.ends_with(quotes)
         || after.starts_with(quotes)
-        || is_comment(&line.body[..line.body.floor_char_boundary(200)]);
-    stands_alone && !is_joined && is_text
+        || is_comment(line.body);
+    // A short word is too likely to be there for its ordinary meaning, less so as a whole string.
+    let is_string = before.ends_with(quotes) && after.starts_with(quotes);
+    stands_alone && !is_joined && is_text && value.len() >= if is_string { 6 } else { 8 }
 }

@@ -28,7 +28,7 @@ pub struct File {
 }
 
 const CODE: &str = "c cc cjs clj cpp cs cts cxx dart erl ex exs fs go h hpp hs java jl js jsx kt kts lua \
-    m mjs ml mm mts php pl pm proto py pyi r rb rs scala svelte swift ts tsx vue zig";
+    m map mjs ml mm mts php pl pm proto py pyi r rb rs scala svelte swift ts tsx vue zig";
 const CONFIG: &str = "bash bat cfg cmd cnf conf config dockerfile fish ini mk properties service sh \
     tfvars toml yaml yml zsh";
 const CONFIG_NAMES: &str = "dockerfile containerfile makefile config bashrc zshrc profile";

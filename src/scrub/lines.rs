@@ -84,12 +84,13 @@ impl<'t> Lines<'t> {
             .strip_prefix("diff --")
             .or_else(|| line.strip_prefix("Index: "))
         {
+            let has_dot = paths.contains('.');
             self.named = paths
                 .split(' ')
                 .skip(usize::from(line.starts_with('d')))
                 .fold(None, |file, path| {
                     // Of a name with spaces, only the last word says anything.
-                    let telling = path.contains('.') || !paths.contains('.');
+                    let telling = path.contains('.') || !has_dot;
                     if telling {
                         Some(with_path(file, path))
                     } else {

@@ -74,7 +74,7 @@ pub fn classify(name: &str) -> Option<Class> {
     let mut all: Vec<&str> = words(name)
         .filter(|word| !word.as_bytes()[0].is_ascii_digit())
         .collect();
-    let is_hash = all.iter().any(|word| listed("hashed", word));
+    let is_hash = all.iter().any(|word| listed("hashed digested", word));
     while all.last().is_some_and(|word| listed(QUALIFIERS, word)) {
         all.pop();
     }

@@ -31,7 +31,7 @@ const NOT_TOP_LEVELS: &str = "js ts py rs md sh rb cs go kt gz db png jpg jpeg g
 const NOBODY: &str = "user username users you yourname your-name your_name me name foo bar example test runner \
     runneradmin ubuntu node app appuser root admin administrator git vagrant ec2-user jenkins circleci travis \
     docker vscode linuxbrew nonroot shared public default all guest www www-data deploy dev jovyan gradle \
-    postgres site index home";
+    postgres github gitlab site index home";
 
 pub fn is_personal(kind: &str) -> bool {
     [EMAIL, PHONE, HOME].contains(&kind)
@@ -119,7 +119,9 @@ pub fn home_name(body: &str, folder: Range<usize>) -> Option<Hit<'static>> {
     let is_absolute = !before.ends_with(|c: char| c.is_alphanumeric() || "._-~@}/*)]".contains(c))
         || mounts.iter().any(|mount| before.ends_with(mount));
     // `/users/42` is a route.
-    if !(has_drive || is_absolute && matches!(written, "home" | "Users")) {
+    let is_home =
+        matches!(written, "home" | "Users") || before.ends_with(':') || before.ends_with("/mnt/c");
+    if !(is_home && (has_drive || is_absolute && written != "users")) {
         return None;
     }
     let rest = body[folder.end..].trim_start_matches(['\\', '/']);

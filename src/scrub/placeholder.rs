@@ -64,6 +64,13 @@ pub fn length_at_start(text: &str) -> Option<usize> {
     (is_number && is_kind(kind)).then_some(OPENING.len() + close + 1)
 }
 
+/// Whether the word at `at` is a placeholder's kind, and so names nothing.
+pub fn has_kind_at(text: &str, at: usize) -> bool {
+    text[..at]
+        .strip_suffix(OPENING)
+        .is_some_and(|before| length_at_start(&text[before.len()..]).is_some())
+}
+
 pub fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
     let span = |start: usize| Some(start..start + length_at_start(&text[start..])?);
     FINDER.find_iter(text.as_bytes()).filter_map(span)

@@ -56,7 +56,11 @@ pub fn is_secret(value: &str, name: &str, class: Class, file: File) -> bool {
     let is_translated = file.translation
         && !value.starts_with(|c: char| c.is_ascii_lowercase())
         && !is_mixed(value);
-    fits && !is_translated && !is_stand_in(value) && !only_names(value, name) && !is_digest(value)
+    fits && !is_translated
+        && !is_stand_in(value)
+        && !only_names(value, name)
+        && !is_digest(value)
+        && !is_version(value)
 }
 
 /// Whether a masked value is convincing enough to report.
@@ -78,6 +82,7 @@ pub fn is_convincing(value: &str, class: Class, file: File) -> bool {
         && is_mixed(value)
         && !file.illustrative
         && !value.contains(char::is_whitespace)
+        && !value.contains("%20")
         && outside_templates(value).is_none()
         && !MADE_UP.iter().any(|word| lower.contains(word))
         && !is_counting(value)
@@ -206,10 +211,13 @@ fn is_location(value: &str) -> bool {
             "pem key crt json txt p12 pfx jks pub yml yaml html php",
             extension,
         );
+    let is_import = value.split_once('/').is_some_and(|(host, _)| {
+        host.ends_with(".com") || host.ends_with(".org") || host.ends_with(".io")
+    });
     let has_scheme = value
         .split_once("://")
         .is_some_and(|(scheme, _)| scheme.bytes().all(|b| b.is_ascii_lowercase() || b == b'+'));
-    has_scheme || (is_path && !is_random(value))
+    has_scheme || is_import || (is_path && !is_random(value))
 }
 
 fn is_passphrase(value: &str) -> bool {
@@ -239,7 +247,7 @@ pub fn is_stand_in(value: &str) -> bool {
             && names::words(value).all(short)
             && (!is_random(value) || lower.contains("xxxxxx")))
         || listed("change-me change_me yourpassword mypassword", value)
-        || (value.len() <= 12 && value.ends_with("..."))
+        || (value.contains("...") && value.split("...").all(|shown| shown.len() <= 12))
 }
 
 /// `PASSWORD = "password"`, `api_key: "OPENAI_API_KEY"`: the value is itself a name.
@@ -268,6 +276,19 @@ fn is_digest(value: &str) -> bool {
         "sha1-", "sha256", "sha384", "sha512", "h1:", "$2a$", "$2b$", "$2y$", "$argon2", "pbkdf2",
     ];
     value.len() >= 28 && starts.iter().any(|start| value.starts_with(start))
+}
+
+/// What a manifest gives a package that is called `bcrypt-password`.
+fn is_version(value: &str) -> bool {
+    let numbers = value
+        .trim_start_matches(['^', '~', '>', '=', 'v'])
+        .split('-')
+        .next()
+        .unwrap_or(value);
+    numbers.contains('.')
+        && numbers
+            .bytes()
+            .all(|b| b.is_ascii_digit() || b".x*".contains(&b))
 }
 
 fn is_uuid(value: &str) -> bool {

@@ -45,6 +45,10 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
             at + 1 + usize::from(rest[1..].starts_with(['-', '='])),
         ));
     }
+    if before.ends_with("::") && rest.starts_with("=>") {
+        // The arm of a `match` on an enum.
+        return past(Link::Loose, 2);
+    }
     if let Some(&(operator, link)) = OPERATORS
         .iter()
         .find(|(operator, _)| rest.starts_with(operator))
@@ -63,7 +67,9 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
             None => past(Link::Colon, 1),
         },
         b'>' if (before.ends_with('<') || closers > 0) && !spaced => past(Link::Element, 1),
-        b',' if closers > 0 && before.trim_end_matches(['"', '\'']).ends_with('(') => {
+        b',' if closed.ends_with(['"', '\''])
+            && before.trim_end_matches(['"', '\'']).ends_with('(') =>
+        {
             past(Link::Loose, 1)
         }
         b'(' if closers == 0 => past(Link::Loose, 1),

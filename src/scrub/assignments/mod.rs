@@ -13,8 +13,9 @@ use super::{placeholder, values};
 use link::Link;
 
 const LONGEST_NAME: usize = 120;
-/// Names inside a longer unquoted value are not read again, which keeps `key=key=…` linear.
-const LONGEST_REREAD: usize = 256;
+const LONGEST_ELEMENT: usize = 4096;
+/// An unquoted value is judged by this much of it, which keeps `key=key=…` linear.
+const JUDGED_BYTES: usize = 256;
 /// What follows `password:` in a declaration or a sentence.
 const TYPES_AND_WORDS: &str = "int bool bytes any char varchar number object unknown never void self this \
     value val input data args config options params result env new await async function def lambda fn \
@@ -45,7 +46,7 @@ impl Assignments {
         let body = line.body;
         let span = name_around(body, at);
         let name = &body[span.clone()];
-        if name.len() > LONGEST_NAME {
+        if name.len() > LONGEST_NAME || placeholder::has_kind_at(body, span.start) {
             return span.end;
         }
         let Some((link, value_at)) = link::after(body, span.clone()) else {
@@ -78,13 +79,21 @@ impl Assignments {
             Some(value) => (value.clone(), !closes_a_string(body, span.start, value)),
             None => assignment.unquoted(value_at),
         };
-        hits.extend(
-            is_literal
-                .then(|| judge(line, value.clone(), name, class))
-                .flatten(),
-        );
-        let skips = value.len() > LONGEST_REREAD && value.start == value_at;
-        if skips { value.end } else { span.end }
+        let Some(mut hit) = is_literal
+            .then(|| judge(line, value, name, class))
+            .flatten()
+        else {
+            return span.end;
+        };
+        if hit.range.start == value_at
+            && hit.range.len() > JUDGED_BYTES / 2
+            && link != Link::Element
+        {
+            hit.range.end = literal::bare(body, hit.range.end, b"&;").end;
+        }
+        let end = hit.range.end;
+        hits.push(hit);
+        end
     }
 
     /// Reads `line` as the value of a name on an earlier line. Call it first, on every line.
@@ -111,7 +120,11 @@ impl Assignments {
                 Awaited::Block(_) => (Some(literal::to_line_end(body, indent)), true),
                 Awaited::Fields(_) => (field(body).map(|(_, value)| value), true),
             };
-            hits.extend(value.and_then(|value| judge(line, value, name, *class)));
+            if let Some(hit) = value.and_then(|value| judge(line, value, name, *class)) {
+                // A Secret holds host names and ports too, which are no secret elsewhere.
+                let echoes = !name.is_empty() || values::is_mixed(&body[hit.range.clone()]);
+                hits.push(hit.echoing_if(echoes));
+            }
             if !goes_on {
                 self.awaited = None;
             }
@@ -173,7 +186,11 @@ impl Assignment<'_> {
             Link::Tight if !opens_line => b";",
             _ => b"",
         };
-        let word = literal::bare(body, at, stops);
+        let word = literal::bare(
+            &body[..body.floor_char_boundary(at + JUDGED_BYTES)],
+            at,
+            stops,
+        );
         let format = self.line.file.format;
         if opens_line
             && format >= Format::Config
@@ -303,7 +320,7 @@ fn closes_a_string(body: &str, name_at: usize, value: Range<usize>) -> bool {
     let text = &body[value.clone()];
     let goes_on_as_code = text.starts_with([' ', ',', ')', '+', ';', '.', ']', '}', '%', '>'])
         || value.end == body.len();
-    let from = name_at.saturating_sub(LONGEST_REREAD);
+    let from = name_at.saturating_sub(JUDGED_BYTES);
     let earlier = body.as_bytes()[from..value.start - 1]
         .iter()
         .filter(|&&b| b == quote)
@@ -330,7 +347,7 @@ fn is_expression(text: &str) -> bool {
 }
 
 pub fn is_comment(body: &str) -> bool {
-    let body = body.trim_start();
+    let body = body[..body.floor_char_boundary(JUDGED_BYTES)].trim_start();
     ["#", "//", "/*", "* ", "-- "]
         .iter()
         .any(|start| body.starts_with(start))
@@ -338,16 +355,17 @@ pub fn is_comment(body: &str) -> bool {
 
 fn element_text(body: &str, at: usize) -> (Range<usize>, bool) {
     let (start, close) = if body[at..].starts_with("<![CDATA[") {
-        (at + 9, ['<', ']'])
+        (at + 9, b']')
     } else {
-        (at, ['<', '<'])
+        (at, b'<')
     };
-    match body[start..].find(close) {
+    let window = &body.as_bytes()[start..body.len().min(start + LONGEST_ELEMENT)];
+    match memchr::memchr2(b'<', close, window) {
         Some(length) => (
             start..start + length,
             start > at || body[start + length..].starts_with("</"),
         ),
-        None => (start..body.len(), false),
+        None => (start..start, false),
     }
 }
 

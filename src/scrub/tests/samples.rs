@@ -4,7 +4,7 @@
 pub const TOKENS: &str = "\
 aws-access-key AKIA{U16}
 aws-access-key ASIA{U16}
-aws-bedrock-key ABSK{a110}
+aws-bedrock-key ABSKQmVkcm9ja0FQSUtleS{a110}
 alibaba-access-key LTAI{a20}
 google-api-key AIza{a35}
 google-oauth GOCSPX-{a28}
@@ -195,6 +195,7 @@ fields = ["password", "email1"]
 type={shown ? "password" : "text"}
 token = "identifier"
 max_tokens = 4096
+auth "github.com/cli/go-gh/v2/pkg/auth"
 key = "user_profile_settings_page"
 password: ${DB_PASSWORD}
 token: ${{ secrets.GITHUB_TOKEN }}
@@ -224,7 +225,7 @@ password_hash = "5e884898da28047151d0e56f8dc6292773603d0d6aabbdd62a11ef721d1542d
 checksum = "8e60d3430d3a69478ad0993f19238d2df97c507009a52b3c10addcd7f6bcb916"
 "integrity": "sha512-v2kDEe57lecTulaDIuNTPy3Ry4gLGJ6Z1O3vE1krgXZNrsQ+LFTGHVxVjcXPs17LhbZVGedAJv8XZ1tvj5FvSg=="
 golang.org/x/oauth2 v0.21.0 h1:tsimM75w1tF/uws5rbeHzIWxEqElMehnc+iW793zsZs=
-"jsonwebtoken": "^9.0.2", "js-tokens": "4.0.0"
+"jsonwebtoken": "^9.0.2", "js-tokens": "4.0.0", "pbkdf2-password": "1.2.1"
 dev@example.com, a@mail.example.org, b@site.test
 git clone git@github.com:org/repo.git
 @app.route("/login")
@@ -235,7 +236,11 @@ y = x@self.weight.T
 version 1.22.333.4444 of 2024-01-15 at 2024-01-15T10:30:00+05:30
 ip = "192.168.100.1000"; n = +2147483647; x = +12.3456789012
 import Home from "src/home/index.ts"; import "./home/page"; import "@/home/banner"
-GET /users/alice and /api/Users/search
+importKey('raw', encode(password), 'PBKDF2')
+Method::OrgApiKey => "api.organization",
+SESSION_SECRET=99ae8af...ec0f262ac
+"integrity": "sha512-YWWTjgABSKcvsnWBi9PycYJiPJqOD4JA6o9Sej2AtvSGarXxKC3OQSk4pAarbdQlKAh5D4FCQkJNkWGAn3w=="
+GET /users/alice, /q/users/auth and /api/Users/search
 WORKDIR /home/node/app
 /home/$USER/bin and C:\Users\%USERNAME%\bin
 use std::fs; let task-runner-configuration-settings-page

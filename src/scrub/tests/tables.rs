@@ -82,6 +82,17 @@ fn awkward_passwords_are_masked_whole() {
 }
 
 #[test]
+fn a_long_word_is_masked_whole_and_hides_nothing_after_it() {
+    expect_all(planted("TOKEN=█ run", &fake("{a900}")));
+    let padding = "a.b(c),".repeat(60);
+    expect_all(planted(
+        &format!("x.key={padding}password=\"█\""),
+        "hunter2",
+    ));
+    expect_all(planted(&format!("\"key\">{padding} password=█"), "hunter2"));
+}
+
+#[test]
 fn personal_data_is_masked() {
     let case = |line: &str| {
         let pieces = line.split(['«', '»']).enumerate();
@@ -145,6 +156,18 @@ fn a_placeholder_in_the_text_hides_nothing_and_is_not_reused() {
     for token in ["ghp_{a36}", "xoxb-{d12}-{d13}-{l24}"].map(fake) {
         assert!(!scrub(&format!("[REDACTED:{token}-1]")).contains(&token));
     }
+}
+
+#[test]
+fn a_placeholders_kind_is_not_a_name() {
+    let text = "[REDACTED:password-1] = \"orchard\"";
+    assert_eq!(scrub(text), text);
+}
+
+#[test]
+fn a_very_short_word_is_masked_only_where_it_is_named() {
+    let text = "{'secret-token-1': 'john'}\nusers = ['john']";
+    assert_eq!(blanked(text), text.replacen("john", "█", 1));
 }
 
 #[test]
