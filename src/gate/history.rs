@@ -74,7 +74,7 @@ fn may_bring(steps: &[Step]) -> bool {
 }
 
 impl Before {
-    pub fn note(cwd: &Path, steps: &[Step], has_plans: bool) -> Self {
+    pub fn note(cwd: &Path, steps: &[Step]) -> Self {
         let tips = || -> Result<String> {
             let git = steps.iter().find(|step| git_verb(step).is_some());
             let dir = git
@@ -84,9 +84,7 @@ impl Before {
             let listing = repo.git(["rev-list", "--no-walk", "--all", "--reflog"]);
             repo.text(listing.timeout(TIMEOUT))
         };
-        let tips = (has_plans && may_bring(steps))
-            .then(tips)
-            .and_then(Result::ok);
+        let tips = may_bring(steps).then(tips).and_then(Result::ok);
         let length = |path: PathBuf| Some((path.clone(), path.metadata().ok()?.len()));
         Self {
             tips: tips
@@ -129,10 +127,15 @@ impl Before {
     /// The plan as it is in the commits that the command could have brought it from.
     fn versions(&self, path: &Path, steps: &[Step]) -> Result<Vec<String>> {
         let moves = self.moves();
-        let committed = runs(steps, &["commit", "am"])
-            || moves
-                .iter()
-                .any(|action| action.starts_with("commit") || action.starts_with("am"));
+        let made = |(_, action): &&(String, String)| {
+            action.starts_with("commit") || action.starts_with("am")
+        };
+        let own: Vec<&str> = moves
+            .iter()
+            .filter(made)
+            .map(|(commit, _)| commit.as_str())
+            .collect();
+        let committed = runs(steps, &["commit", "am"]) || !own.is_empty();
         let mut tips = self.tips.clone();
         if !committed && (may_bring(steps) || !moves.is_empty()) {
             tips.insert(0, "HEAD".into());
@@ -160,26 +163,25 @@ impl Before {
         let commits = tips
             .iter()
             .map(String::as_str)
-            .filter(|tip| tip.ends_with("HEAD"))
-            .chain(commits.lines());
+            .filter(|tip| *tip == "HEAD")
+            .chain(commits.lines().filter(|commit| !own.contains(commit)));
         let names: Vec<String> = commits.map(|commit| format!("{commit}:{name}")).collect();
         let blobs = repo.blobs(&names)?.into_iter().flatten();
         Ok(blobs.map(|blob| crate::sys::text::decode(&blob)).collect())
     }
 
-    /// What the reflog says was done to `HEAD` since, where that moved it.
-    fn moves(&self) -> Vec<String> {
+    /// Each commit that `HEAD` has moved to since, and what the reflog says moved it.
+    fn moves(&self) -> Vec<(String, String)> {
         let added = |(path, length): &(PathBuf, u64)| {
             let log = fs::read(path).ok()?;
             Some(String::from_utf8_lossy(log.get(usize::try_from(*length).ok()?..)?).into_owned())
         };
         let added = self.reflog.as_ref().and_then(added).unwrap_or_default();
         let action = |line: &str| {
-            let mut commits = line.split(' ');
-            let (_, action) = line
-                .split_once('\t')
-                .filter(|_| commits.next() != commits.next())?;
-            Some(action.to_owned())
+            let (commits, action) = line.split_once('\t')?;
+            let mut commits = commits.split(' ');
+            let (from, to) = (commits.next()?, commits.next()?);
+            (from != to).then(|| (to.to_owned(), action.to_owned()))
         };
         added.lines().filter_map(action).collect()
     }

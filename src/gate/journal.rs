@@ -15,7 +15,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::files;
-use crate::sys::fs::{create_private_dir, if_present};
+use crate::sys::fs::create_private_dir;
 
 const FORMAT: u32 = 1;
 /// After this long a writer goes on without the lock, whose holder may have been stopped. The
@@ -96,15 +96,13 @@ impl<T: Serialize + DeserializeOwned> Journal<T> {
     pub fn read(&self) -> Result<Vec<T>> {
         let path = &self.path;
         let unreadable = || format!("could not read {}", path.display());
-        if if_present(path.metadata())
-            .with_context(unreadable)?
-            .is_some_and(|m| !m.is_file())
-        {
-            bail!("{} is not a regular file; remove it", path.display());
-        }
-        let bytes = if_present(std::fs::read(path))
-            .with_context(unreadable)?
-            .unwrap_or_default();
+        let bytes = match path.metadata() {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            Ok(found) if !found.is_file() => {
+                bail!("{} is not a regular file; remove it", path.display())
+            }
+            _ => std::fs::read(path).with_context(unreadable)?,
+        };
         let mut records = Vec::new();
         for (index, line) in bytes.split(|&byte| byte == b'\n').enumerate() {
             if let Ok(record) = serde_json::from_slice(line) {

@@ -26,7 +26,7 @@ pub enum Record {
     },
     /// A shell command ticked.
     Ticked(Box<Ticked>),
-    /// The agent was held back from stopping.
+    /// The agent tried to stop, and was told of each tick without evidence that still stood.
     Reminded,
     Reset,
 }

@@ -5,7 +5,7 @@
 
 pub mod agentm;
 mod commands;
-mod edit;
+pub mod edit;
 mod editing;
 pub mod event;
 mod files;
@@ -16,7 +16,7 @@ mod ledger;
 mod matching;
 mod project;
 mod reading;
-mod runners;
+pub mod runners;
 mod session;
 pub mod shell;
 pub mod status;
@@ -105,11 +105,15 @@ fn stop(gate: &Gate, again: bool) -> Result<Reply> {
             }
         }
     }
+    let mut marks = state.marks.values().flat_map(|marks| marks.values());
+    if !again && marks.any(|mark| mark.basis == Basis::Missing && mark.position > state.reminded) {
+        // Also for a tick already undone, lest the user's own later tick be taken for it. If this
+        // fails the reminder still cannot loop: the host marks the next stop as a repeat.
+        let _ = gate.record(&[Record::Reminded]);
+    }
     Ok(if again && !standing.is_empty() {
         Reply::Notice(wording::left_unevidenced(&standing))
     } else if untold {
-        // Unrecorded, the reminder still cannot loop: the host marks the next stop as a repeat.
-        let _ = gate.record(&[Record::Reminded]);
         Reply::Refuse(wording::before_stopping(&standing))
     } else {
         Reply::Pass

@@ -33,6 +33,8 @@ pub struct Snapshot {
     pub moment: Moment,
     /// By path as found. `None` for a file that could not be read.
     plans: BTreeMap<String, Option<String>>,
+    /// How many files had been opened. One opened while the command runs is not new to the world.
+    opened: usize,
     git: Before,
 }
 
@@ -48,13 +50,20 @@ fn opened(gate: &Gate) -> Result<Journal<String>> {
     Ok(Journal::at(gate.session.dir()?.join("opened.jsonl")))
 }
 
+fn opened_files(gate: &Gate) -> Vec<String> {
+    opened(gate)
+        .and_then(|journal| journal.read())
+        .unwrap_or_default()
+}
+
 impl Snapshot {
     pub fn take(gate: &Gate, line: &str, steps: &[Step]) -> Self {
         let read = |path: PathBuf| {
             let text = files::read_plan(&path).transpose()?;
             Some((files::text_of(&path), text.ok()))
         };
-        let plans: BTreeMap<_, _> = candidates(gate, gate.cwd, steps)
+        let opened = opened_files(gate);
+        let plans = candidates(gate, gate.cwd, steps, &opened)
             .into_iter()
             .filter_map(read)
             .collect();
@@ -65,11 +74,8 @@ impl Snapshot {
                 at: Time::now(),
                 listing: None,
             },
-            git: Before::note(
-                gate.cwd,
-                steps,
-                gate.project.root().join(HARNESS).exists() || !plans.is_empty(),
-            ),
+            git: Before::note(gate.cwd, steps),
+            opened: opened.len(),
             plans,
         }
     }
@@ -105,7 +111,7 @@ impl Snapshot {
 }
 
 /// The files to watch, each under one name. Some may not exist.
-fn candidates(gate: &Gate, cwd: &Path, steps: &[Step]) -> Vec<PathBuf> {
+fn candidates(gate: &Gate, cwd: &Path, steps: &[Step], opened: &[String]) -> Vec<PathBuf> {
     let mut found = gate.project.local_plans();
     let mentioned = mentions(cwd, steps);
     let entered = steps
@@ -122,13 +128,10 @@ fn candidates(gate: &Gate, cwd: &Path, steps: &[Step]) -> Vec<PathBuf> {
             .flat_map(project::plans_in),
     );
 
-    let opened = opened(gate)
-        .and_then(|journal| journal.read())
-        .unwrap_or_default();
     let mut seen = HashSet::new();
     let others = mentioned
         .into_iter()
-        .chain(opened.into_iter().rev().map(PathBuf::from));
+        .chain(opened.iter().rev().map(PathBuf::from));
     let others = others.filter(|path| files::is_markdown(path) && seen.insert(path.clone()));
     let (shaped, others): (Vec<_>, Vec<_>) =
         others.partition(|path| project::home_by_shape(path).is_some());
@@ -163,11 +166,13 @@ fn mentions(cwd: &Path, steps: &[Step]) -> Vec<PathBuf> {
 pub fn compare(gate: &Gate, snapshot: &Snapshot, steps: &[Step]) -> Reply {
     let known = snapshot.plans.keys().map(PathBuf::from);
     let mut seen = HashSet::new();
-    // A file first opened while the command ran is not in the snapshot, yet is not new.
+    let mut opened = opened_files(gate);
+    opened.truncate(snapshot.opened);
+    // An old file can come into view too, as when the command adds a glob to the settings.
     let is_new =
         |path: &PathBuf| super::tree::touched_since(path, snapshot.moment.at.as_files_tell_it());
     let paths = known.chain(
-        candidates(gate, &snapshot.cwd, steps)
+        candidates(gate, &snapshot.cwd, steps, &opened)
             .into_iter()
             .filter(is_new),
     );

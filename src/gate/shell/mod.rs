@@ -70,8 +70,16 @@ pub fn plain_words(line: &str) -> Option<Vec<String>> {
         .child(0)
         .filter(|node| root.child_count() == 1 && node.kind() == "command")?;
     let mut cursor = command.walk();
-    let words: Option<Vec<_>> = command
-        .children(&mut cursor)
+    // The grammar takes a line break before a backslash for a space, where the shell ends a command.
+    let parts: Vec<_> = command.children(&mut cursor).collect();
+    if parts
+        .windows(2)
+        .any(|pair| line[pair[0].end_byte()..pair[1].start_byte()].contains('\n'))
+    {
+        return None;
+    }
+    let words: Option<Vec<_>> = parts
+        .into_iter()
         .map(|node| words::fixed(node, line))
         .collect();
     // Two readers that agree leave no room for a quirk of either.
