@@ -1,0 +1,141 @@
+#!/usr/bin/env python3
+"""Times the evidence gate's hook as ratios to spawning /bin/true, and how it scales.
+
+Usage: benches/gate.py [--runs N] [BINARY ...]
+
+Give it a static build too (scripts/package makes one) to see both kinds side by side.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+TRUE = shutil.which("true", path="/bin:/usr/bin") or "true"
+TEST = "tests/test_rows.py"
+PLAN = ".harness/PLAN.md"
+SOURCE = "src/rows.py"
+
+
+@dataclass
+class Case:
+    """One hook event, sent again and again to a ledger that is put back each time."""
+
+    name: str
+    argv: list[str]
+    event: Path
+    env: dict[str, str]
+    ledger: Path
+    seconds: list[float] = field(default_factory=list)
+
+    def run(self) -> None:
+        length = self.ledger.stat().st_size if self.ledger.exists() else None
+        stdin = [(os.POSIX_SPAWN_OPEN, 0, str(self.event), os.O_RDONLY, 0)]
+        started = time.perf_counter()
+        _, status = os.waitpid(os.posix_spawn(self.argv[0], self.argv, self.env, file_actions=stdin), 0)
+        self.seconds.append(time.perf_counter() - started)
+        if status != 0:
+            sys.exit(f"{self.name}: the hook did not let it through")
+        if length is not None:
+            os.truncate(self.ledger, length)
+
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+
+class Project:
+    """A plan of `tasks` tasks, and a session that has read a test and `reads` other files."""
+
+    def __init__(self, scratch: Path, binary: Path, tasks: int, reads: int) -> None:
+        self.base = Path(tempfile.mkdtemp(dir=scratch))
+        self.root = self.base / "project"
+        self.env = {"HOME": str(self.base), "PATH": "/usr/bin:/bin", "CLAUDE_PROJECT_DIR": str(self.root)}
+        self.ledger = self.base / ".local/state/gainsay/gate/bench/ledger.jsonl"
+        task = "### {0}. Step {0}\n- **What:** Do part {0}.\n- **Verification:** It works.\n- **Status:** [ ]\n\n"
+        plan = "".join(task.format(n) for n in range(1, tasks + 1))
+        for name, text in (PLAN, plan), (TEST, "assert True\n" * 200), (SOURCE, "TOTAL = 0\n" + "pass\n" * 200):
+            (self.root / name).parent.mkdir(parents=True)
+            (self.root / name).write_text(text)
+        (self.root / ".git").mkdir()
+        self.cases([str(binary)])[0].run()
+        with self.ledger.open("a") as ledger:
+            paths = (f"{self.root}/src/part_{n}.py" for n in range(reads))
+            ledger.writelines(json.dumps({"read": {"path": path}}) + "\n" for path in paths)
+
+    def cases(self, argv: list[str]) -> list[Case]:
+        edit = {"old_string": "TOTAL = 0", "new_string": "TOTAL = 1"}
+        box = "part 50.\n- **Verification:** It works.\n- **Status:** "
+        tick = {"old_string": box + "[ ]", "new_string": box + "[x]"}
+        events: list[tuple[str, str, str, str, dict[str, str]]] = [
+            ("read", "PostToolUse", "Read", TEST, {}),
+            ("before an ordinary edit", "PreToolUse", "Edit", SOURCE, edit),
+            ("after an ordinary edit", "PostToolUse", "Edit", SOURCE, edit),
+            ("before a tick", "PreToolUse", "Edit", PLAN, tick),
+            ("after a tick", "PostToolUse", "Edit", PLAN, tick),
+        ]
+        cases = []
+        for name, moment, tool, path, fields in events:
+            event: dict[str, object] = {"session_id": "bench", "cwd": str(self.root), "hook_event_name": moment}
+            event |= {"tool_name": tool, "tool_input": {"file_path": str(self.root / path), **fields}}
+            if moment == "PostToolUse":
+                text = (self.root / path).read_text()
+                event["tool_response"] = {"file": {"content": text}} if tool == "Read" else {"originalFile": text}
+            (self.base / name).write_text(json.dumps(event))
+            cases.append(Case(name, argv, self.base / name, self.env, self.ledger))
+        return cases
+
+    def launcher(self, binary: Path) -> list[str]:
+        """The gate's command line in hooks.json, in a copy of the plugin that finds `binary`."""
+        plugin = self.base / "plugin"
+        shutil.copytree("hooks", plugin / "hooks")
+        (plugin / "bin").mkdir()
+        (plugin / "bin/evidence-tracker").symlink_to(binary)
+        groups = json.loads(Path("hooks/hooks.json").read_text())["hooks"]["PreToolUse"]
+        hook = next(hook for group in groups for hook in group["hooks"] if "evidence-tracker" in hook["args"])
+        return [hook["command"].replace("${CLAUDE_PLUGIN_ROOT}", str(plugin)), *hook["args"]]
+
+
+def interleave(cases: list[Case], runs: int) -> None:
+    for _ in range(runs):
+        for case in cases:
+            case.run()
+
+
+def measure(scratch: Path, binary: Path, runs: int) -> None:
+    project = Project(scratch, binary, tasks=100, reads=20)
+    direct, launched = project.cases([str(binary)]), project.cases(project.launcher(binary))
+    floor = project.cases([TRUE])[0]
+    interleave([floor, *direct, *launched], runs)
+    linking = "dynamic" if b"/ld-" in binary.read_bytes()[:4096] else "static"
+    print(f"\n{binary} ({linking}); {TRUE} takes {floor.median() * 1000:.2f} ms")
+    print(f"{'event, 100 tasks':<28}{'direct':>10}{'hooks.json':>12}")
+    for one, other in zip(direct, launched, strict=True):
+        print(f"{one.name:<28}{one.median() / floor.median():>9.2f}x{other.median() / floor.median():>11.2f}x")
+
+    sizes = [(1_000, 0), (10_000, 0), (100, 10_000), (100, 100_000)]
+    ticks = [Project(scratch, binary, tasks, reads).cases([str(binary)])[3] for tasks, reads in sizes]
+    interleave(ticks, max(5, runs // 20))
+    print(f"{'a tick, ten times larger':<28}{'from':>10}{'to':>12}{'growth':>9}")
+    for name, small, large in ("1,000 to 10,000 tasks", *ticks[:2]), ("10,000 to 100,000 reads", *ticks[2:]):
+        growth = large.median() / small.median()
+        print(f"{name:<28}{small.median() * 1000:>7.1f} ms{large.median() * 1000:>9.1f} ms{growth:>8.1f}x")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=300)
+    parser.add_argument("binaries", nargs="*", type=Path, default=[Path("target/release/evidence-tracker")])
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for binary in options.binaries:
+            measure(Path(scratch).resolve(), binary.resolve(), options.runs)
+
+
+if __name__ == "__main__":
+    main()
