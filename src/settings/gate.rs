@@ -18,7 +18,9 @@ pub struct Gate {
 pub enum Require {
     /// A read or a passing run.
     #[default]
+    #[serde(alias = "Any", alias = "ANY")]
     Any,
     /// Only a passing run.
+    #[serde(alias = "Run", alias = "RUN")]
     Run,
 }
