@@ -22,9 +22,7 @@ from typing import Any
 
 SOURCE = ["*.rs", "*.py", "*.js", "*.mjs", "*.ts", "*.tsx", "*.go"]
 NOT_PRODUCT = re.compile(r"test|spec|bench|example|docs|vendor|\.d\.ts$")
-FUNCTION = re.compile(
-    r"^\s*(?:pub(?:\(\w+\))? |export |async )*(?:fn|def|function|func(?: \([^)]*\))?) (\w{4,}) ?[(<]"
-)
+FUNCTION = re.compile(r"^\s*(?:pub(?:\(\w+\))? |export |async )*(?:fn|def|function|func(?: \([^)]*\))?) (\w{4,}) ?[(<]")
 Finding = dict[str, Any]
 
 

@@ -181,5 +181,8 @@ pub fn is_prose(path: &str) -> bool {
         stem,
         "changelog" | "changes" | "history" | "news" | "readme" | "license" | "authors"
     );
-    Language::of(path).is_none() && (by_extension || by_name) && name != "cmakelists.txt"
+    let man_page = matches!(extension.as_bytes(), [b'1'..=b'9']);
+    Language::of(path).is_none()
+        && (by_extension || by_name || man_page)
+        && name != "cmakelists.txt"
 }

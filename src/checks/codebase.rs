@@ -19,13 +19,13 @@ const BATCH_BYTES: usize = 32 << 20;
 
 /// Source in a language we parse, that the project wrote itself.
 pub fn is_own_source(path: &str) -> bool {
-    let foreign = |folder| {
-        matches!(
-            folder,
-            "node_modules" | "vendor" | "third_party" | "testdata" | "dist"
-        )
-    };
-    Language::of(path).is_some() && !path.ends_with(".min.js") && !path.split('/').any(foreign)
+    Language::of(path).is_some() && !is_foreign(path)
+}
+
+/// Copied in or built, so not edited by hand.
+pub fn is_foreign(path: &str) -> bool {
+    const FOLDERS: &[&str] = &["node_modules", "vendor", "third_party", "testdata", "dist"];
+    path.ends_with(".min.js") || path.split('/').any(|folder| FOLDERS.contains(&folder))
 }
 
 struct Blob {

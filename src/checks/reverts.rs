@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::Checked;
 use super::blame::{Origin, blame};
 use super::callers::is_prose;
+use super::codebase::is_foreign;
 use super::history::{self, Edit, Past};
 use super::place::Places;
 use crate::git::Repo;
@@ -41,6 +42,7 @@ pub fn check(repo: &Repo, scope: &Scope, change: &Change, checked: &mut Checked)
         file.status == Status::Modified
             && file.skipped.is_none()
             && !is_prose(&file.path)
+            && !is_foreign(&file.path)
             && file.lines().any(|line| line.kind == LineKind::Removed)
     };
     let mut files: Vec<&FileDiff> = change.files.iter().filter(can_revert).collect();

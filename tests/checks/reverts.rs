@@ -71,3 +71,14 @@ fn the_same_edit_to_a_line_that_the_commit_never_touched_is_no_revert() {
     project.write("a.py", text(FIXED, BUGGY));
     assert_eq!(places(&review(&project)), [""; 0]);
 }
+
+#[test]
+fn build_output_and_documents_go_back_and_forth_freely() {
+    let paths = ["dist/pager.js", "doc/pager.1", "README.md"];
+    let project = Project::with(&paths.map(|path| (path, BUGGY)));
+    for text in [FIXED, BUGGY] {
+        paths.iter().for_each(|path| project.write(path, text));
+        project.commit("Release");
+    }
+    assert_eq!(places(&review(&project)), [""; 0]);
+}
