@@ -75,10 +75,18 @@ pub enum Outcome {
 )]
 pub struct Time(pub i64);
 
+impl From<SystemTime> for Time {
+    fn from(time: SystemTime) -> Self {
+        let elapsed = time
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default();
+        Self(elapsed.as_nanos().try_into().unwrap_or(i64::MAX))
+    }
+}
+
 impl Time {
     pub fn now() -> Self {
-        let elapsed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        Self(elapsed.as_nanos().try_into().unwrap_or(i64::MAX))
+        SystemTime::now().into()
     }
 
     /// The earliest that a file changed now could be stamped: file systems keep a coarser clock.

@@ -90,6 +90,9 @@ impl Project {
 
     /// `path` from the root where it can be, for messages.
     pub fn show(&self, path: &Path) -> String {
+        if path == self.root() {
+            return "the project's root".into();
+        }
         files::text_of(path.strip_prefix(self.root()).unwrap_or(path))
     }
 

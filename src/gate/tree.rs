@@ -1,7 +1,7 @@
 //! Whether a project's files have changed since some moment. Nothing is written to the project,
 //! not even a git object.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -63,11 +63,50 @@ pub fn changed_since(
             .map(|name| top.join(name))
             .find(|path| counts(path)));
     }
-    let paths = Entries::of(top)?
-        .known
-        .into_keys()
-        .map(|name| top.join(name));
-    Ok({ paths }.find(|path| touched_since(path, moment.at) && counts(path)))
+    let names = Entries::of(top)?.known.into_keys();
+    let paths: Vec<PathBuf> = names.map(|name| top.join(name)).collect();
+    let folders = paths.iter().flat_map(|path| {
+        path.ancestors()
+            .skip(1)
+            .take_while(|dir| dir.starts_with(top))
+    });
+    let emptied = || {
+        folders
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .find(|dir| lost_an_entry(dir, moment.at) && counts(dir))
+    };
+    let touched = paths
+        .iter()
+        .find(|path| touched_since(path, moment.at) && counts(path));
+    Ok(touched
+        .map(PathBuf::as_path)
+        .or_else(emptied)
+        .map(Path::to_owned))
+}
+
+/// A folder that has changed while nothing now in it has. git no longer lists what `git rm` took.
+fn lost_an_entry(dir: &Path, time: Time) -> bool {
+    let entries = || {
+        fs::read_dir(dir)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.file_name() != ".git")
+    };
+    touched_since(dir, time)
+        && !entries()
+            .any(|entry| touched_since(&entry.path(), time) && !is_old_folder(&entry, time))
+}
+
+/// A folder's time also moves when a file in it is replaced, which explains nothing about its parent.
+fn is_old_folder(entry: &fs::DirEntry, time: Time) -> bool {
+    let born = entry
+        .metadata()
+        .ok()
+        .filter(Metadata::is_dir)
+        .and_then(|m| m.created().ok());
+    born.is_some_and(|born| Time::from(born) <= time)
 }
 
 /// A file that has gone shows in the time of the folder it was in.

@@ -121,11 +121,6 @@ pub fn other_reads(paths: &[String]) -> String {
 }
 
 pub fn other_run(command: &str, dir: &str) -> String {
-    let dir = if dir.is_empty() {
-        "the project's root"
-    } else {
-        dir
-    };
     format!("a run of `{}` in {}", quote(command), quote(dir))
 }
 

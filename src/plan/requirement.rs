@@ -84,6 +84,10 @@ fn after_none(value: &str) -> Option<&str> {
     let markup = ['`', '*', '_'];
     let rest = marks::strip_prefix_ignoring_case(value.trim_start_matches(markup), "none")?;
     let rest = rest.trim_start_matches(markup);
+    // Prose on the next line is not a reason, unless a dash leads to it.
+    if rest.trim_start_matches([' ', '.']).starts_with('\n') {
+        return Some("");
+    }
     let word = rest.split(char::is_whitespace).next().unwrap_or_default();
     if word.contains(char::is_alphanumeric)
         && !word.starts_with(['—', '–', ':', '('])

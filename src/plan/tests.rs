@@ -200,7 +200,13 @@ fn an_opt_out_needs_a_reason() {
         let found = requirement(&format!("- **Evidence:** {value}"));
         assert_eq!(found, Requirement::OptOut("docs".into()), "{value}");
     }
-    for value in ["none", "none —", "None.", "none — <reason>"] {
+    for value in [
+        "none",
+        "none —",
+        "None.",
+        "none\nSome notes.",
+        "none — <reason>",
+    ] {
         assert!(
             named(&format!("- **Evidence:** {value}")).reason_missing,
             "{value}"

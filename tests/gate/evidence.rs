@@ -261,6 +261,19 @@ fn items_share_evidence_until_the_project_changes_by_any_means() {
     agent.bash("git commit -qam a").passes();
     agent.write(".harness/progress.md", "a is done\n").passes();
     agent.tick("b").passes();
-    agent.bash("echo >>src/rows.py").passes();
+    agent.bash("sleep 0.02; echo >>src/rows.py").passes();
     agent.tick("c").refused_with("spent");
+}
+
+#[test]
+fn removing_a_file_ends_a_row_of_items() {
+    for command in ["rm check.sh", "git rm -q src/rows.py", "rm untracked"] {
+        let project = project("- [ ] a\n- [ ] b\n");
+        project.write("untracked", "");
+        let agent = Agent::new(&project);
+        agent.read(TEST);
+        agent.tick("a").passes();
+        agent.bash(&format!("sleep 0.02; {command}")).passes();
+        assert!(agent.tick("b").refusal.is_some(), "{command}");
+    }
 }
