@@ -33,20 +33,27 @@ class Case:
     env: dict[str, str]
     ledger: Path
     seconds: list[float] = field(default_factory=list)
+    cpu: list[float] = field(default_factory=list)
 
     def run(self) -> None:
         length = self.ledger.stat().st_size if self.ledger.exists() else None
         stdin = [(os.POSIX_SPAWN_OPEN, 0, str(self.event), os.O_RDONLY, 0)]
         started = time.perf_counter()
-        _, status = os.waitpid(os.posix_spawn(self.argv[0], self.argv, self.env, file_actions=stdin), 0)
+        _, status, usage = os.wait4(os.posix_spawn(self.argv[0], self.argv, self.env, file_actions=stdin), 0)
         self.seconds.append(time.perf_counter() - started)
+        self.cpu.append(usage.ru_utime + usage.ru_stime)
         if status != 0:
             sys.exit(f"{self.name}: the hook did not let it through")
         if length is not None:
             os.truncate(self.ledger, length)
 
     def median(self) -> float:
-        return statistics.median(self.seconds)
+        return statistics.median(self.cpu)
+
+    def ratios(self, floor: "Case") -> str:
+        """Processor time, then elapsed time. On a busy machine, waiting pulls the second towards 1."""
+        elapsed = statistics.median(self.seconds) / statistics.median(floor.seconds)
+        return f"{self.median() / floor.median():.2f}x ({elapsed:.2f}x)"
 
 
 class Project:
@@ -113,10 +120,10 @@ def measure(scratch: Path, binary: Path, runs: int) -> None:
     floor = project.cases([TRUE])[0]
     interleave([floor, *direct, *launched], runs)
     linking = "dynamic" if b"/ld-" in binary.read_bytes()[:4096] else "static"
-    print(f"\n{binary} ({linking}); {TRUE} takes {floor.median() * 1000:.2f} ms")
-    print(f"{'event, 100 tasks':<28}{'direct':>10}{'hooks.json':>12}")
+    print(f"\n{binary} ({linking}); {TRUE} takes {floor.median() * 1000:.2f} ms of CPU")
+    print(f"{'CPU (elapsed), 100 tasks':<28}{'direct':>16}{'hooks.json':>16}")
     for one, other in zip(direct, launched, strict=True):
-        print(f"{one.name:<28}{one.median() / floor.median():>9.2f}x{other.median() / floor.median():>11.2f}x")
+        print(f"{one.name:<28}{one.ratios(floor):>16}{other.ratios(floor):>16}")
 
     sizes = [(1_000, 0), (10_000, 0), (100, 10_000), (100, 100_000)]
     ticks = [Project(scratch, binary, tasks, reads).cases([str(binary)])[3] for tasks, reads in sizes]
