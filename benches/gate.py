@@ -129,7 +129,8 @@ def measure(scratch: Path, binary: Path, runs: int) -> None:
     ticks = [Project(scratch, binary, tasks, reads).cases([str(binary)])[3] for tasks, reads in sizes]
     interleave(ticks, max(5, runs // 20))
     print(f"{'a tick, ten times larger':<28}{'from':>10}{'to':>12}{'growth':>9}")
-    for name, small, large in ("1,000 to 10,000 tasks", *ticks[:2]), ("10,000 to 100,000 reads", *ticks[2:]):
+    names = ["1,000 to 10,000 tasks", "10,000 to 100,000 reads"]
+    for name, small, large in zip(names, ticks[::2], ticks[1::2], strict=True):
         growth = large.median() / small.median()
         print(f"{name:<28}{small.median() * 1000:>7.1f} ms{large.median() * 1000:>9.1f} ms{growth:>8.1f}x")
 
