@@ -1,0 +1,127 @@
+//! Turn 1: the Skeptic's answer is the ordinary contract, held to the debate's limits.
+
+use serde::{Deserialize, Serialize};
+
+use super::tokens::{self, PER_TEST, SCENARIOS};
+use crate::contract::Judgement;
+use crate::contract::answer::{Answer, Claim};
+use crate::contract::fields::{Labels, field_of, label_of};
+use crate::model::claim::{DropReason, TestFile};
+use crate::model::finding::Finding;
+
+#[rustfmt::skip]
+const LENSES: &Labels = &[
+    ("Edge cases", &["edge cases", "edge case", "edge cases examined", "edge cases checked"]),
+    ("Contention", &["contention", "concurrency", "races", "contention examined", "contention checked"]),
+    ("Error paths", &["error paths", "error path", "error handling", "error paths examined", "error paths checked"]),
+];
+const TRIGGER_LABELS: [&str; 3] = ["trigger", "trigger scenario", "concrete trigger"];
+const STYLE: [&str; 6] = [
+    "style",
+    "naming",
+    "formatting",
+    "readability",
+    "nit",
+    "typo",
+];
+
+/// One of the three things that a clean debate accounts for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lens {
+    pub name: String,
+    /// What the Skeptic says it tried.
+    pub examined: Option<String>,
+}
+
+/// The answer as the contract reads it, and what it says was examined.
+pub fn take_apart(answer: &str) -> (String, Vec<Lens>) {
+    let parsed = Answer::parse(answer);
+    let own_words: Vec<&str> = parsed.prose.lines().collect();
+    let (mut plain, mut said) = (String::new(), Vec::new());
+    for line in answer.lines() {
+        let labelled = label_of(line).filter(|_| own_words.contains(&line));
+        match (labelled, field_of(line, LENSES)) {
+            (Some(_), Some(lens)) if !lens.1.is_empty() => said.push(lens),
+            (Some((label, value)), _) if TRIGGER_LABELS.contains(&&*label) => {
+                plain += &format!("Reproducer: {value}\n");
+            }
+            _ => plain += &format!("{line}\n"),
+        }
+    }
+    let categories = parsed.all_clear.map(|clear| clear.categories);
+    let lens = |&(name, spellings): &(&str, &[&str])| {
+        let detail = said.iter().find(|(lens, _)| *lens == name);
+        let mut listed = categories.iter().flatten();
+        let is_it = |category: &&String| {
+            let category = category.to_lowercase();
+            spellings.iter().any(|word| category.contains(word))
+        };
+        let examined = detail.map(|(_, value)| (*value).to_owned());
+        Lens {
+            name: name.to_owned(),
+            examined: examined.or_else(|| listed.find(is_it).cloned()),
+        }
+    };
+    (plain, LENSES.iter().map(lens).collect())
+}
+
+/// The tokens of the answer's argument: all of it but its tests, and an all-clear's file names.
+pub fn measure(answer: &str, files: &[String]) -> Result<usize, String> {
+    let claims = Answer::parse(answer).claims;
+    let mut exempt = 0;
+    if claims.is_empty() {
+        let named = files.iter().filter(|file| answer.contains(*file));
+        exempt += named.map(|file| tokens::estimate(file)).sum::<usize>();
+    }
+    let tests = claims.iter().filter_map(|claim| match claim {
+        Claim::Cited(cited) => cited.test.as_ref(),
+        Claim::Test(test) => Some(test),
+    });
+    for test in tests.take(SCENARIOS) {
+        exempt += measure_test(test)?;
+    }
+    tokens::within_a_turn(tokens::estimate(answer).saturating_sub(exempt))
+}
+
+pub fn measure_test(test: &TestFile) -> Result<usize, String> {
+    match tokens::estimate(&test.code) {
+        size if size <= PER_TEST => Ok(size),
+        size => Err(format!(
+            "a test is about {size} tokens, and the limit is {PER_TEST}; shorten it or leave it out"
+        )),
+    }
+}
+
+/// Keeps the first two findings that are scenarios, and drops the rest with the reason.
+pub fn keep_scenarios(judgement: &mut Judgement) -> Result<(), String> {
+    let mut last_fault = None;
+    for finding in std::mem::take(&mut judgement.findings) {
+        match fault(&finding, judgement.findings.len()) {
+            Some((reason, detail)) => {
+                last_fault = Some(detail);
+                judgement.dropped.push(finding.dropped(reason, detail));
+            }
+            None => judgement.findings.push(finding),
+        }
+    }
+    match last_fault {
+        Some(detail) if judgement.findings.is_empty() => Err(format!(
+            "no finding in the answer is a failure scenario: {detail}"
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn fault(finding: &Finding, kept: usize) -> Option<(DropReason, &'static str)> {
+    if (finding.category.split('-')).any(|word| STYLE.contains(&word)) {
+        Some((DropReason::BelowThreshold, "a debate is not about style"))
+    } else if finding.reproducer.is_none() && finding.test.is_none() {
+        let detail = "it has no concrete trigger on a `Reproducer:` line";
+        Some((DropReason::Malformed, detail))
+    } else if kept == SCENARIOS {
+        let detail = "a debate takes only the first two scenarios";
+        Some((DropReason::BelowThreshold, detail))
+    } else {
+        None
+    }
+}
