@@ -86,21 +86,47 @@ pub fn jobs_json(run: &Run, jobs: &[Job]) -> serde_json::Value {
         })
     };
     let scope = &run.workspace.scope;
-    json!({
+    let mut listing = json!({
         "run": run.id(), "jobs": jobs.iter().map(entry).collect::<Vec<_>>(),
         "target": scope.target, "base": scope.base, "base_reason": scope.base_reason,
         "head": scope.head,
-    })
+    });
+    if let Some(opening) = run.opening() {
+        listing["expected_calls"] = json!(opening.forecast);
+        listing["tickets"] = json!(opening.tickets);
+    }
+    listing
+}
+
+/// Says what a review is about to cost, before its first call.
+pub fn announce(run: &Run) -> Result<()> {
+    run.advance()?;
+    if let Some(opening) = run.opening() {
+        out::warn(&opening.forecast.to_string());
+    }
+    Ok(())
+}
+
+fn opening_text(run: &Run) -> String {
+    let Some(opening) = run.opening() else {
+        return String::new();
+    };
+    let tickets = match &opening.tickets[..] {
+        [] => String::new(),
+        ids => format!("Ticket ids seen: {}\n", ids.join(", ")),
+    };
+    format!("{}\n{tickets}", opening.forecast)
 }
 
 pub fn jobs_text(run: &Run, jobs: &[Job]) -> String {
     let (id, scope) = (run.id(), &run.workspace.scope);
     let line = |job: &Job| format!("  {}  {NAMESPACE}{}  ({})\n", job.id, job.role, job.model);
     format!(
-        "Run {id}: {}, against {} ({})\n{} to answer:\n{}Then: gainsay next {id}\n",
+        "Run {id}: {}, against {} ({})\n{}{} to answer:\n{}Then: gainsay next {id}\n",
         one_line(&scope.target),
         text::short(&scope.base),
         one_line(&scope.base_reason),
+        opening_text(run),
         count(jobs.len(), "job"),
         jobs.iter().map(line).collect::<String>(),
     )

@@ -2,6 +2,8 @@
 
 mod branches;
 mod change;
+mod deep_fix;
+mod deep_scope;
 mod export;
 mod forge;
 mod fork;

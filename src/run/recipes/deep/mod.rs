@@ -1,13 +1,145 @@
-//! `/deep-review`.
+//! `/deep-review`: many angles find, and every claim is merged, scored and refuted before it counts.
+
+mod amplifying;
+mod closing;
+mod delivery;
+mod finders;
+mod fixing;
+mod merging;
+mod opening;
+mod refuting;
+mod scoring;
+mod view;
 
 use serde::{Deserialize, Serialize};
 
-use crate::review::outcome::Draft;
-use crate::run::pass::{Pass, Step};
+use crate::model::claim::{DropReason, Kind};
+use crate::model::finding::{Finding, Verdict};
+use crate::review::deep::conclusion::is_confirmed_in_diff;
+use crate::review::deep::excuses::is_old_issue;
+use crate::review::deep::gate::Floor;
+use crate::review::deep::mode::{Amplify, Mode};
+use crate::review::outcome::{Draft, Gap};
+use crate::run::pass::{Errand, Pass, Ruling, Step};
+use crate::run::steps::{checks, dismissals, proofs, second_opinion};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Options {}
+pub struct Options {
+    pub mode: Mode,
+    pub min_impact: Option<u8>,
+    pub amplify: Amplify,
+    pub fix: bool,
+    /// Ids in the branch or its commits, until a ticket is handed over.
+    pub tickets: Vec<String>,
+}
 
-pub fn follow(_pass: &mut Pass, _options: &Options) -> Step<Draft> {
-    Err(anyhow::anyhow!("this build lacks that kind of review").into())
+impl Options {
+    fn floor(&self) -> Floor {
+        let default = Floor::Default(self.mode.floor());
+        self.min_impact.map_or(default, Floor::Explicit)
+    }
+}
+
+pub fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
+    let mut draft = Draft::default();
+    if pass.has_models() {
+        // Asked together, so that neither waits for the other.
+        let found = finders::find(pass, options, &mut draft);
+        let second = second_opinion::ask(pass);
+        found?;
+        second_opinion::merge(second?, &mut draft);
+        merging::merge(pass, "found", 0, &mut draft)?;
+        verify(pass, "found", options, &mut draft)?;
+        follow_up(pass, options, &mut draft)?;
+    }
+    checks::run(pass, &mut draft)?;
+    closing::close(pass, options, &mut draft)?;
+    Ok(draft)
+}
+
+/// Leaves in `batch` the claims that survive, and those that could not be verified.
+fn verify(pass: &mut Pass, key: &str, options: &Options, batch: &mut Draft) -> Step<()> {
+    dismissals::apply(pass, &format!("deep/{key}"), batch)?;
+    run_tests(pass, key, batch)?;
+    let code = pass.workspace.code()?;
+    let old = batch.findings.extract_if(.., |f| is_old_issue(f, &code));
+    let why = "an old issue in untouched code: its test fails on base too";
+    let old = old.map(|finding| finding.dropped(DropReason::BelowThreshold, why));
+    batch.dropped.extend(old);
+    let passed = scoring::gate(pass, key, options.floor(), batch)?;
+    refuting::try_all(pass, key, passed, batch)
+}
+
+/// A test that fills a gap in coverage passes on head, which says nothing against the claim.
+fn run_tests(pass: &mut Pass, key: &str, batch: &mut Draft) -> Step<()> {
+    let is_gap = |finding: &mut Finding| finding.kind == Kind::MissingTest;
+    let gaps: Vec<Finding> = batch.findings.extract_if(.., is_gap).collect();
+    let passing = proofs::prove(pass, &format!("deep/{key}"), &mut batch.findings)?;
+    batch.dropped.extend(passing);
+    batch.findings.extend(gaps);
+    Ok(())
+}
+
+/// Hunts the siblings of what was confirmed, and fixes it, as far as the options say.
+fn follow_up(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<()> {
+    let ids = |findings: &[Finding], wanted: fn(&Finding) -> bool| -> Vec<String> {
+        let chosen = findings.iter().filter(|finding| wanted(finding));
+        chosen.map(|finding| finding.id.clone()).collect()
+    };
+    if options.amplify == Amplify::All {
+        let confirmed = ids(&draft.findings, |f| f.verdict == Some(Verdict::Confirmed));
+        amplifying::amplify(pass, options, &confirmed, draft)?;
+    }
+    if !options.fix {
+        return Ok(());
+    }
+    let fixable = ids(&draft.findings, is_confirmed_in_diff);
+    let mut fixes = fixing::attempt_all(pass, &fixable, draft)?;
+    if options.amplify == Amplify::Fixed {
+        let fixed = fixes.iter().filter(|fix| fix.staged.is_ok());
+        let fixed: Vec<String> = fixed.map(|fix| fix.finding.id.clone()).collect();
+        let known = draft.findings.len();
+        amplifying::amplify(pass, options, &fixed, draft)?;
+        let fixable = ids(&draft.findings[known..], is_confirmed_in_diff);
+        fixes.extend(fixing::attempt_all(pass, &fixable, draft)?);
+    }
+    delivery::deliver(pass, fixes, draft)
+}
+
+/// Keeps a claim that nobody could judge, and makes the review incomplete.
+fn leave_unverified(finding: Finding, why: &str, draft: &mut Draft) {
+    gap(format!("{} is unverified: {why}", named(&finding)), draft);
+    draft.findings.push(finding);
+}
+
+fn gap(reason: String, draft: &mut Draft) {
+    let files = Vec::new();
+    draft.gaps.push(Gap { files, reason });
+}
+
+/// Accepts an answer that could be read, and sends any other back with the reason.
+fn ruling<V>(read: Result<V, String>) -> Ruling<V> {
+    let rejected = |reason| Ruling::Rejected {
+        reason,
+        dropped: Vec::new(),
+    };
+    read.map_or_else(rejected, Ruling::Accepted)
+}
+
+fn named(finding: &Finding) -> String {
+    format!("[{}] {}:{}", finding.id, finding.at.path, finding.at.line)
+}
+
+/// Appends to a list under one of the JSON report's keys.
+fn record(draft: &mut Draft, key: &str, items: impl IntoIterator<Item = serde_json::Value>) {
+    let list = draft.details.entry(key).or_insert(serde_json::json!([]));
+    if let Some(list) = list.as_array_mut() {
+        list.extend(items);
+    }
+}
+
+/// Whether the run is being made to report early, as on a rate limit. It may yet be resumed, so
+/// nothing outside it may change.
+fn is_cut_short(pass: &Pass) -> bool {
+    matches!(pass.errand, Errand::Conclude { .. })
 }

@@ -1,0 +1,128 @@
+//! What a deep review asks of a claim beyond the ordinary contract.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::angles::{Angle, COLLATERAL_REVERT};
+use super::place;
+use crate::contract::answer::{Answer, Claim};
+use crate::contract::fields::label_of;
+use crate::contract::{self, Asked, Code, Judgement, Standing};
+use crate::model::change::{Change, Side};
+use crate::model::claim::DropReason;
+use crate::model::finding::Finding;
+
+const COLLATERAL_ADDITION: &str = "collateral-addition";
+
+/// Something added that has nothing to do with the task. It is mentioned, and never scored.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Addition {
+    pub path: String,
+    pub line: u32,
+    pub summary: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Found {
+    pub judgement: Judgement,
+    pub additions: Vec<Addition>,
+}
+
+/// Judges an answer by the contract, then requires a quote and a failure scenario of each finding.
+/// `angles` are those of the job, if it has any.
+pub fn judge(answer: &str, code: &dyn Code, asked: &Asked, angles: &[Angle]) -> Result<Found> {
+    let answer = relabel(answer);
+    let mut judgement = contract::judge(&answer, code, asked)?;
+    let quoted = quoted_summaries(&answer);
+    let (mut additions, mut fault) = (Vec::new(), None);
+    for mut finding in std::mem::take(&mut judgement.findings) {
+        if angles == [Angle::Collateral] && is_addition(&finding, code.change()) {
+            additions.push(Addition {
+                path: finding.at.path,
+                line: finding.at.line,
+                summary: finding.summary,
+            });
+        } else if let Some(lack) = lack(&finding, &quoted) {
+            fault = Some(lack);
+            let dropped = finding.dropped(DropReason::Malformed, format!("it has {lack}"));
+            judgement.dropped.push(dropped);
+        } else {
+            attribute(&mut finding, angles);
+            judgement.findings.push(finding);
+        }
+    }
+    if let Some(lack) = fault.filter(|_| judgement.findings.is_empty() && additions.is_empty()) {
+        judgement.standing = Standing::Broken(format!(
+            "no finding in the answer stands: one has {lack}. Each needs `DEFECT: path:line`, \
+             `Quote:` and `Reproducer:`"
+        ));
+    }
+    Ok(Found {
+        judgement,
+        additions,
+    })
+}
+
+/// The contract would run a label it does not know into the field above it. A scenario would then
+/// be missed, and a finder's reasoning would reach the refuter as part of the claim.
+fn relabel(answer: &str) -> String {
+    let prose = Answer::parse(answer).prose;
+    let spoken: HashSet<&str> = prose.lines().collect();
+    let relabelled = |line: &str| {
+        let (label, value) = label_of(line).filter(|_| spoken.contains(line))?;
+        match &*label {
+            "scenario" | "failure scenario" | "trigger" => Some(format!("Reproducer: {value}")),
+            "reasoning" | "rationale" | "analysis" | "evidence" | "justification" => {
+                Some(format!("Note: {value}"))
+            }
+            _ => None,
+        }
+    };
+    let lines = answer.lines();
+    lines
+        .map(|line| relabelled(line).unwrap_or_else(|| line.to_owned()) + "\n")
+        .collect()
+}
+
+fn quoted_summaries(answer: &str) -> HashSet<String> {
+    let claims = Answer::parse(answer).claims.into_iter();
+    let quoted = claims.filter_map(|claim| match claim {
+        Claim::Cited(cited) if cited.quote.is_some() => cited.summary,
+        _ => None,
+    });
+    quoted.collect()
+}
+
+fn lack(finding: &Finding, quoted: &HashSet<String>) -> Option<&'static str> {
+    if !quoted.contains(&finding.summary) {
+        Some("no quote of the code")
+    } else if finding.reproducer.is_none() && finding.test.is_none() {
+        Some("no concrete failure scenario")
+    } else {
+        None
+    }
+}
+
+/// The diff outranks the label, except that a revert can put back lines that were once deleted.
+fn is_addition(finding: &Finding, change: &Change) -> bool {
+    match &*finding.category {
+        COLLATERAL_REVERT => false,
+        COLLATERAL_ADDITION => finding.at.side == Side::New,
+        _ => place::is_pure_addition(&finding.at, change),
+    }
+}
+
+/// Exemptions hang on the category, so a finding can only have one of its own angle's.
+fn attribute(finding: &mut Finding, angles: &[Angle]) {
+    let owns = |angle: &&Angle| angle.categories().contains(&finding.category.as_str());
+    let named = angles.iter().find(owns);
+    let Some(angle) = named.or(angles.first()) else {
+        return;
+    };
+    if named.is_none() && finding.category != Angle::Security.name() {
+        angle.categories()[0].clone_into(&mut finding.category);
+    }
+    finding.sources = vec![angle.name().to_owned()];
+}

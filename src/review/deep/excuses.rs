@@ -1,0 +1,172 @@
+//! A scorer's reasons to keep quiet about a claim that may well be true. Each is checked first.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::angles;
+use super::form::{Citation, plain_words};
+use super::place::{near, on_changed_line};
+use super::siblings::is_sibling;
+use crate::contract::Code;
+use crate::model::change::Side;
+use crate::model::finding::{Finding, ProofResult};
+use crate::sys::text::shorten;
+
+/// A comment silences only the code that it stands beside.
+const COMMENT_REACH: u32 = 10;
+/// From this impact a claim is no nitpick, by the scorer's own number.
+const MATTERS: u8 = 41;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Excuse {
+    Old,
+    Linter,
+    Nitpick,
+    Silenced(Option<Citation>),
+    Deliberate(Option<Citation>),
+    KnownRed { path: String, name: Option<String> },
+    Unknown(String),
+}
+
+/// `Ok` says why the excuse holds, and `Err` why it does not.
+pub type Checked = Result<String, String>;
+
+impl Excuse {
+    pub fn read(said: &str, cited: Option<Citation>, test: Option<&str>) -> Self {
+        match plain_words(said).split(' ').next().unwrap_or_default() {
+            "old" | "pre" | "preexisting" => Self::Old,
+            "linter" | "compiler" | "lint" => Self::Linter,
+            "nitpick" | "nit" => Self::Nitpick,
+            "silenced" | "comment" => Self::Silenced(cited),
+            "deliberate" | "intentional" | "intended" => Self::Deliberate(cited),
+            "known" | "flaky" | "red" => {
+                let test = test.or(said.split_whitespace().last()).unwrap_or_default();
+                let test = test.trim_matches(['`', ' ']);
+                let (path, name) = test.split_once("::").unwrap_or((test, ""));
+                Self::KnownRed {
+                    path: path.to_owned(),
+                    name: (!name.is_empty()).then(|| name.to_owned()),
+                }
+            }
+            _ => Self::Unknown(shorten(said, 80).into_owned()),
+        }
+    }
+
+    /// `run` runs a test that is said to be red, and rules on it.
+    pub fn check(
+        &self,
+        (finding, impact): (&Finding, u8),
+        code: &dyn Code,
+        spec: Option<&str>,
+        run: impl FnOnce(&str, Option<&str>) -> Checked,
+    ) -> Result<Checked> {
+        let no = |why: &str| Err(why.to_owned());
+        Ok(match self {
+            _ if finding.proof.result.reproduced() => no("the claim's own test fails"),
+            Self::Old if is_sibling(finding) => no("a sibling is meant to be in untouched code"),
+            Self::Old if on_changed_line(&finding.at, code.change()) => {
+                no("this change wrote or removed the cited line")
+            }
+            Self::Old => Ok("an old issue in untouched code".to_owned()),
+            Self::Linter => Ok("a compiler or linter reports it".to_owned()),
+            Self::Nitpick if impact >= MATTERS => no("a claim of that impact is no nitpick"),
+            Self::Nitpick => Ok("a nitpick".to_owned()),
+            Self::Silenced(cited) => silenced(cited.as_ref(), finding, code)?,
+            Self::Deliberate(cited) => deliberate(cited.as_ref(), finding, code, spec)?,
+            Self::KnownRed { path, .. } if code.text(Side::Old, path)?.is_none() => {
+                Err(format!("the base has no test file {path}"))
+            }
+            Self::KnownRed { path, name } => run(path, name.as_deref()),
+            Self::Unknown(said) => Err(format!("\"{said}\" is not in the catalogue")),
+        })
+    }
+}
+
+fn silenced(cited: Option<&Citation>, finding: &Finding, code: &dyn Code) -> Result<Checked> {
+    let Some(cited) = cited.filter(|cited| cited.quote.is_some()) else {
+        return Ok(Err("the silencing comment was not quoted".to_owned()));
+    };
+    Ok(cited.locate(&finding.at.path, code)?.and_then(|at| {
+        let is_beside = at.side == Side::New && near(&at, &finding.at, COMMENT_REACH);
+        let marks = ["#", "//", "/*", "* ", "--", "@", "\"\"\"", "% ", ";;"];
+        let text = at.excerpt.marked();
+        if is_beside && marks.iter().any(|mark| text.contains(mark)) {
+            Ok(format!(
+                "silenced by the comment at {}:{}",
+                at.path, at.line
+            ))
+        } else {
+            Err("what was quoted is no comment beside that code".to_owned())
+        }
+    }))
+}
+
+fn deliberate(
+    cited: Option<&Citation>,
+    finding: &Finding,
+    code: &dyn Code,
+    spec: Option<&str>,
+) -> Result<Checked> {
+    let Some(cited) = cited.filter(|cited| cited.quote.is_some()) else {
+        return Ok(Err("nothing was quoted that shows the intent".to_owned()));
+    };
+    if cited.is_from(spec) {
+        return Ok(Ok("deliberate, as the task says".to_owned()));
+    }
+    Ok(cited.locate(&finding.at.path, code)?.and_then(|at| {
+        if near(&at, &finding.at, 0) {
+            return Err("the faulted line is no evidence of its own intent".to_owned());
+        }
+        Ok(format!("deliberate, as {}:{} shows", at.path, at.line))
+    }))
+}
+
+/// An issue that its own test shows on base, in code that the change left alone. Work that the
+/// change should have done fails on base too, and a sibling is old by definition.
+pub fn is_old_issue(finding: &Finding, code: &dyn Code) -> bool {
+    finding.proof.result == ProofResult::PreExisting
+        && !on_changed_line(&finding.at, code.change())
+        && !is_sibling(finding)
+        && !angles::SPEC.iter().any(|angle| angle.made(finding))
+}
+
+/// How a run of tests failed: the tests' names, and the runner's output.
+pub type Failure<'a> = (&'a [String], &'a str);
+
+/// Whether head shows no failure that base does not.
+pub fn same_failure(base: Failure, head: Failure) -> bool {
+    let known = complaints(base.1);
+    head.0.iter().all(|name| base.0.contains(name)) && complaints(head.1).is_subset(&known)
+}
+
+/// The output's lines, less what differs from run to run or moves with the code.
+fn complaints(output: &str) -> BTreeSet<String> {
+    static UNSTABLE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r"\.\w+(?::[0-9]+)+|line [0-9]+|0x[0-9a-f]+|[0-9.]+ ?m?s\b|' \([0-9]+\)|duration_ms.*";
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    let lines = output.lines().map(|line| UNSTABLE.replace_all(line, ""));
+    lines.map(|line| line.trim().to_owned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_moved_failure_is_the_same_and_another_value_is_not() {
+        let names = ["test_total".to_owned()];
+        let base = "t.py:4: in test_total\nE assert 3 == 2\n1 failed in 0.02s";
+        let moved = "t.py:9: in test_total\nE assert 3 == 2\n1 failed in 0.31s";
+        assert!(same_failure((&names, base), (&names, moved)));
+        let other = moved.replace("3 == 2", "0 == 2");
+        assert!(!same_failure((&names, base), (&names, &other)));
+        assert!(!same_failure((&[], base), (&names, base)));
+    }
+}

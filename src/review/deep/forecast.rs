@@ -1,0 +1,46 @@
+//! How many calls a deep review is expected to make, said before it makes any.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// A scorer takes this many claims in one call.
+pub const CLAIMS_A_SCORER: usize = 12;
+/// The number of distinct findings that the estimate is for.
+const FINDINGS: usize = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Forecast {
+    /// When nothing is found.
+    pub least: usize,
+    /// With ten distinct findings, all confirmed, of which half have a sibling.
+    pub with_ten_findings: usize,
+    pub max_calls: Option<u32>,
+}
+
+impl Forecast {
+    pub fn new(readers: usize, amplifies: bool, fixes: bool, max_calls: Option<u32>) -> Self {
+        let verifying = |claims: usize| 1 + claims.div_ceil(CLAIMS_A_SCORER) + claims;
+        let amplifying = usize::from(amplifies) * (FINDINGS + verifying(FINDINGS / 2));
+        let fixing = usize::from(fixes) * 2 * FINDINGS;
+        Self {
+            least: readers,
+            with_ten_findings: readers + verifying(FINDINGS) + amplifying + fixing,
+            max_calls,
+        }
+    }
+}
+
+impl fmt::Display for Forecast {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (least, with_ten) = (self.least, self.with_ten_findings);
+        write!(
+            f,
+            "Expected model calls: {least} if nothing is found, about {with_ten} with {FINDINGS} findings; "
+        )?;
+        match self.max_calls {
+            Some(limit) => write!(f, "--max-calls stops at {limit}."),
+            None => write!(f, "--max-calls sets a limit."),
+        }
+    }
+}

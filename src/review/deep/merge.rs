@@ -1,0 +1,200 @@
+//! Merges claims about one bug, so that it is verified once. In doubt they stay apart: a duplicate
+//! costs a call, and a wrong merge loses a bug.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Serialize;
+
+use super::form::{plain_words, same_sentence};
+use super::place::near;
+use super::siblings::AMPLIFIER;
+use crate::model::finding::Finding;
+
+/// Claims this many lines apart may cite two ends of one fault.
+const REACH: u32 = 15;
+
+/// A claim that became part of another.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Merged {
+    pub id: String,
+    pub into: String,
+    pub path: String,
+    pub line: u32,
+    pub summary: String,
+    pub sources: Vec<String>,
+}
+
+/// Groups, by index, of claims that say the same of the same lines.
+pub fn identical(claims: &[Finding]) -> Vec<Vec<usize>> {
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    for (index, claim) in claims.iter().enumerate() {
+        let same = |group: &&mut Vec<usize>| {
+            let first = &claims[group[0]];
+            near(&first.at, &claim.at, 0) && same_sentence(&first.summary, &claim.summary)
+        };
+        match groups.iter_mut().find(same) {
+            Some(group) => group.push(index),
+            None => groups.push(vec![index]),
+        }
+    }
+    groups
+}
+
+/// The claims that only a model can tell apart. The first `settled` are known to be distinct.
+pub fn doubtful(claims: &[Finding], settled: usize) -> Vec<usize> {
+    let words: Vec<HashSet<String>> = claims.iter().map(telling_words).collect();
+    let mut doubtful = BTreeSet::new();
+    for later in settled..claims.len() {
+        for earlier in 0..later {
+            let (a, b) = (&claims[earlier], &claims[later]);
+            let shared = words[earlier].intersection(&words[later]).count();
+            let alike = shared * 3 > words[earlier].len().min(words[later].len());
+            // Siblings are alike by design, so only citing the same line can make them one.
+            let could_be_one = match b.sources.iter().any(|source| source == AMPLIFIER) {
+                true => near(&a.at, &b.at, 0),
+                false => alike || near(&a.at, &b.at, REACH),
+            };
+            if could_be_one && !told_apart(a, b) {
+                doubtful.extend([earlier, later]);
+            }
+        }
+    }
+    doubtful.into_iter().collect()
+}
+
+/// A finder that made both claims has already judged them to be two. Each amplifier is another.
+fn told_apart(a: &Finding, b: &Finding) -> bool {
+    let made_both = |source: &String| source != AMPLIFIER && b.sources.contains(source);
+    a.sources.iter().any(made_both)
+}
+
+fn telling_words(claim: &Finding) -> HashSet<String> {
+    let words = plain_words(&claim.summary);
+    let words = words.split(' ').filter(|word| word.len() > 3);
+    words.map(str::to_owned).collect()
+}
+
+/// The groups that a merger names, as indices among the `count` claims it was shown.
+pub fn read_groups(answer: &str, count: usize) -> Result<Vec<Vec<usize>>, String> {
+    static GROUP: LazyLock<Regex> = LazyLock::new(|| {
+        let number = r"(?:claims? )?#?[0-9]+";
+        let list = format!(r"{number}(?:(?:[ ,=+&]|and)+{number})+");
+        let pattern = format!(r"(?im)^[\W\d]*(?:same|duplicates?|merge)[*_: ]+({list})(.*)$");
+        Regex::new(&pattern).expect("a valid pattern")
+    });
+    let mut groups = Vec::new();
+    let mut seen = HashSet::new();
+    for found in GROUP.captures_iter(answer) {
+        if found[2].contains('?') {
+            continue;
+        }
+        let digits = found[1].split(|c: char| !c.is_ascii_digit());
+        let mut group = Vec::new();
+        for number in digits.filter(|digits| !digits.is_empty()) {
+            let known = number.parse().ok().filter(|n| (1..=count).contains(n));
+            let index = known.ok_or(format!("there is no claim {number}"))? - 1;
+            if !seen.insert(index) {
+                return Err(format!("claim {number} is named twice"));
+            }
+            group.push(index);
+        }
+        groups.push(group);
+    }
+    let says_none = |line| matches!(&*plain_words(line), "no duplicates" | "none" | "same none");
+    if groups.is_empty() && !answer.lines().any(says_none) {
+        return Err("it has no `SAME: 1, 2` line, and does not say `NO DUPLICATES`".to_owned());
+    }
+    Ok(groups)
+}
+
+/// Of a model's groups, those that may be merged. One that joins two claims of a single finder has
+/// confused two bugs, and there is no telling which of them the others belong to.
+pub fn credible(claims: &[Finding], mut groups: Vec<Vec<usize>>) -> Vec<Vec<usize>> {
+    groups.retain(|group| {
+        let apart = |&a: &usize| {
+            let mut others = group.iter().filter(|&&b| b != a);
+            others.any(|&b| told_apart(&claims[a], &claims[b]))
+        };
+        !group.iter().any(apart)
+    });
+    groups
+}
+
+/// Folds each group into its earliest claim. The first `settled` claims all stay.
+pub fn fold(claims: &mut Vec<Finding>, groups: &[Vec<usize>], settled: usize) -> Vec<Merged> {
+    let mut merged = Vec::new();
+    let mut gone = vec![false; claims.len()];
+    for group in groups {
+        let Some(&kept) = group.iter().min() else {
+            continue;
+        };
+        for &index in group.iter().filter(|&&i| i != kept && i >= settled) {
+            gone[index] = true;
+            let other = claims[index].clone();
+            merged.push(absorb(&mut claims[kept], other, kept >= settled));
+        }
+    }
+    let mut gone = gone.into_iter();
+    claims.retain(|_| gone.next() == Some(false));
+    merged
+}
+
+fn absorb(kept: &mut Finding, other: Finding, takes_test: bool) -> Merged {
+    for source in &other.sources {
+        if !kept.sources.contains(source) {
+            kept.sources.push(source.clone());
+        }
+    }
+    if takes_test && kept.test.is_none() && kept.kind == other.kind && other.test.is_some() {
+        (kept.test, kept.proof) = (other.test, other.proof);
+    }
+    Merged {
+        id: other.id,
+        into: kept.id.clone(),
+        path: other.at.path,
+        line: other.at.line,
+        summary: other.summary,
+        sources: other.sources,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::specimens::finding;
+    use super::*;
+
+    #[test]
+    fn code_merges_only_the_same_words_on_the_same_lines() {
+        let claims = [
+            finding(3, "One item too many.", "correctness"),
+            finding(3, "a negative size wraps", "security"),
+            finding(3, "one item too many", "boundaries"),
+            finding(90, "one item too many", "boundaries"),
+        ];
+        assert_eq!(identical(&claims), [vec![0, 2], vec![1], vec![3]]);
+    }
+
+    #[test]
+    fn a_model_is_asked_only_about_claims_that_could_be_one() {
+        let claims = [
+            finding(3, "off by one", "correctness"),
+            finding(5, "page too long", "boundaries"),
+            finding(200, "lock never released", "concurrency"),
+            finding(201, "wrong lock taken", "concurrency"),
+        ];
+        assert_eq!(doubtful(&claims, 0), [0, 1]);
+        assert!(credible(&claims, vec![vec![0, 2, 3]]).is_empty());
+    }
+
+    #[test]
+    fn groups_are_read_as_models_write_them() {
+        let answer = "Thinking.\n- **SAME:** 1, 3 and #4 (both the slice)\r\nsame: claim 2 = claim 5\nSAME: 6, 7?";
+        assert_eq!(read_groups(answer, 7), Ok(vec![vec![0, 2, 3], vec![1, 4]]));
+        assert_eq!(read_groups("**No duplicates.**", 2), Ok(vec![]));
+        for bad in ["SAME: 1, 9", "SAME: 1, 2\nSAME: 2, 3", "They look alike."] {
+            assert!(read_groups(bad, 3).is_err(), "{bad}");
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Hunts the siblings of confirmed findings, one level deep.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Options, gap, merging, named, record, verify};
+use crate::model::finding::Finding;
+use crate::review::deep::showing;
+use crate::review::deep::siblings::{self, AMPLIFIER, Amplified, MOST_A_FINDING};
+use crate::review::material::fence;
+use crate::review::outcome::Draft;
+use crate::run::pass::{Answer, Pass, Ruling, Step, Task};
+use crate::run::steps::dismissals;
+use crate::run::workspace::Workspace;
+use crate::sys::text::{count, one_line};
+
+const FORM: &str = "\
+## Your answer
+
+Begin with the rule, on one line. Then give each place that breaks it, the most serious first. A \
+program looks up each quote, so copy it exactly from a file that you have read.
+
+```
+Rule: a slice that takes N items from `start` ends at `start + N`
+
+DEFECT: src/feed.py:52
+Summary: the feed's window holds one entry too many
+Quote: window = entries[offset:offset + limit + 1]
+Expected: at most `limit` entries
+Actual: `limit + 1`
+Reproducer: feed(entries, offset=0, limit=1) returns two entries
+```
+
+If nothing else breaks the rule, give the `Rule:` line and then `NO SIBLINGS`.
+";
+
+const RETIRED: &str = "\
+## Retired rules
+
+The user has ruled that these are not real rules here. State yours first, without regard to them. \
+If it is, beyond doubt, the same rule as one of these, do not search: give your `Rule:` line, then \
+`Retired:` and that rule's number alone. If it is only similar, or you are unsure, it is not the same.
+
+";
+
+/// `parents` are the ids of findings in `draft`, which gains what survives of their siblings.
+pub fn amplify(
+    pass: &mut Pass,
+    options: &Options,
+    parents: &[String],
+    draft: &mut Draft,
+) -> Step<()> {
+    if parents.is_empty() {
+        return Ok(());
+    }
+    let retired = &dismissals::invalid_rules(pass)?;
+    let known = draft.findings.len();
+    let places = (0..known).filter(|&index| parents.contains(&draft.findings[index].id));
+    let places: Vec<usize> = places.collect();
+    let hunt = |&index: &usize| Hunt {
+        parent: &draft.findings[index],
+        retired,
+    };
+    let hunts: Vec<Hunt> = places.iter().map(hunt).collect();
+    let answers = pass.ask_all("amplify", &hunts)?;
+    for (index, answer) in places.into_iter().zip(answers) {
+        take(index, answer, draft);
+    }
+    merging::merge(pass, "siblings", known, draft)?;
+
+    // The findings that have their verdicts stand aside while the new claims get theirs.
+    let candidates = draft.findings.split_off(known);
+    let settled = std::mem::replace(&mut draft.findings, candidates);
+    verify(pass, "siblings", options, draft)?;
+    draft.findings.splice(..0, settled);
+    Ok(())
+}
+
+fn take(index: usize, answer: Answer<Amplified>, draft: &mut Draft) {
+    let parent = &mut draft.findings[index];
+    let (id, name) = (parent.id.clone(), named(parent));
+    let amplified = match answer {
+        Answer::Given(amplified) => amplified,
+        Answer::Missing(why) => {
+            return gap(format!("Siblings of {name}: the amplifier {why}"), draft);
+        }
+    };
+    parent.rule = Some(amplified.rule);
+    if let Some(rule) = amplified.retired {
+        draft.not_covered.push(format!(
+            "Siblings of {name}: suppressed, because this rule was dismissed as not real: {rule}"
+        ));
+        let suppression = json!({ "finding": id, "rule": rule });
+        record(draft, "suppressed_rules", [suppression]);
+    }
+    if amplified.over_cap > 0 {
+        let more = count(amplified.over_cap, "more candidate");
+        draft.not_covered.push(format!(
+            "Siblings of {name}: the cap of {MOST_A_FINDING} was reached, with {more} unchecked"
+        ));
+    }
+    draft.dropped.extend(amplified.dropped);
+    draft.add(amplified.candidates);
+}
+
+struct Hunt<'a> {
+    parent: &'a Finding,
+    retired: &'a [String],
+}
+
+impl Task for Hunt<'_> {
+    type Verdict = Amplified;
+
+    fn role(&self) -> &str {
+        AMPLIFIER
+    }
+
+    fn brief(&self, workspace: &Workspace) -> Result<String> {
+        let numbered = |(n, rule): (usize, &String)| format!("{n}. {}\n", one_line(rule));
+        let retired: String = (1..).zip(self.retired).map(numbered).collect();
+        let retired = match retired.is_empty() {
+            true => retired,
+            false => RETIRED.to_owned() + &fence("retired-rules", &retired),
+        };
+        Ok([
+            &workspace.where_to_read()?,
+            &showing::change_around(workspace.change()?, &[self.parent]),
+            "## The confirmed finding\n\n",
+            &fence("finding", &showing::claim(self.parent)),
+            &retired,
+            FORM,
+            &format!("\nOnly the first {MOST_A_FINDING} places are taken.\n"),
+        ]
+        .concat())
+    }
+
+    fn judge(&self, workspace: &Workspace, answer: &str) -> Result<Ruling<Amplified>> {
+        let judged = siblings::judge(answer, self.parent, self.retired, &workspace.code()?)?;
+        let rejected = |(reason, dropped)| Ruling::Rejected { reason, dropped };
+        Ok(judged.map_or_else(rejected, Ruling::Accepted))
+    }
+}
