@@ -1,15 +1,26 @@
 //! Our agents when another plugin dispatches them, with no run open.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
 use super::spec::Spec;
+use super::steps::audits::evidence::Undone;
+use super::steps::opinion;
+use super::workspace::settings_at;
 use crate::contract;
 use crate::git::{Repo, Target};
+use crate::prove::Workbench;
+use crate::review::audits::known_tests::Files;
+use crate::review::audits::{Auditor, Ground, all_clear_lines, coverage, security};
 use crate::review::known_secrets::KnownSecrets;
 use crate::review::{material, roles};
 
 /// Past this a change needs splitting, which takes a run.
 const MAX_DIFF_BYTES: usize = 200 << 10;
+
+/// Nothing has told the user that tests will run, so they get little time.
+const TEST_BUDGET: Duration = Duration::from_secs(30);
 
 /// The caller's prompt, with what an agent that has no shell lacks: the contract, and the change
 /// if the caller sent none.
@@ -22,42 +33,68 @@ pub fn prompt(role: &str, asked: &str, repo: Option<Repo>) -> String {
         .any(|line| line.trim_start().starts_with("@@ -"));
     let change = repo
         .filter(|_| !has_diff)
-        .and_then(|repo| current_change(&repo).ok());
-    format!("{asked}\n\n{}{contract}", change.unwrap_or_default())
+        .and_then(|repo| current_change(&repo, role).ok());
+    let (change, learned) = (change.unwrap_or_default(), opinion::fresh_supplement());
+    format!("{asked}\n\n{change}{learned}{contract}")
 }
 
-/// Only the form can be checked: the caller may have sent code that is in no repository.
+/// Findings are checked for their form alone: the caller may have sent code that is in no
+/// repository.
 pub fn check(role: &str, answer: &str) -> Result<(), String> {
-    match contract_of(role) {
-        Some(_) => contract::check_form(answer),
-        None => Ok(()),
+    if contract_of(role).is_none() {
+        return Ok(());
+    }
+    let Some(auditor) = Auditor::of(role) else {
+        return contract::check_form(answer);
+    };
+    let answer = auditor.for_contract(answer);
+    contract::check_form(&answer)?;
+    match (auditor, all_clear_lines(&answer)) {
+        (Auditor::Security, Some(lines)) => security::account(&lines).map(drop),
+        (Auditor::Security, None) => security::check_claims(&answer),
+        (Auditor::Tests, Some(lines)) => tests_exist(&coverage::pairs(&lines)?).unwrap_or(Ok(())),
+        (Auditor::Tests, None) => Ok(()),
     }
 }
 
 /// How the role answers when another plugin dispatches it; `None` if it only works inside a run.
 fn contract_of(role: &str) -> Option<&'static str> {
-    (role == roles::REVIEWER).then_some(material::CONTRACT)
+    let reviewer = (role == roles::REVIEWER).then_some(material::CONTRACT);
+    reviewer.or(Auditor::of(role).map(Auditor::contract))
 }
 
-fn current_change(repo: &Repo) -> Result<String> {
-    let target = Target {
-        spec: None,
-        base: None,
-        paths: Vec::new(),
+/// Looks in the working tree that the agent read. The outer error is that there is none.
+fn tests_exist(pairs: &[Ground]) -> Result<Result<(), String>> {
+    let repo = Repo::discover(&std::env::current_dir()?)?;
+    let commit = repo.snapshot()?.commit;
+    let entries = repo.tree(&commit)?;
+    let files = Files {
+        paths: &Vec::from_iter(entries.iter().map(|entry| entry.path().into_owned())),
+        read: &|path| repo.text_at(&commit, path),
     };
-    let scope = repo.resolve(&target)?;
+    files.check(pairs)
+}
+
+fn current_change(repo: &Repo, role: &str) -> Result<String> {
+    let scope = repo.resolve(&Target::default())?;
     let mut change = repo.change(&scope)?;
     change.files.retain(|file| file.skipped.is_none());
-    let diff = material::change(&change, &change);
+    let mut shown = material::change(&change, &change);
     anyhow::ensure!(
-        !change.files.is_empty() && diff.len() <= MAX_DIFF_BYTES,
+        !change.files.is_empty() && shown.len() <= MAX_DIFF_BYTES,
         "no change to add"
     );
+    if Auditor::of(role) == Some(Auditor::Tests) {
+        let bench = Workbench::open(repo, &settings_at(repo, &scope.base)?.prove, TEST_BUDGET);
+        let files = Vec::from_iter(change.files.iter().map(|file| file.path.clone()));
+        shown += &Undone::of(repo, &scope, &change, bench).section(&files);
+        shown += "The user sees only your answer, so report each unnoticed hunk yourself.\n\n";
+    }
     let spec = Spec::find(repo, &scope, None)?;
     let task = spec.map(|spec| material::task(Some((&spec.source, &spec.text))));
     Ok(KnownSecrets::of(&change)?.mask(&format!(
         "The request above holds no diff. Unless it names other code to review, it is about the \
-         project's latest change ({}), which follows.\n\n{}{diff}",
+         project's latest change ({}), which follows.\n\n{}{shown}",
         scope.target,
         task.unwrap_or_default(),
     )))

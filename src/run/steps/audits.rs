@@ -1,15 +1,208 @@
-//! The security and test audits.
+//! The security and test audits: two more readers of a change, each held to rules of its own.
 
+pub mod evidence;
+
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use super::reviewers::{self, Reviewer};
+use super::reviewers::{self, Reading, Reviewer};
+use crate::contract::Judgement;
+use crate::model::change::Side;
+use crate::model::report::{Body, Section};
+use crate::review::audits::coverage::{self, Suspect};
+use crate::review::audits::known_tests::Files;
+use crate::review::audits::{Auditor, Ground, all_clear_lines, security};
 use crate::review::outcome::Draft;
-use crate::run::pass::{Pass, Step};
+use crate::review::split::Part;
+use crate::run::pass::{self, Answer, Pass, Ruling, Step, Task};
+use crate::run::workspace::Workspace;
+use crate::syntax::{is_test_path, same_code};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Audits {}
+pub struct Audits {
+    pub security: bool,
+    pub tests: bool,
+    /// Leaves out the adversarial reviewer.
+    pub only: bool,
+}
 
 /// The adversarial reviewer and the auditors that were asked for, all at once.
-pub fn review(pass: &mut Pass, _audits: &Audits, draft: &mut Draft) -> Step<()> {
-    reviewers::review(pass, &[Reviewer::adversarial()], draft)
+pub fn review(pass: &mut Pass, audits: &Audits, draft: &mut Draft) -> Step<()> {
+    let adversarial = Vec::from_iter((!audits.only).then(Reviewer::adversarial));
+    let mut steps = vec![reviewers::review(pass, &adversarial, draft)];
+    let mut suspects = Vec::new();
+    for (wanted, auditor) in [
+        (audits.security, Auditor::Security),
+        (audits.tests, Auditor::Tests),
+    ] {
+        if wanted {
+            steps.push(audit(pass, auditor, draft).map(|named| suspects.extend(named)));
+        }
+    }
+    pass::all(steps)?;
+    evidence::try_suspects(pass, &suspects, draft)
+}
+
+/// Has the auditor read every part, and gives the set-up lines that it wants tried.
+fn audit(pass: &mut Pass, auditor: Auditor, draft: &mut Draft) -> Step<Vec<Suspect>> {
+    let reviewer = Reviewer {
+        contract: auditor.contract().to_owned(),
+        ..Reviewer::new(auditor.role(), auditor.category())
+    };
+    let (parts, run_tests) = (reviewers::parts(pass)?, pass.request().run_tests);
+    let tasks = parts.iter().map(|part| Audit {
+        auditor,
+        reviewer: &reviewer,
+        part,
+        run_tests,
+    });
+    let tasks: Vec<Audit> = tasks.collect();
+    let (mut grounds, mut suspects) = (Vec::new(), Vec::new());
+    for (task, answer) in tasks.iter().zip(pass.ask_all(auditor.role(), &tasks)?) {
+        let answer = match answer {
+            Answer::Missing(why) => Answer::Missing(why),
+            Answer::Given(audited) => {
+                grounds.extend(audited.grounds);
+                suspects.extend(audited.suspects);
+                Answer::Given(audited.judgement)
+            }
+        };
+        task.reading()
+            .record(answer, pass.workspace.change()?, draft);
+    }
+    show(auditor, &grounds, draft);
+    Ok(suspects)
+}
+
+fn show(auditor: Auditor, grounds: &[Ground], draft: &mut Draft) {
+    let (title, key, columns) = match auditor {
+        Auditor::Security => ("Boundaries checked", "tiers", ["Tier", "Account"]),
+        Auditor::Tests => ("Claims and their tests", "claims", ["Claim", "Test"]),
+    };
+    let [subject, evidence] = columns.map(str::to_lowercase);
+    let entry = |ground: &Ground| json!({ &subject: ground.subject, &evidence: ground.evidence });
+    let entries = grounds.iter().map(entry).collect();
+    draft.details.insert(key.to_owned(), entries);
+    let row = |ground: &Ground| vec![ground.subject.clone(), ground.evidence.clone()];
+    draft
+        .sections
+        .extend((!grounds.is_empty()).then(|| Section {
+            title: title.to_owned(),
+            body: Body::Table {
+                columns: columns.map(str::to_owned).into(),
+                rows: grounds.iter().map(row).collect(),
+            },
+        }));
+}
+
+struct Audit<'a> {
+    auditor: Auditor,
+    reviewer: &'a Reviewer,
+    part: &'a Part,
+    run_tests: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Audited {
+    judgement: Judgement,
+    /// What its all-clear rests on.
+    grounds: Vec<Ground>,
+    suspects: Vec<Suspect>,
+}
+
+impl Audit<'_> {
+    fn reading(&self) -> Reading<'_> {
+        Reading {
+            reviewer: self.reviewer,
+            part: Some(self.part),
+        }
+    }
+
+    /// The claims of an all-clear with their tests, or why it goes back.
+    fn paired(
+        &self,
+        workspace: &Workspace,
+        lines: &[String],
+    ) -> Result<Result<Vec<Ground>, String>> {
+        let pairs = match coverage::pairs(lines) {
+            Ok(pairs) => pairs,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        if pairs.is_empty() && self.has_unreported_behaviour(workspace)? {
+            return Ok(Err(coverage::unpaired()));
+        }
+        let files = Files {
+            paths: workspace.paths(Side::New)?,
+            read: &|path| Ok(workspace.text(Side::New, path)?.map(str::to_owned)),
+        };
+        Ok(files.check(&pairs)?.map(|()| pairs))
+    }
+
+    /// Whether the part surely changes code in a file that has no finding yet.
+    fn has_unreported_behaviour(&self, workspace: &Workspace) -> Result<bool> {
+        let reported = evidence::files_with_findings(workspace);
+        for file in self.part.extract(workspace.change()?).files {
+            let old = workspace
+                .text(Side::Old, file.old_path())?
+                .unwrap_or_default();
+            let new = workspace.text(Side::New, &file.path)?;
+            let differs = new.and_then(|new| same_code(&file.path, old, new)) == Some(false);
+            if differs && !is_test_path(&file.path) && !reported.contains(&file.path) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+impl Task for Audit<'_> {
+    type Verdict = Audited;
+
+    fn role(&self) -> &str {
+        self.auditor.role()
+    }
+
+    fn brief(&self, workspace: &Workspace) -> Result<String> {
+        let mut reviewer = self.reviewer.clone();
+        if self.auditor == Auditor::Tests {
+            let files = self.part.paths(workspace.change()?);
+            reviewer.focus = evidence::for_job(workspace, self.run_tests, &files)?;
+        }
+        let reading = Reading {
+            reviewer: &reviewer,
+            ..self.reading()
+        };
+        reading.brief(workspace)
+    }
+
+    fn judge(&self, workspace: &Workspace, answer: &str) -> Result<Ruling<Audited>> {
+        let plain = self.auditor.for_contract(answer);
+        let mut judgement = match self.reading().judge(workspace, &plain)? {
+            Ruling::Accepted(judgement) => judgement,
+            Ruling::Rejected { reason, dropped } => {
+                return Ok(Ruling::Rejected { reason, dropped });
+            }
+        };
+        let grounds = match (self.auditor, all_clear_lines(&plain)) {
+            (Auditor::Security, Some(lines)) => security::account(&lines),
+            (Auditor::Security, None) => {
+                security::hold_findings(&mut judgement).map(|()| Vec::new())
+            }
+            (Auditor::Tests, Some(lines)) => self.paired(workspace, &lines)?,
+            (Auditor::Tests, None) => Ok(Vec::new()),
+        };
+        let suspects = (self.auditor == Auditor::Tests).then(|| coverage::suspects(answer));
+        Ok(match grounds {
+            Ok(grounds) => Ruling::Accepted(Audited {
+                judgement,
+                grounds,
+                suspects: suspects.unwrap_or_default(),
+            }),
+            Err(reason) => Ruling::Rejected {
+                reason,
+                dropped: judgement.dropped,
+            },
+        })
+    }
 }

@@ -1,6 +1,7 @@
 //! What is installed, live and missing, each with its remedy. It changes nothing.
 
 mod machine;
+pub mod opinion;
 mod plugin;
 
 use std::path::PathBuf;
@@ -17,6 +18,7 @@ const EXAMINATIONS: &[fn(&Subject) -> Vec<Check>] = &[
     machine::binaries,
     plugin::in_host,
     machine::as_configured,
+    opinion::examine,
 ];
 
 /// What every examination may look at.
