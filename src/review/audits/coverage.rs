@@ -86,6 +86,9 @@ impl Reader {
         if line.starts_with('|') {
             return self.row(line);
         }
+        if let Some(test) = line.strip_prefix("->") {
+            return self.complete(test.trim());
+        }
         let is_item = line.starts_with(|c: char| "-+•".contains(c) || c.is_ascii_digit())
             || line.starts_with("* ");
         let (label, value) = label_of(line).unwrap_or_default();
