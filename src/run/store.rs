@@ -49,15 +49,32 @@ impl RunDir {
     }
 
     pub fn load(&self) -> Result<State> {
-        let id = &self.id;
-        match stored::load(&self.path.join("state.json"))? {
-            Loaded::Found(state) => Ok(state),
-            Loaded::Missing => bail!("run {id} has no saved state; start a new review"),
-            Loaded::SetAside(path) => bail!(
-                "the saved state of run {id} is damaged and was set aside as {}; start a new review",
-                path.display()
-            ),
-        }
+        let (id, file) = (&self.id, self.path.join("state.json"));
+        let aside = match stored::load(&file)? {
+            Loaded::Found(state) => return Ok(state),
+            Loaded::SetAside(path) => Some(path),
+            Loaded::Missing => self.damaged_state(),
+        };
+        let Some(aside) = aside else {
+            bail!("run {id} has no saved state; start a new review");
+        };
+        bail!(
+            "the saved state of run {id} is damaged and was set aside as {}; start a new review",
+            aside.display()
+        )
+    }
+
+    fn damaged_state(&self) -> Option<PathBuf> {
+        let entries = std::fs::read_dir(&self.path).ok()?.flatten();
+        entries
+            .map(|entry| entry.path())
+            .find(|path| stored::is_set_aside(path))
+    }
+
+    /// When its state was last written, even if that is damaged.
+    fn saved(&self) -> Option<SystemTime> {
+        let written = |path: PathBuf| path.metadata().and_then(|meta| meta.modified()).ok();
+        written(self.path.join("state.json")).or_else(|| written(self.damaged_state()?))
     }
 
     pub fn save(&self, state: &State) -> Result<()> {
@@ -108,19 +125,29 @@ fn all(repo: &Repo) -> impl Iterator<Item = RunDir> {
         .map(|id| RunDir::named(repo, &id))
 }
 
-/// This worktree's runs, newest first, and an error for each that could not be read.
+/// This worktree's runs, newest first, and an error for each that could not be read. One that was
+/// set aside earlier counts for as long as no run has been saved since: it may be the latest.
 pub fn recent(repo: &Repo) -> (Vec<State>, Vec<anyhow::Error>) {
     let (mut states, mut errors) = (Vec::new(), Vec::new());
-    for dir in all(repo).filter(|dir| dir.path.join("state.json").exists()) {
-        match dir.load() {
-            Ok(state) => states.push(state),
-            Err(error) => errors.push(error),
+    let latest = last_saved(repo);
+    for dir in all(repo) {
+        if Some(&dir.id) == latest.as_ref() || dir.path.join("state.json").exists() {
+            match dir.load() {
+                Ok(state) => states.push(state),
+                Err(error) => errors.push(error),
+            }
         }
     }
     states.retain(|state| Path::new(&state.origin.worktree) == repo.root);
     states.sort_by_cached_key(|state| state.started.parse::<jiff::Timestamp>().ok());
     states.reverse();
     (states, errors)
+}
+
+/// The id of the run that was saved last, in any worktree, whether or not it can be read.
+pub fn last_saved(repo: &Repo) -> Option<String> {
+    let saved = all(repo).filter_map(|dir| Some((dir.saved()?, dir.id)));
+    saved.max().map(|(_, id)| id)
 }
 
 impl Origin {

@@ -22,6 +22,10 @@ pub enum Loaded<T> {
     SetAside(PathBuf),
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{path} has format {1}, from a newer gainsay; upgrade gainsay to open it", path = .0.display())]
+pub struct TooNew(PathBuf, u32);
+
 pub fn save<T: Stored>(path: &Path, value: &T) -> Result<()> {
     #[derive(Serialize)]
     struct Versioned<'a, T> {
@@ -45,16 +49,18 @@ pub fn load<T: Stored>(path: &Path) -> Result<Loaded<T>> {
     };
     let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes);
     match serde_json::from_slice::<Version>(bytes) {
-        Ok(Version { format }) if format > T::FORMAT => bail!(
-            "{} has format {format}, from a newer gainsay; upgrade gainsay to open it",
-            path.display()
-        ),
+        Ok(Version { format }) if format > T::FORMAT => bail!(TooNew(path.to_owned(), format)),
         Ok(_) => match serde_json::from_slice(bytes) {
             Ok(value) => Ok(Loaded::Found(value)),
             Err(_) => set_aside(path).map(Loaded::SetAside),
         },
         Err(_) => set_aside(path).map(Loaded::SetAside),
     }
+}
+
+pub fn is_set_aside(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|ending| ending.as_encoded_bytes().starts_with(b"damaged-"))
 }
 
 fn set_aside(path: &Path) -> Result<PathBuf> {
