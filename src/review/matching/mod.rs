@@ -1,1 +1,6 @@
-//! The pure decisions of matching.
+//! Whether a finding is one that was seen before: at the same code, and making the same claim.
+
+pub mod anchor;
+pub mod ledger;
+pub mod matcher;
+pub mod wording;

@@ -1,5 +1,11 @@
-//! Finished reports. They show where the code is weak, so they live outside the repository.
+//! Finished reports and dismissals. They show where the code is weak, so they live outside the
+//! repository.
 
+mod dismissals;
+pub mod history;
+pub mod places;
+
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -49,8 +55,9 @@ impl Archive {
         }
     }
 
-    /// Moves waiting reports into the archive, if it can be written now.
+    /// Moves what waits in the outbox into the archive, if that can be written now.
     pub fn flush(&self) {
+        self.flush_dismissals();
         let Some(dir) = &self.dir else { return };
         for waiting in report_files(&self.outbox) {
             let (Ok(bytes), Some(name)) = (std::fs::read(&waiting), waiting.file_name()) else {
@@ -64,36 +71,74 @@ impl Archive {
 
     /// Every report, newest first, and a warning for each that could not be read.
     pub fn reports(&self) -> (Vec<Report>, Vec<String>) {
-        let (mut reports, mut warnings) = (Vec::<Report>::new(), Vec::new());
-        let dirs = std::iter::once(&self.outbox).chain(&self.dir);
-        for path in dirs.flat_map(|dir| report_files(dir)) {
-            match stored::load(&path) {
-                Ok(Loaded::Found(report)) => reports.push(report),
-                Ok(Loaded::Missing) => {}
-                Ok(Loaded::SetAside(aside)) => {
-                    warnings.push(format!(
-                        "a damaged report was set aside as {}",
-                        aside.display()
-                    ));
-                }
-                Err(error) => warnings.push(format!("{error:#}")),
-            }
-        }
-        reports
-            .sort_by_cached_key(|r| std::cmp::Reverse(r.started.parse::<jiff::Timestamp>().ok()));
-        reports.dedup_by(|later, earlier| later.run == earlier.run);
-        (reports, warnings)
+        load_reports(self.folders().flat_map(report_files))
     }
+
+    /// The same for the `most` that were written last, so its cost does not grow with the archive.
+    pub fn recent_reports(&self, most: usize) -> (Vec<Report>, Vec<String>) {
+        let mut files: Vec<PathBuf> = self.folders().flat_map(report_files).collect();
+        files.sort_by_cached_key(|path| Reverse(path.metadata().and_then(|m| m.modified()).ok()));
+        load_reports(files.into_iter().take(most))
+    }
+
+    pub fn report(&self, run: &str) -> Option<Report> {
+        let files = self.folders().filter(|_| is_run_id(run));
+        let (reports, _) = load_reports(files.map(|dir| dir.join(format!("{run}.json"))));
+        reports.into_iter().next()
+    }
+
+    /// The outbox comes first: a file that is moved on meanwhile is then still found.
+    fn folders(&self) -> impl Iterator<Item = &Path> {
+        std::iter::once(&*self.outbox).chain(self.dir.as_deref())
+    }
+}
+
+fn load_reports(files: impl Iterator<Item = PathBuf>) -> (Vec<Report>, Vec<String>) {
+    let (mut reports, mut warnings) = (Vec::<Report>::new(), Vec::new());
+    for path in files {
+        match stored::load::<Report>(&path) {
+            Ok(Loaded::Found(mut report)) => {
+                // The file's version is no part of the report, which takes in any unknown key.
+                report.details.remove("format");
+                reports.push(report);
+            }
+            Ok(Loaded::Missing) => {}
+            Ok(Loaded::SetAside(aside)) => {
+                warnings.push(format!(
+                    "a damaged report was set aside as {}",
+                    aside.display()
+                ));
+            }
+            Err(error) => warnings.push(format!("{error:#}")),
+        }
+    }
+    reports.sort_by_cached_key(|report| Reverse(moment(&report.started)));
+    reports.dedup_by(|later, earlier| later.run == earlier.run);
+    (reports, warnings)
+}
+
+/// Stored times have as many decimals as they need, so they do not sort as text.
+pub fn moment(time: &str) -> Option<jiff::Timestamp> {
+    time.parse().ok()
+}
+
+/// An id as people copy it: in brackets, in capitals, or just its start.
+pub fn typed_id(typed: &str) -> String {
+    typed.trim().trim_matches(['[', ']']).to_ascii_lowercase()
+}
+
+pub fn id_fits(id: &str, typed: &str) -> bool {
+    const SHORTEST: usize = 4;
+    typed.len() >= SHORTEST && id.starts_with(typed)
 }
 
 /// The newest report that holds the finding whose id is, or starts with, `id`.
 pub fn find_finding<'a>(reports: &'a [Report], id: &str) -> Result<(&'a Report, &'a Finding)> {
-    const SHORTEST: usize = 4;
-    let id = id.trim().to_ascii_lowercase();
+    let id = typed_id(id);
     let all = reports
         .iter()
         .flat_map(|r| r.findings.iter().map(move |finding| (r, finding)));
-    let mut matches = all.filter(|(_, f)| id.len() >= SHORTEST && f.id.starts_with(&id));
+    let mut matches = all.filter(|(_, f)| id_fits(&f.id, &id));
     let id = text::one_line(&id);
     let Some(found) = matches.next() else {
         bail!("no stored report has a finding `{id}`; its id is in brackets on its first line");
@@ -110,9 +155,10 @@ fn report_files(dir: &Path) -> Vec<PathBuf> {
         name.and_then(|name| name.strip_suffix(".json"))
             .is_some_and(is_run_id)
     };
+    files_in(dir).filter(is_report).collect()
+}
+
+fn files_in(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
-    entries
-        .map(|entry| entry.path())
-        .filter(is_report)
-        .collect()
+    entries.map(|entry| entry.path())
 }

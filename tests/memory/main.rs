@@ -1,0 +1,18 @@
+//! What gainsay remembers between reviews, and that none of it is lost when things go wrong.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[path = "../common/host.rs"]
+mod host;
+#[path = "../common/pager.rs"]
+mod pager;
+
+mod anchors;
+mod damage;
+mod dismissing;
+mod history;
+mod in_claude_code;
+mod interruptions;
+mod matcher;
+mod reruns;
+mod support;
