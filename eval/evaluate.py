@@ -63,10 +63,8 @@ def checkout(case: Case, clones: Path, out: Path) -> Path:
 
 def review_with_gainsay(folder: Path, options: argparse.Namespace) -> str:
     flags = ["--with", options.backend, "--timeout", str(options.timeout), "--format", "json", "--fresh"]
-    ran = subprocess.run([options.gainsay, "review", "HEAD", *flags], cwd=folder, stdout=subprocess.PIPE, text=True)
-    if ran.returncode != 0:
-        raise subprocess.CalledProcessError(ran.returncode, "gainsay review")
-    return ran.stdout
+    command = [options.gainsay, "review", "HEAD", *flags]
+    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def review_plainly(folder: Path, options: argparse.Namespace) -> str:
@@ -88,7 +86,7 @@ def review(cases: list[Case], options: argparse.Namespace) -> None:
     def one(work: tuple[Case, str]) -> bool:
         case, arm = work
         name, reviewer = arms[arm]
-        result = options.out / case.id / name
+        result: Path = options.out / case.id / name
         try:
             if not result.exists():
                 result.write_text(reviewer(folders[case.id], options))

@@ -79,7 +79,8 @@ pub fn against_base(failing: &[String], runs: usize, base: &Reading) -> Verdict 
     } else {
         (
             ProofResult::PreExisting,
-            "the test fails on head and on base".to_owned(),
+            "the test fails on head and on base: an old bug, or a case that the change misses"
+                .to_owned(),
         )
     }
 }

@@ -4,6 +4,7 @@
 mod common;
 #[path = "../common/host.rs"]
 mod host;
+mod layers;
 
 mod commands;
 mod frontmatter;
