@@ -26,7 +26,8 @@ fn entry(finding: &Finding) -> Value {
         Some(verdict) => verdict == Verdict::Confirmed,
         None => finding.proof.result.reproduced(),
     };
-    let old = finding.proof.result == ProofResult::PreExisting;
+    // In the diff, a test that fails on both sides is as often a case that new behaviour misses.
+    let old = finding.proof.result == ProofResult::PreExisting && !finding.at.in_diff;
     let mut entry = json!({
         "file": one_line(&finding.at.path),
         "summary": format!("{} [{}]", one_line(&finding.summary), finding.id),
