@@ -11,7 +11,6 @@ use crate::sys::text::{count, one_line, printable};
 
 /// A list longer than this is for a program to read, and the JSON report has all of it.
 const LONGEST_LIST: usize = 50;
-const OUTPUT_LINES: usize = 20;
 
 pub fn render(report: &Report, color: bool) -> String {
     let mut blocks = vec![heading(report)];
@@ -173,13 +172,7 @@ fn evidence(finding: &Finding) -> Vec<(&'static str, String)> {
         let how: String = runner.chain(sandbox).collect();
         lines.push(("test", format!("{}{how}", one_line(&test.path))));
     }
-    if let Some(output) = &proof.head_output {
-        let all: Vec<&str> = output.trim_end().lines().collect();
-        lines.push((
-            "output",
-            all[all.len().saturating_sub(OUTPUT_LINES)..].join("\n"),
-        ));
-    }
+    lines.extend(proof.head_output.clone().map(|output| ("output", output)));
     lines.push(("found by", finding.sources.join(", ")));
     lines
 }
