@@ -189,3 +189,12 @@ fn with_no_model_nothing_is_debated() {
     let report = project().gainsay(&["review", "--debate", "--format", "json"]);
     assert_eq!(report.expect_code(0).json()["outcome"], "checks-only");
 }
+
+#[test]
+fn it_does_not_combine_with_another_kind_of_review() {
+    let project = project();
+    for flag in ["--deep", "--security-audit", "--test-audit"] {
+        let ran = project.gainsay(&["start", "--debate", flag]).expect_code(2);
+        assert_contains(&ran.stderr, "cannot be used with");
+    }
+}
