@@ -90,7 +90,10 @@ impl Wording {
             (_, Some(true), Some(true)) | (Some(true), Some(true), None) => substantial,
             // The same input with the same result, described in other words.
             (_, _, Some(true)) => {
-                self.reproducer.as_ref().is_some_and(concrete) && self.overlap(other) >= 0.5
+                // Two bugs can break one expectation, so that counts for nothing here.
+                let fault = |w: &Self| telling(w.actual.iter().chain([&w.summary]));
+                self.reproducer.as_ref().is_some_and(concrete)
+                    && share(&fault(self), &fault(other)) >= 0.5
             }
             _ => false,
         }
