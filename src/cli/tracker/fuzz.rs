@@ -129,6 +129,11 @@ fn fuzz_events() {
             }
             Some(Happening::Ran(ran)) => {
                 let steps = shell::steps(&ran.line, Path::new("/p"));
+                assert!(
+                    shell::plain_words(&ran.line).is_none() || steps.len() <= 1,
+                    "{:?}",
+                    ran.line
+                );
                 if let Some(step) = steps
                     .iter()
                     .find(|step| runners::is_runner(&step.words) && random.u8(..) == 0)

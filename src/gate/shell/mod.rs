@@ -61,6 +61,31 @@ pub fn steps(line: &str, dir: &Path) -> Vec<Step> {
     walk::steps(line, dir)
 }
 
+/// The words of `line` if it is exactly one plain command: no list, pipe, redirection, variable,
+/// substitution, glob or background job, so that the shell would run these very words.
+pub fn plain_words(line: &str) -> Option<Vec<String>> {
+    let tree = parse(line)?;
+    let root = tree.root_node();
+    let command = root
+        .child(0)
+        .filter(|node| root.child_count() == 1 && node.kind() == "command")?;
+    let mut cursor = command.walk();
+    // The grammar takes a line break before a backslash for a space, where the shell ends a command.
+    let parts: Vec<_> = command.children(&mut cursor).collect();
+    if parts
+        .windows(2)
+        .any(|pair| line[pair[0].end_byte()..pair[1].start_byte()].contains('\n'))
+    {
+        return None;
+    }
+    let words: Option<Vec<_>> = parts
+        .into_iter()
+        .map(|node| words::fixed(node, line))
+        .collect();
+    // Two readers that agree leave no room for a quirk of either.
+    words.filter(|words| shlex::split(line).as_ref() == Some(words) && !line.contains('\r'))
+}
+
 /// The name of the program that `words` start, without its folder.
 pub fn program(words: &[String]) -> &str {
     let first = words.first().map_or("", String::as_str);

@@ -89,3 +89,35 @@ fn cd_is_followed_as_far_as_it_reaches() {
         );
     }
 }
+
+#[test]
+fn only_one_fixed_command_is_plain() {
+    assert_eq!(
+        plain_words("a --b 'c $d' \"e f\"g 1\n").unwrap(),
+        ["a", "--b", "c $d", "e fg", "1"]
+    );
+    for line in [
+        "",
+        "a; b",
+        "a\nb",
+        "a && b",
+        "a | b",
+        "a &",
+        "a >b",
+        "a <b",
+        "A=1 a",
+        "a $B",
+        "a \"$(b)\"",
+        "a `b`",
+        "a *",
+        "a {b,c}",
+        "a ~",
+        "(a)",
+        "a <(b)",
+        "a $'b'",
+        "a 'b",
+        "a\n\\\nb",
+    ] {
+        assert_eq!(plain_words(line), None, "{line}");
+    }
+}
