@@ -33,6 +33,7 @@ enum Command {
     Review(commands::review::Command),
     #[command(flatten)]
     Jobs(commands::jobs::Command),
+    Ticket(commands::ticket::Ticket),
     #[command(flatten)]
     History(commands::history::Command),
     #[command(flatten)]
@@ -70,6 +71,7 @@ pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Review(command) => command.run(),
         Command::Jobs(command) => command.run(),
+        Command::Ticket(command) => command.run(),
         Command::History(command) => command.run(),
         Command::Doubt(command) => command.run(),
         Command::Apply(command) => command.run(),

@@ -87,3 +87,37 @@ fn one_silent_angle_makes_the_review_incomplete() {
         "The contracts angle broke the answer contract twice",
     );
 }
+
+#[test]
+fn a_ticket_becomes_the_spec_until_a_job_is_answered() {
+    let project = shop();
+    project.git(&["branch", "-m", "dev/shop-12-paging"]);
+    let started = start(&project, &[]);
+    assert_eq!(started["tickets"], serde_json::json!(["SHOP-12"]));
+    let hand_over = |started: &serde_json::Value, text| {
+        let run = started["run"].as_str().unwrap();
+        project.gainsay_reading(&["ticket", run, "--format", "json"], text)
+    };
+    assert_contains(&hand_over(&started, " \n").expect_code(1).stderr, "empty");
+    let listing = hand_over(&started, "Pages hold ten items.")
+        .expect_code(0)
+        .json();
+    let jobs = open_jobs(&project, &listing);
+    assert!(jobs.iter().any(|(_, job)| job.is_angle("conformance")));
+    assert!(
+        jobs.iter()
+            .all(|(_, job)| job.text.contains("Pages hold ten items."))
+    );
+
+    let late = start(&project, &[]);
+    project.gainsay_reading(
+        &["submit", late["jobs"][0]["id"].as_str().unwrap()],
+        &bug("x"),
+    );
+    assert_contains(
+        &hand_over(&late, "Too late.").expect_code(1).stderr,
+        "gone out",
+    );
+    let given = start(&project, &["--spec", &spec(&project, "The task.")]);
+    assert_eq!(given["tickets"], serde_json::json!([]));
+}

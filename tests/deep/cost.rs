@@ -110,6 +110,10 @@ fn fourteen_equal_answers_are_verified_once_and_a_rate_limit_repeats_no_call() {
             .count()
     };
     let paused = project.gainsay(&args).expect_code(3);
+    assert!(
+        paused.stderr.starts_with("Expected model calls: 14 "),
+        "{paused:?}"
+    );
     assert_eq!(confirmed(&paused.json()), 4);
 
     let resumed = project.gainsay(&args).expect_code(0).json();

@@ -2,10 +2,15 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/coordinator.rs"]
+mod coordinator;
+#[path = "../common/host.rs"]
+mod host;
 
 mod angles;
 mod cost;
 mod fixing;
+mod in_claude_code;
 mod modes;
 mod script;
 mod siblings;

@@ -92,6 +92,18 @@ fn the_marker_moves_only_after_a_whole_sweep_that_continues_from_it() {
 }
 
 #[test]
+fn a_sweep_is_not_held_to_the_plans_open_task() {
+    let (project, _) = merged();
+    project.write(".harness/PLAN.md", "- [ ] Add search\n");
+    let source = |args: &[&str]| {
+        let args = [&["review", "--deep", "--format", "json"], args].concat();
+        project.gainsay(&args).expect_code(0).json()["spec_source"].clone()
+    };
+    assert!(source(&[]).is_string());
+    assert!(source(&["--sweep"]).is_null());
+}
+
+#[test]
 fn since_takes_a_date_and_refuses_a_typo() {
     let project = Project::empty();
     let commit_on = |day: &str| {

@@ -102,6 +102,11 @@ impl Flags {
         Ok(Some((scope, recipe)))
     }
 
+    /// A sweep spans many tasks, and the plan's open one is none of them.
+    pub fn has_one_task(&self) -> bool {
+        !self.sweep
+    }
+
     fn mode(&self) -> Mode {
         if self.security {
             Mode::Security

@@ -14,3 +14,4 @@ pub mod review;
 pub mod second_opinion;
 pub mod setup;
 pub mod simplify;
+pub mod ticket;

@@ -85,7 +85,8 @@ impl Options {
         let request = Request {
             recipe,
             answerer: answerer(&settings)?,
-            spec: Spec::find(repo, &scope, self.spec.as_deref())?,
+            spec: Spec::find(repo, &scope, self.spec.as_deref())?
+                .filter(|_| self.spec.is_some() || self.deep.has_one_task()),
             run_tests: !self.no_run,
             cross: self.cross.choice(&settings)?,
             max_calls: self.max_calls,

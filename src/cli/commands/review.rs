@@ -79,6 +79,7 @@ impl Review {
         let Answerer::Backend(backend) = &answerer else {
             return self.output.progress(&run, &run.advance()?);
         };
+        crate::cli::format::announce(&run)?;
         let seconds = self
             .timeout
             .or(run.workspace.settings.review.timeout.map(Into::into));

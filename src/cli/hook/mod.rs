@@ -8,6 +8,7 @@ mod command;
 mod cross;
 mod event;
 mod findings;
+mod ticket;
 mod transcript;
 
 use anyhow::{Context, Result};
@@ -38,6 +39,7 @@ fn reply(event: &Event) -> Result<Reply> {
         ("UserPromptExpansion", _) => Ok(command::typed(event)),
         ("PostToolUse", "Skill") => Ok(command::called(event)),
         ("PreToolUse", "Agent" | "Task") => Ok(agents::dispatching(event)),
+        ("PreToolUse", "Bash") => Ok(ticket::handing_over(event)),
         ("SubagentStop", _) => agents::stopping(event),
         ("PostToolUse" | "PostToolUseFailure", "Agent" | "Task") => agents::ended(event),
         ("PreToolUse", "ReportFindings") => Ok(findings::reporting(event)),
