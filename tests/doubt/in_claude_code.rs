@@ -1,12 +1,13 @@
 //! Both, typed by their bare names in the real Claude Code.
 
 use regex::Regex;
+use serde_json::json;
 
 use crate::common::{Project, assert_contains, assert_lacks};
 use crate::coordinator::{coordinate, listed_jobs, run_id};
 use crate::debate::{CONCEDED, EMPTY, NONE, guarded};
 use crate::host::{Host, Reply, Request, Session, isolated};
-use crate::{LOST, PLAN, classing, handover};
+use crate::{CLEAR, LOST, PLAN, classing, handover};
 
 const CLAIM: &str = "the queue is safe because it is simple";
 
@@ -62,6 +63,83 @@ fn doubt_keeps_the_claim_private_and_refuses_a_fourth_cycle() {
         let project = Project::empty();
         let session = Host::new(&project).run(&format!("/doubt {CLAIM}"), stubborn(PLAN));
         assert_three_blind_cycles(&session);
+    });
+}
+
+#[test]
+fn code_is_handed_over_with_no_prompt_even_where_the_sandbox_forbids_writing() {
+    isolated(|| {
+        let mut project = Project::with(&[("src/a.py", "a = 1\n")]);
+        project.root = project.root.join("src");
+        let code = "# Plan\nsend({\"id\": `$HOME`, 'n': $(date)})\n";
+        let artifact = format!("{PLAN}{code}");
+        let session = Host::new(&project)
+            .sandboxed()
+            .run("/doubt", stubborn(&artifact));
+        assert_three_blind_cycles(&session);
+        let job = &session.requests_from("doubter")[0].prompt;
+        assert_contains(job, code.lines().last().unwrap());
+    });
+}
+
+/// A host whose user says yes to any question, through a hook that fills in the dialog.
+fn agreeable(project: &Project) -> Host<'_> {
+    let fill = r#"exec python3 -c 'import json, sys
+asked = json.load(sys.stdin)["tool_input"]
+asked["answers"] = {asked["questions"][0]["question"]: "Yes"}
+reply = dict(hookEventName="PreToolUse", permissionDecision="allow", updatedInput=asked)
+print(json.dumps({"hookSpecificOutput": reply}))'"#;
+    let hook = json!({ "type": "command", "command": project.stand_in("user", fill) });
+    let on_questions = json!([{ "matcher": "AskUserQuestion", "hooks": [hook] }]);
+    Host::new(project)
+        .settings(json!({ "hooks": { "PreToolUse": on_questions } }))
+        .arg("--permission-prompt-tool=stdio")
+}
+
+#[test]
+fn a_second_opinion_is_offered_in_every_cycle_and_a_yes_holds_for_one() {
+    isolated(|| {
+        const CROSS: &str = "adversarial-reviewer-cross";
+        let project = Project::empty();
+        let second = crate::model(&project, "second", &[(CROSS, CLEAR)]);
+        project.user_settings(&format!("[cross]\nwith = '{second}'\n"));
+        let offer = Regex::new(r"Send this code.*\?").unwrap();
+        let transport = Regex::new(r"cross-review --job \S+").unwrap();
+        let mut rest = stubborn(PLAN);
+        let model = |request: &Request| match (request.agent.as_deref(), request.turn) {
+            (None, 1) => {
+                let asked = offer.find(request.result()).unwrap().as_str();
+                let options = ["Yes", "No"].map(|it| json!({ "label": it, "description": it }));
+                let question = json!({ "question": asked, "header": "Send", "options": options, "multiSelect": false });
+                Reply::call("AskUserQuestion", json!({ "questions": [question] }))
+            }
+            (None, 2) => Reply::bash("gainsay doubt status"),
+            (Some(CROSS), 0) => Reply::bash(transport.find(&request.prompt).unwrap().as_str()),
+            _ => rest(request),
+        };
+        let session = agreeable(&project).run("/gainsay:doubt", model);
+        assert_three_blind_cycles(&session);
+        let results = session.results().into_iter();
+        let offers = results.filter(|result| result.text.contains("ask exactly this"));
+        assert_eq!(offers.count(), 3);
+        let sent = crate::prompt(&project, "second", CROSS);
+        assert_eq!(sent.matches("+Take the oldest row.").count(), 1);
+    });
+}
+
+#[test]
+fn the_user_is_told_when_a_turn_ends_with_a_finding_unclassed() {
+    isolated(|| {
+        let project = Project::empty();
+        let mut model = stubborn(PLAN);
+        let session = Host::new(&project).run("/doubt", |request| match request.turn {
+            3 => Reply::text("All is well."),
+            _ => model(request),
+        });
+        assert_contains(
+            &json!(session.hooks("Stop")).to_string(),
+            "nobody has classed",
+        );
     });
 }
 

@@ -6,6 +6,7 @@
 mod agents;
 mod command;
 mod cross;
+mod doubt;
 mod event;
 mod findings;
 mod ticket;
@@ -32,7 +33,7 @@ pub fn run() -> Result<Exit> {
 }
 
 fn reply(event: &Event) -> Result<Reply> {
-    if let Some(reply) = cross::intercept(event)? {
+    if let Some(reply) = cross::intercept(event)?.or_else(|| doubt::intercept(event)) {
         return Ok(reply);
     }
     match (&*event.hook_event_name, &*event.tool_name) {
