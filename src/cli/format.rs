@@ -100,7 +100,10 @@ pub fn jobs_json(run: &Run, jobs: &[Job]) -> serde_json::Value {
 
 /// Says what a review is about to cost, before its first call.
 pub fn announce(run: &Run) -> Result<()> {
-    run.advance()?;
+    // The estimate counts the first jobs, which are opened only as the run advances.
+    if run.opening().is_some() {
+        run.advance()?;
+    }
     if let Some(opening) = run.opening() {
         out::warn(&opening.forecast.to_string());
     }

@@ -103,3 +103,24 @@ fn an_amplifier_that_states_no_rule_leaves_the_review_incomplete() {
     assert_eq!((reviewed.code, reviewed.summaries()), (3, vec!["parent"]));
     assert_contains(&reviewed.text, "it states no rule");
 }
+
+#[test]
+fn not_real_retires_a_rule_and_wont_fix_keeps_it() {
+    for (dismissal, is_retired) in [("--not-real", true), ("--wont-fix", false)] {
+        let project = shop();
+        let first = verify(&project, &["--amplify"], &bug("parent"), |_| None);
+        let id = first.finding("parent")["id"].as_str().unwrap();
+        project.gainsay(&["dismiss", id, dismissal]).expect_code(0);
+
+        let claims = bug("parent") + &claim("pager.py", "def page(items", "another");
+        let hunted = RULE.to_owned() + &claim("feed.py", OLD_BUG, "sibling");
+        let later = verify(&project, &["--amplify"], &claims, |job| {
+            (job.role == "amplifier").then(|| hunted.clone())
+        });
+        assert_eq!(later.dropped("parent")["reason"], "dismissed");
+        assert_eq!(later.asked("scorer")[0].claims().len(), 1);
+        assert_eq!(later.summaries().contains(&"sibling"), !is_retired);
+        let disclosure = "this rule was dismissed as not real: a slice ends after its size";
+        assert_eq!(later.text.contains(disclosure), is_retired);
+    }
+}

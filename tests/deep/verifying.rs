@@ -160,12 +160,17 @@ fn an_excuse_silences_a_claim_only_if_it_holds() {
             "known-red\nTest: test_ghost.py::test_it",
         ),
         (bug("g: no such excuse"), "unlikely"),
+        (bug("h: no linter here"), "linter"),
     ];
     let reviewed = excused(&project, &["--spec", &task], &claims);
     let standing: String = reviewed.summaries().iter().map(|s| &s[..1]).collect();
-    assert_eq!(standing, "abcdefg");
+    assert_eq!(standing, "abcdefgh");
     assert_contains(&reviewed.text, "silenced by the comment at feed.py:2");
     assert_eq!(reviewed.asked("scorer").len(), 2);
+
+    project.write("pyproject.toml", "[tool.ruff]\n");
+    let linted = excused(&project, &[], &[(bug("linted"), "linter")]);
+    assert_eq!(linted.dropped("linted")["reason"], "below-threshold");
 }
 
 #[test]

@@ -111,6 +111,10 @@ impl Angle {
     }
 }
 
+pub fn is_about_the_task(finding: &Finding) -> bool {
+    SPEC.iter().any(|angle| angle.made(finding))
+}
+
 pub const COLLATERAL_REVERT: &str = "collateral-revert";
 
 fn text_of(name: &str) -> &'static str {
@@ -199,7 +203,7 @@ fn is_prose(path: &str) -> bool {
     matches!(&*extension(path), "md" | "markdown" | "rst" | "adoc")
 }
 
-fn extension(path: &str) -> String {
+pub(super) fn extension(path: &str) -> String {
     let (_, extension) = path.rsplit_once('.').unwrap_or_default();
     extension.to_ascii_lowercase()
 }

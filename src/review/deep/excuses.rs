@@ -7,7 +7,7 @@ use anyhow::Result;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::angles;
+use super::angles::{extension, is_about_the_task};
 use super::form::{Citation, plain_words};
 use super::place::{near, on_changed_line};
 use super::siblings::is_sibling;
@@ -72,7 +72,11 @@ impl Excuse {
             Self::Old if on_changed_line(&finding.at, code.change()) => {
                 no("this change wrote or removed the cited line")
             }
+            Self::Old if is_about_the_task(finding) => no("work that is missing is not old"),
             Self::Old => Ok("an old issue in untouched code".to_owned()),
+            Self::Linter if !is_linted(&finding.at.path, code)? => {
+                no("that file is not compiled, and the project sets up no linter")
+            }
             Self::Linter => Ok("a compiler or linter reports it".to_owned()),
             Self::Nitpick if impact >= MATTERS => no("a claim of that impact is no nitpick"),
             Self::Nitpick => Ok("a nitpick".to_owned()),
@@ -85,6 +89,32 @@ impl Excuse {
             Self::Unknown(said) => Err(format!("\"{said}\" is not in the catalogue")),
         })
     }
+}
+
+/// Whether any compiler or linter can be expected to see the file.
+fn is_linted(path: &str, code: &dyn Code) -> Result<bool> {
+    const COMPILED: &str = "c cc cpp cs dart go h hpp hs java kt ml rs scala swift ts tsx zig";
+    const LINTERS: &str = "biome credo eslint flake8 luacheck mypy oxlint phpstan pre-commit psalm \
+        pylint pyright rubocop ruff shellcheck sqlfluff";
+    const SHARED_SETTINGS: [&str; 4] = ["pyproject.toml", "setup.cfg", "tox.ini", "package.json"];
+    let names_one = |text: &str| LINTERS.split(' ').any(|linter| text.contains(linter));
+    if COMPILED.split(' ').any(|known| known == extension(path)) {
+        return Ok(true);
+    }
+    for other in code.paths()? {
+        let name = other.rsplit('/').next().unwrap_or_default();
+        let is_above = path.starts_with(&other[..other.len() - name.len()]);
+        let is_shared = is_above && SHARED_SETTINGS.contains(&name);
+        let settings = if is_shared {
+            code.text(Side::New, other)?
+        } else {
+            None
+        };
+        if is_above && names_one(settings.unwrap_or(name)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn silenced(cited: Option<&Citation>, finding: &Finding, code: &dyn Code) -> Result<Checked> {
@@ -132,7 +162,7 @@ pub fn is_old_issue(finding: &Finding, code: &dyn Code) -> bool {
     finding.proof.result == ProofResult::PreExisting
         && !on_changed_line(&finding.at, code.change())
         && !is_sibling(finding)
-        && !angles::SPEC.iter().any(|angle| angle.made(finding))
+        && !is_about_the_task(finding)
 }
 
 /// How a run of tests failed: the tests' names, and the runner's output.

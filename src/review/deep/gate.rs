@@ -1,6 +1,6 @@
 //! Which scored claims are worth a refuter, and how they are filed.
 
-use super::angles::{self, Angle};
+use super::angles::{Angle, is_about_the_task};
 use super::siblings::is_sibling;
 use crate::model::finding::{Axis, Finding, Grade};
 
@@ -69,7 +69,7 @@ pub fn priority(impact: u8) -> u8 {
 pub fn grade(finding: &Finding, confidence: u8, impact: u8) -> Grade {
     let axis = if is_sibling(finding) {
         Axis::Siblings
-    } else if angles::SPEC.iter().any(|angle| angle.made(finding)) {
+    } else if is_about_the_task(finding) {
         Axis::Spec
     } else {
         Axis::Standards
