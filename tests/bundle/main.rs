@@ -13,6 +13,7 @@ mod pager;
 mod audits_in_host;
 mod opinion;
 mod security;
+mod simplify;
 mod test_audit;
 
 use common::{Project, Ran};

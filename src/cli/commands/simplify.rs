@@ -1,19 +1,71 @@
-//! The flags that choose the simplify recipe.
+//! The flag that chooses the simplify recipe, whose target may also be a file or a folder.
+
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::options::Options;
-use crate::git::Repo;
+use crate::cli::UsageError;
+use crate::git::{Repo, Target};
 use crate::model::change::Scope;
-use crate::run::recipes::Recipe;
+use crate::run::recipes::{Recipe, simplify};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "simplify-flags")]
-pub struct Flags {}
+pub struct Flags {
+    /// Propose removals that keep behaviour, each tried against the tests; TARGET may also be a
+    /// file, FILE:FIRST-LAST or a folder
+    #[arg(long, conflicts_with_all = ["deep-flags", "debate-flags", "audit-flags", "cross"])]
+    simplify: bool,
+}
 
 impl Flags {
     /// `None` unless this recipe was asked for.
-    pub fn choose(&self, _repo: &Repo, _options: &Options) -> Result<Option<(Scope, Recipe)>> {
-        Ok(None)
+    pub fn choose(&self, repo: &Repo, options: &Options) -> Result<Option<(Scope, Recipe)>> {
+        if !self.simplify {
+            return Ok(None);
+        }
+        let target = &options.target;
+        let Some((path, lines)) = target.spec.as_deref().and_then(place) else {
+            let recipe = Recipe::Simplify(simplify::Options::default());
+            return Ok(Some((target.resolve(repo)?, recipe)));
+        };
+        if target.base.is_some() {
+            let remedy =
+                "a file or folder has no base; to narrow a change, write `--base REF -- PATH`";
+            return Err(UsageError(remedy.to_owned()).into());
+        }
+        if lines.is_some_and(|(first, last)| first == 0 || last < first) {
+            return Err(
+                UsageError("write lines as FILE:FIRST-LAST, counting from 1".to_owned()).into(),
+            );
+        }
+        let mut scope = repo.resolve(&Target {
+            spec: None,
+            base: Some(repo.empty_tree()?),
+            paths: [&[path.to_owned()], &target.paths[..]].concat(),
+        })?;
+        scope.target = "the working tree".to_owned();
+        scope.base_reason = "nothing, since whole files are read".to_owned();
+        let recipe = Recipe::Simplify(simplify::Options {
+            whole_files: true,
+            lines,
+        });
+        Ok(Some((scope, recipe)))
     }
+}
+
+/// The file or folder that a target names, and any lines of it. `@` is how Claude Code mentions one.
+fn place(target: &str) -> Option<(&str, Option<(u32, u32)>)> {
+    let mentioned = target.strip_prefix('@');
+    let mut spellings = [target].into_iter().chain(mentioned);
+    spellings.find_map(|target| {
+        if Path::new(target).exists() {
+            return Some((target, None));
+        }
+        let (file, lines) = target.rsplit_once(':')?;
+        let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
+        let lines = (first.parse().ok()?, last.parse().ok()?);
+        Path::new(file).is_file().then_some((file, Some(lines)))
+    })
 }

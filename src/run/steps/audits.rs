@@ -15,7 +15,7 @@ use crate::review::audits::known_tests::Files;
 use crate::review::audits::{Auditor, Ground, all_clear_lines, security};
 use crate::review::outcome::Draft;
 use crate::review::split::Part;
-use crate::run::pass::{self, Answer, Pass, Ruling, Step, Task};
+use crate::run::pass::{self, Pass, Ruling, Step, Task};
 use crate::run::workspace::Workspace;
 use crate::syntax::{is_test_path, same_code};
 
@@ -60,14 +60,11 @@ fn audit(pass: &mut Pass, auditor: Auditor, draft: &mut Draft) -> Step<Vec<Suspe
     let tasks: Vec<Audit> = tasks.collect();
     let (mut grounds, mut suspects) = (Vec::new(), Vec::new());
     for (task, answer) in tasks.iter().zip(pass.ask_all(auditor.role(), &tasks)?) {
-        let answer = match answer {
-            Answer::Missing(why) => Answer::Missing(why),
-            Answer::Given(audited) => {
-                grounds.extend(audited.grounds);
-                suspects.extend(audited.suspects);
-                Answer::Given(audited.judgement)
-            }
-        };
+        let answer = answer.judgement(|audited| {
+            grounds.extend(audited.grounds);
+            suspects.extend(audited.suspects);
+            audited.judgement
+        });
         task.reading()
             .record(answer, pass.workspace.change()?, draft);
     }

@@ -16,9 +16,6 @@ use crate::vendor::Backend;
 /// About 2,000 lines of diff: a reviewer can still read around every hunk.
 const PART_BYTES: usize = 96 << 10;
 
-/// A rule that a role's answers must meet beyond the contract. The error goes back to the model.
-pub type ExtraRule = fn(&Workspace, &str, &mut Judgement) -> Result<Result<(), String>>;
-
 #[derive(Debug, Clone)]
 pub struct Reviewer {
     pub role: &'static str,
@@ -31,7 +28,6 @@ pub struct Reviewer {
     pub focus: String,
     /// The form of the answer.
     pub contract: String,
-    pub extra_rule: Option<ExtraRule>,
 }
 
 impl Reviewer {
@@ -43,7 +39,6 @@ impl Reviewer {
             category: category.to_owned(),
             focus: String::new(),
             contract: material::CONTRACT.to_owned(),
-            extra_rule: None,
         }
     }
 
@@ -88,6 +83,16 @@ impl Reading<'_> {
     }
 }
 
+impl<V> Answer<V> {
+    /// The judgement inside a role's larger verdict, for [`Reading::record`].
+    pub fn judgement(self, take: impl FnOnce(V) -> Judgement) -> Answer<Judgement> {
+        match self {
+            Self::Given(verdict) => Answer::Given(take(verdict)),
+            Self::Missing(why) => Answer::Missing(why),
+        }
+    }
+}
+
 impl Task for Reading<'_> {
     type Verdict = Judgement;
 
@@ -121,15 +126,10 @@ impl Task for Reading<'_> {
             category: &self.reviewer.category,
             files: &self.files(workspace.change()?),
         };
-        let mut judgement = contract::judge(answer, &workspace.code()?, &asked)?;
-        let held = match (&judgement.standing, self.reviewer.extra_rule) {
-            (Standing::Broken(reason), _) => Err(reason.clone()),
-            (_, Some(rule)) => rule(workspace, answer, &mut judgement)?,
-            (_, None) => Ok(()),
-        };
-        Ok(match held {
-            Ok(()) => Ruling::Accepted(judgement),
-            Err(reason) => Ruling::Rejected {
+        let judgement = contract::judge(answer, &workspace.code()?, &asked)?;
+        Ok(match judgement.standing {
+            Standing::Covered | Standing::LeftOut(_) => Ruling::Accepted(judgement),
+            Standing::Broken(reason) => Ruling::Rejected {
                 reason,
                 dropped: judgement.dropped,
             },

@@ -1,0 +1,137 @@
+//! Chesterton's Fence: code stays until its reason can be stated and nothing relies on it.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::regex;
+use super::splice::{self, Splice};
+use crate::model::claim::DropReason;
+use crate::syntax::{Source, is_word_at};
+
+/// The reason for existing, if the words give one. That the code is unused is not why it is there.
+pub fn stated_reason(words: Option<&str>) -> Result<&str, (DropReason, String)> {
+    static NO_REASON: LazyLock<Regex> = LazyLock::new(|| {
+        regex(
+            r"(?xi) ^ \W* (?: (?:it|this|the\ reason)(?:\ is|'s)\  | I\ (?:am\ |have\ )? )?
+              (?: (?: unknown | unclear | unsure | not\ (?:sure|known|clear|stated) | n/a | tbd
+                    | no\ (?:idea|(?:clear\ |known\ |apparent\ |obvious\ )?reason)
+                    | (?:do|can|could)\ ?n?(?:ot|'t)\ (?:know|tell|say|find|determine|be\ determined) ) \b
+                | (?: none | nothing | unused | dead(?:\ code)? | (?:not|never)\ (?:used|called|needed) )? \W* $ )",
+        )
+    });
+    match words {
+        None => Err((
+            DropReason::Malformed,
+            "no reason for its existing is stated; add `Existed for:`".to_owned(),
+        )),
+        Some(words) if NO_REASON.is_match(words) => Err((
+            DropReason::Refuted,
+            "its reason for existing is not known, so it stays".to_owned(),
+        )),
+        Some(words) => Ok(words),
+    }
+}
+
+/// [`splice::apply`] for text.
+pub fn edited(path: &str, text: &str, edits: &[Splice]) -> Option<String> {
+    let bytes = splice::apply(path, text.as_bytes(), edits)?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The names that other code can no longer refer to once `edits` are made to this file.
+pub fn names_lost(path: &str, before: &str, edits: &[Splice]) -> BTreeSet<String> {
+    let after = edited(path, before, edits);
+    let kept = defined(path, after.as_deref().unwrap_or_default());
+    let lost = defined(path, before)
+        .into_iter()
+        .filter(|name| !kept.contains(name));
+    let module = after.is_none().then(|| splice::stem(path).to_owned());
+    lost.map(|(_, name)| name).chain(module).collect()
+}
+
+/// Each name with the type that owns it.
+fn defined(path: &str, text: &str) -> BTreeSet<(Option<String>, String)> {
+    // With no parser: a name after a defining word, or before an argument list and a body.
+    static LIKELY: LazyLock<Regex> = LazyLock::new(|| {
+        regex(
+            r"(?xm) \b (?:def|defp|function|fun|func|fn|sub|class|struct|enum|interface|module|define) [\ \t]+ (?:self\.)? (\w+)
+              | ^ [\w\ \t<>\[\],.:*&]*? \b(\w+) [\ \t]* \( [^;(){}]* \) [\w\s,]* \{",
+        )
+    });
+    const KEYWORDS: [&str; 7] = [
+        "if", "for", "foreach", "while", "switch", "catch", "function",
+    ];
+    if let Some(source) = Source::parse(path, text) {
+        let nameable = source.definitions().iter().filter(|d| d.is_nameable());
+        return nameable
+            .map(|d| (d.owner.clone(), d.name.clone()))
+            .collect();
+    }
+    let names = LIKELY
+        .captures_iter(text)
+        .filter_map(|c| c.get(1).or(c.get(2)));
+    let names = names
+        .map(|name| name.as_str())
+        .filter(|name| !KEYWORDS.contains(name));
+    names.map(|name| (None, name.to_owned())).collect()
+}
+
+/// An import that the edits remove although the file still uses it.
+pub fn import_still_used(path: &str, before: &str, edits: &[Splice]) -> Option<String> {
+    let after = Source::parse(path, edited(path, before, edits)?)?;
+    let before = Source::parse(path, before)?;
+    let is_stranded = |name: &&String| {
+        let mentions = after.mentions(name);
+        let mut own = mentions
+            .iter()
+            .filter(|m| !m.shadowed && m.role.qualifier().is_none());
+        after.import_called(name).is_none()
+            && !after.definitions().iter().any(|d| d.name == **name)
+            && own.any(|mention| mention.role.refers())
+    };
+    let mut imported = before.imports().iter().filter_map(|i| i.local.as_ref());
+    imported.find(is_stranded).cloned()
+}
+
+/// The edit whose own new code uses `name`.
+pub fn used_by_new_code<'a>(name: &str, edits: &'a [Splice]) -> Option<&'a Splice> {
+    let uses = |line: &String| {
+        let mut places = line.match_indices(name).map(|(at, _)| at..at + name.len());
+        places.any(|place| is_word_at(line, &place))
+    };
+    edits.iter().find(|edit| edit.replacement.iter().any(uses))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_that_give_no_reason_are_no_reason() {
+        for words in [
+            "?",
+            "Unknown, probably old",
+            "I can't tell",
+            "It is unused.",
+            "none",
+        ] {
+            assert!(stated_reason(Some(words)).is_err(), "{words}");
+        }
+        for words in [
+            "v1 URLs",
+            "Unused since 3f2a; it parsed v1 URLs",
+            "None checks for py2",
+        ] {
+            assert_eq!(stated_reason(Some(words)), Ok(words));
+        }
+    }
+
+    #[test]
+    fn names_are_found_in_languages_with_no_parser() {
+        let text = "static int add(int a) {\n  if (a) {\n  }\n}\nbuild() {\n}\ndef self.old\nend\n";
+        let names = Vec::from_iter(defined("a.unknown", text).into_iter().map(|(_, name)| name));
+        assert_eq!(names, ["add", "build", "old"]);
+    }
+}

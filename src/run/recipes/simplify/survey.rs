@@ -1,0 +1,193 @@
+//! What git and the parser know before a model is asked: who wrote the code, who uses it, and what
+//! is too long.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+
+use crate::checks::{self, Callers, LongFlag, Origin, Usage};
+use crate::model::change::{Change, FileDiff, LineKind, Side, Status};
+use crate::report::text::short;
+use crate::review::material;
+use crate::run::workspace::Workspace;
+use crate::syntax::{Language, Source};
+use crate::sys::text::{count, one_line};
+
+const MOST_FILES_BLAMED: usize = 60;
+const MOST_NAMES_SEARCHED: usize = 400;
+const MOST_NAMES_SHOWN: usize = 120;
+const COMMITS_A_FILE: usize = 10;
+const SITES_A_NAME: usize = 3;
+const MAX_LINES: usize = 500;
+
+/// Length says nothing about these.
+const NOT_CODE: &str =
+    "adoc css csv html ini json jsonl lock md mdx po rst snap svg toml tsv txt xml yaml yml";
+
+struct Candidate<'a> {
+    path: &'a str,
+    name: String,
+    lines: RangeInclusive<u32>,
+    added_in: Option<String>,
+}
+
+/// The sections of a job that a reader with no shell could not work out.
+pub fn for_job(workspace: &Workspace, part: &Change) -> Result<String> {
+    let (mut history, mut candidates) = (String::new(), Vec::new());
+    for (done, file) in living(part).enumerate() {
+        let text = workspace.text(Side::New, &file.path)?.unwrap_or_default();
+        let origins = match text.lines().count() as u32 {
+            last @ 1.. if done < MOST_FILES_BLAMED => origins(workspace, &file.path, 1..=last)?,
+            _ => Vec::new(),
+        };
+        history += &file_history(file, &origins);
+        candidates.extend(definitions(file, text, &origins));
+    }
+    candidates.truncate(MOST_NAMES_SEARCHED);
+    let flag = |flag: &LongFlag| match flag.function {
+        Some(_) => format!("{}:{}: {flag}\n", one_line(&flag.path), flag.line),
+        None => format!("{flag}\n"),
+    };
+    let long = String::from_iter(long(workspace, part)?.iter().map(flag));
+    let section = |title: &str, label, text: &str| match text.is_empty() {
+        true => String::new(),
+        false => format!("## {title}\n\n{}", material::fence(label, text)),
+    };
+    let uses = uses(workspace, &candidates)?;
+    Ok([
+        section("The commits that wrote these lines", "history", &history),
+        section(
+            "Who refers to each definition, least used first",
+            "uses",
+            &uses,
+        ),
+        section("Too long: guess at the concerns in each", "long", &long),
+    ]
+    .concat())
+}
+
+/// The commits that wrote the lines, oldest first, less the one that stands for uncommitted work.
+pub fn origins(
+    workspace: &Workspace,
+    path: &str,
+    lines: RangeInclusive<u32>,
+) -> Result<Vec<Origin>> {
+    let scope = &workspace.scope;
+    let mut origins = checks::blame(&workspace.repo, &scope.head, path, &[lines])?;
+    origins.retain(|origin| !(scope.uncommitted && origin.commit == scope.head));
+    origins.sort_by(|a, b| a.date.cmp(&b.date));
+    Ok(origins)
+}
+
+pub fn commit(origin: &Origin) -> String {
+    let (id, subject) = (short(&origin.commit), one_line(&origin.subject));
+    format!("{id} ({}) \"{subject}\"", origin.date)
+}
+
+/// The files and functions that are over 500 lines.
+pub fn long(workspace: &Workspace, change: &Change) -> Result<Vec<LongFlag>> {
+    let paths = Vec::from_iter(living(change).map(|file| &file.path));
+    let texts = workspace.repo.texts(&workspace.scope.head, &paths)?;
+    let mut flags = Vec::new();
+    for (path, text) in paths.into_iter().zip(texts) {
+        let text = text.unwrap_or_default();
+        let extension = path.rsplit('.').next().unwrap_or_default().to_lowercase();
+        let is_code = !NOT_CODE.split(' ').any(|known| known == extension);
+        let lines = text.lines().count();
+        if Language::of(path).is_some() {
+            flags.extend(checks::long_flags(path, &text));
+        } else if is_code && lines > MAX_LINES {
+            flags.push(LongFlag {
+                path: path.clone(),
+                function: None,
+                line: 1,
+                lines: lines as u32,
+            });
+        }
+    }
+    Ok(flags)
+}
+
+fn living(change: &Change) -> impl Iterator<Item = &FileDiff> {
+    let is_there = |file: &&FileDiff| file.skipped.is_none() && file.status != Status::Deleted;
+    change.files.iter().filter(is_there)
+}
+
+fn added_lines(file: &FileDiff) -> BTreeSet<u32> {
+    let added = file.lines().filter(|line| line.kind == LineKind::Added);
+    added.map(|line| line.new).collect()
+}
+
+fn file_history(file: &FileDiff, origins: &[Origin]) -> String {
+    let shown = BTreeSet::from_iter(file.lines().map(|line| line.new));
+    let entry = |origin: &Origin| {
+        let lines = origin.lines.iter().copied();
+        let lines = Vec::from_iter(lines.filter(|line| shown.contains(line)));
+        let runs = lines.chunk_by(|a, b| a + 1 == *b).take(COMMITS_A_FILE);
+        let runs = Vec::from_iter(runs.map(|run| format!("{}-{}", run[0], run[run.len() - 1])));
+        let place = format!("{}:{}", one_line(&file.path), runs.join(","));
+        (!runs.is_empty()).then(|| format!("{place}: {}\n", commit(origin)))
+    };
+    origins
+        .iter()
+        .filter_map(entry)
+        .take(COMMITS_A_FILE)
+        .collect()
+}
+
+/// The definitions, tests aside, that have an added line.
+fn definitions<'a>(file: &'a FileDiff, text: &str, origins: &[Origin]) -> Vec<Candidate<'a>> {
+    let (source, added) = (Source::parse(&file.path, text), added_lines(file));
+    let named = source.iter().flat_map(Source::definitions);
+    let named = named.filter(|d| d.is_nameable() && !d.for_tests);
+    let touched = named.filter(|d| added.range(d.lines.clone()).next().is_some());
+    let candidates = touched.map(|d| {
+        let wrote_it = |origin: &&Origin| origin.lines.iter().any(|line| d.lines.contains(line));
+        Candidate {
+            path: &file.path,
+            name: d.name.clone(),
+            lines: d.lines.clone(),
+            added_in: origins.iter().find(wrote_it).map(commit),
+        }
+    });
+    candidates.collect()
+}
+
+fn uses(workspace: &Workspace, candidates: &[Candidate]) -> Result<String> {
+    if candidates.is_empty() {
+        return Ok(String::new());
+    }
+    let names = Vec::from_iter(candidates.iter().map(|candidate| candidate.name.as_str()));
+    let callers = checks::callers(&workspace.repo, &workspace.scope.head, &names)?;
+    let mut both = Vec::from_iter(candidates.iter().zip(&callers));
+    both.sort_by_key(|(_, callers)| (callers.usage == Usage::Living, callers.references.len()));
+    let shown = both.into_iter().take(MOST_NAMES_SHOWN);
+    Ok(shown
+        .map(|(candidate, callers)| use_line(candidate, callers))
+        .collect())
+}
+
+fn use_line(candidate: &Candidate, callers: &Callers) -> String {
+    let sites = callers.references.iter().take(SITES_A_NAME);
+    let sites = Vec::from_iter(sites.map(|site| format!("{}:{}", site.path, site.line))).join(", ");
+    let places = count(callers.references.len(), "place");
+    let usage = match callers.usage {
+        Usage::Unused => "nothing refers to it".to_owned(),
+        Usage::TestsOnly => format!("only tests refer to it, in {places}: {sites}"),
+        Usage::Living => format!("referred to in {places}: {sites}"),
+        Usage::Unknown => {
+            format!("referred to in {places}, but some files were too large to search")
+        }
+    };
+    let added = candidate
+        .added_in
+        .iter()
+        .map(|commit| format!("; added in {commit}"));
+    let (first, last) = (candidate.lines.start(), candidate.lines.end());
+    let line = format!(
+        "`{}` at {}:{first}-{last}: {usage}",
+        candidate.name, candidate.path
+    );
+    format!("{}{}\n", one_line(&line), String::from_iter(added))
+}

@@ -1,0 +1,110 @@
+//! Looks again, for each proposal, at who wrote the code and who still refers to it.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::trial::Tests;
+use super::{Removal, survey};
+use crate::checks::{self, Callers, Site};
+use crate::model::change::Side;
+use crate::model::claim::{DropReason, Dropped};
+use crate::review::simplify::{Proposal, fence};
+use crate::run::workspace::Workspace;
+use crate::scrub::Scrubber;
+use crate::syntax::{Source, is_test_path};
+
+const CALLERS_SHOWN: usize = 5;
+
+/// The proposals that may go on to the tests, and those that are refused.
+pub fn vet(
+    workspace: &Workspace,
+    proposals: Vec<Proposal>,
+) -> Result<(Vec<Removal>, Vec<Dropped>)> {
+    let (mut removals, mut refused) = (Vec::new(), Vec::new());
+    for proposal in proposals {
+        let mut files = Vec::new();
+        for path in proposal.paths() {
+            files.push((path, workspace.text(Side::New, path)?.unwrap_or_default()));
+        }
+        let lost = |(path, text): &(&str, &str)| fence::names_lost(path, text, &proposal.edits);
+        let names = BTreeSet::from_iter(files.iter().flat_map(lost));
+        let callers = match &Vec::from_iter(names.iter().map(String::as_str))[..] {
+            [] => Vec::new(),
+            names => checks::callers(&workspace.repo, &workspace.scope.head, names)?,
+        };
+        if let Some(why) = still_needed(&proposal, &files, &callers) {
+            refused.push(proposal.dropped(DropReason::Refuted, why));
+            continue;
+        }
+        let own = &proposal.edits[0];
+        removals.push(Removal {
+            added_in: survey::origins(workspace, &own.path, own.first..=own.last)?,
+            names: names.into_iter().collect(),
+            not_searched: callers
+                .first()
+                .map(|c| c.not_searched.clone())
+                .unwrap_or_default(),
+            edits_tests: files
+                .iter()
+                .any(|(path, text)| edits_tests(&proposal, path, text)),
+            diff: diff(workspace, &proposal, &files)?,
+            tests: Tests::unverified("they were not run"),
+            proposal,
+        });
+    }
+    Ok((removals, refused))
+}
+
+/// A test that refers to the code counts too, unless the proposal takes that test with it.
+fn still_needed(
+    proposal: &Proposal,
+    files: &[(&str, &str)],
+    callers: &[Callers],
+) -> Option<String> {
+    let edits = &proposal.edits;
+    let called = |callers: &Callers| {
+        let stays = |site: &&Site| !edits.iter().any(|edit| edit.covers(&site.path, site.line));
+        let old = callers
+            .references
+            .iter()
+            .filter(stays)
+            .map(|site| (&site.path, site.line));
+        let new =
+            fence::used_by_new_code(&callers.name, edits).map(|edit| (&edit.path, edit.first));
+        let sites = old.chain(new).take(CALLERS_SHOWN);
+        let sites = Vec::from_iter(sites.map(|(path, line)| format!("{path}:{line}"))).join(", ");
+        (!sites.is_empty()).then(|| format!("`{}` has living callers: {sites}", callers.name))
+    };
+    let imported = |(path, text): &(&str, &str)| {
+        let name = fence::import_still_used(path, text, edits)?;
+        Some(format!("{path} still uses the `{name}` that it imports"))
+    };
+    (callers.iter().find_map(called)).or_else(|| files.iter().find_map(imported))
+}
+
+fn edits_tests(proposal: &Proposal, path: &str, text: &str) -> bool {
+    let here = proposal.edits.iter().filter(|edit| edit.path == path);
+    let mut lines = here.flat_map(|edit| edit.first..=edit.last);
+    is_test_path(path)
+        || Source::parse(path, text).is_some_and(|source| lines.any(|n| source.is_test_line(n)))
+}
+
+fn diff(workspace: &Workspace, proposal: &Proposal, files: &[(&str, &str)]) -> Result<String> {
+    let mut scrubber = Scrubber::new(&workspace.settings.scrub)?;
+    let mut diff = String::new();
+    for (path, before) in files {
+        let after = fence::edited(path, before, &proposal.edits);
+        let new_name = after
+            .as_ref()
+            .map_or("/dev/null".to_owned(), |_| format!("b/{path}"));
+        let patch = diffy::DiffOptions::new()
+            .set_context_len(2)
+            .set_original_filename(format!("a/{path}"))
+            .set_modified_filename(new_name)
+            .create_patch(before, after.as_deref().unwrap_or_default())
+            .to_string();
+        diff += &scrubber.mask_secrets(Some(path), &patch);
+    }
+    Ok(diff)
+}
