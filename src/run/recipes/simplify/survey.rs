@@ -37,8 +37,11 @@ pub fn for_job(workspace: &Workspace, part: &Change) -> Result<String> {
     let (mut history, mut candidates) = (String::new(), Vec::new());
     for (done, file) in living(part).enumerate() {
         let text = workspace.text(Side::New, &file.path)?.unwrap_or_default();
+        // Here history is only context, so a file that git cannot blame goes without.
         let origins = match text.lines().count() as u32 {
-            last @ 1.. if done < MOST_FILES_BLAMED => origins(workspace, &file.path, 1..=last)?,
+            last @ 1.. if done < MOST_FILES_BLAMED => {
+                origins(workspace, &file.path, 1..=last).unwrap_or_default()
+            }
             _ => Vec::new(),
         };
         history += &file_history(file, &origins);
