@@ -13,6 +13,7 @@ use crate::review::simplify::{Proposal, fence};
 use crate::run::workspace::Workspace;
 use crate::scrub::Scrubber;
 use crate::syntax::{Source, is_test_path};
+use crate::sys::text::one_line;
 
 const CALLERS_SHOWN: usize = 5;
 
@@ -90,21 +91,22 @@ fn edits_tests(proposal: &Proposal, path: &str, text: &str) -> bool {
         || Source::parse(path, text).is_some_and(|source| lines.any(|n| source.is_test_line(n)))
 }
 
+/// Each edit's old and new lines, for a person to read.
 fn diff(workspace: &Workspace, proposal: &Proposal, files: &[(&str, &str)]) -> Result<String> {
     let mut scrubber = Scrubber::new(&workspace.settings.scrub)?;
     let mut diff = String::new();
-    for (path, before) in files {
-        let after = fence::edited(path, before, &proposal.edits);
-        let new_name = after
-            .as_ref()
-            .map_or("/dev/null".to_owned(), |_| format!("b/{path}"));
-        let patch = diffy::DiffOptions::new()
-            .set_context_len(2)
-            .set_original_filename(format!("a/{path}"))
-            .set_modified_filename(new_name)
-            .create_patch(before, after.as_deref().unwrap_or_default())
-            .to_string();
-        diff += &scrubber.mask_secrets(Some(path), &patch);
+    for (path, text) in files {
+        let (masked, name) = (scrubber.mask_secrets(Some(path), text), one_line(path));
+        for edit in proposal.edits.iter().filter(|edit| edit.path == *path) {
+            diff += &format!("@@ {name}:{}-{}\n", edit.first, edit.last);
+            let old = (1..).zip(masked.lines());
+            let old = old.filter(|(number, _)| edit.covers(path, *number));
+            diff.extend(old.map(|(_, line)| format!("-{line}\n")));
+            diff.extend(edit.replacement.iter().map(|line| format!("+{line}\n")));
+        }
+        if fence::edited(path, text, &proposal.edits).is_none() {
+            diff += &format!("@@ {name} is deleted\n");
+        }
     }
     Ok(diff)
 }
