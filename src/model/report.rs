@@ -32,6 +32,9 @@ pub struct Report {
     pub second_opinion: Option<SecondOpinion>,
     /// Findings of an earlier review of the same work that have been fixed since.
     pub fixed: Vec<Finding>,
+    /// Sums up results that are not findings: "2 safe removals, 0 unverified, 1 flag".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub headline: Option<String>,
     /// What this kind of review says beyond its findings, for people to read.
     pub sections: Vec<Section>,
     /// The same for programs, under the recipe's own keys.

@@ -287,6 +287,11 @@ pub fn verdict(report: &Report) -> String {
         (found, 0) => found,
         (found, reproduced) => format!("{found}, {reproduced} reproduced"),
     };
+    let found = match &report.headline {
+        Some(headline) if report.findings.is_empty() => one_line(headline),
+        Some(headline) => format!("{}, {found}", one_line(headline)),
+        None => found,
+    };
     match report.outcome {
         Outcome::Clean => format!("{ALL_CLEAR}\n{read}."),
         Outcome::Findings => format!("{found}; {read}."),

@@ -25,6 +25,8 @@ pub struct Draft {
     pub notes: Vec<String>,
     pub second_opinion: Option<SecondOpinion>,
     pub fixed: Vec<Finding>,
+    /// Sums up results that are not findings. A review that has any is not clean.
+    pub headline: Option<String>,
     pub sections: Vec<Section>,
     pub details: serde_json::Map<String, serde_json::Value>,
 }
@@ -105,7 +107,7 @@ pub fn settle(
         Outcome::Incomplete
     } else if !draft.put_to_reviewers {
         Outcome::ChecksOnly
-    } else if draft.findings.is_empty() {
+    } else if draft.findings.is_empty() && draft.headline.is_none() {
         Outcome::Clean
     } else {
         Outcome::Findings

@@ -274,6 +274,7 @@ impl Run {
             notes: draft.notes,
             second_opinion: draft.second_opinion,
             fixed: draft.fixed,
+            headline: draft.headline,
             sections: draft.sections,
             details: draft.details,
             calls: state.calls,

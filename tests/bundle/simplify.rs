@@ -119,6 +119,8 @@ fn only_removals_that_pass_the_fence_and_the_tests_are_offered() {
     }
     let shown = project.gainsay(&["next", &run.id]).expect_code(0).stdout;
     assert_contains(&shown, "-def legacy(title):");
+    assert_contains(&shown, "2 safe removals, 0 unverified, 0 flags;");
+    assert_lacks(&shown, "NO ISSUES FOUND");
     assert_contains(&shown, "also pass with 2 safe removals made together");
     assert_eq!(project.git(&["status", "--porcelain"]), "");
 }

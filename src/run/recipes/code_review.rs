@@ -3,7 +3,7 @@
 use crate::review::outcome::Draft;
 use crate::run::pass::{Pass, Step};
 use crate::run::steps::audits::{self, Audits, evidence};
-use crate::run::steps::{checks, second_opinion};
+use crate::run::steps::{checks, proofs, second_opinion};
 
 pub fn follow(pass: &mut Pass, audits: &Audits) -> Step<Draft> {
     let mut draft = Draft::default();
@@ -11,7 +11,7 @@ pub fn follow(pass: &mut Pass, audits: &Audits) -> Step<Draft> {
         let second = second_opinion::ask(pass)?;
         audits::review(pass, audits, &mut draft)?;
         second_opinion::merge(second, &mut draft);
-        evidence::prove(pass, &mut draft)?;
+        proofs::run(pass, &mut draft)?;
     } else if audits.security || audits.tests {
         let skipped = "No auditor read the change: that needs a model, named with --with BACKEND";
         draft.not_covered.push(skipped.to_owned());

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::contract::answer::{Answer as Parsed, Claim};
-use crate::model::claim::{DropReason, Dropped, TestFile};
+use crate::model::claim::{DropReason, Dropped, Kind, TestFile};
 use crate::model::finding::{Finding, Proof, ProofResult};
 use crate::prove::{Proved, Workbench};
 use crate::review::outcome::Draft;
@@ -55,6 +55,13 @@ pub fn prove(pass: &mut Pass, key: &str, findings: &mut Vec<Finding>) -> Step<Ve
     let mut passed = vec![false; findings.len()];
     for (at, result) in results {
         match result {
+            // A missing test comes with the test to add, so its passing refutes nothing.
+            Proved::PassedOnHead if findings[at].kind == Kind::MissingTest => {
+                findings[at].proof = Proof {
+                    result: ProofResult::Inconclusive,
+                    ..Proof::not_run("the test it proposes passes on head, so it can be added")
+                };
+            }
             Proved::PassedOnHead => passed[at] = true,
             Proved::Settled(proof) | Proved::DidNotBuild(proof) => findings[at].proof = proof,
         }

@@ -35,8 +35,10 @@ pub fn record(removals: &[Removal], flags: &[Flag], draft: &mut Draft) {
             count(safe.len(), "safe removal"),
             count(flags.len(), "flag"),
         );
-        let summary = format!("{safe}, {} unverified, {flagged}", unverified.len());
-        draft.details.insert("summary".to_owned(), summary.into());
+        draft.headline = Some(format!(
+            "{safe}, {} unverified, {flagged}",
+            unverified.len()
+        ));
     }
     draft.details.insert(REMOVALS.to_owned(), json!(removals));
     draft.details.insert("flags".to_owned(), json!(flags));

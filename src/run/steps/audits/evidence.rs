@@ -11,8 +11,7 @@ use crate::checks::hollow::{self, Conclusion, Experiment};
 use crate::checks::untested::{self, Untested};
 use crate::git::Repo;
 use crate::model::change::{Change, Scope};
-use crate::model::claim::{DropReason, Dropped, Kind};
-use crate::model::finding::{Proof, ProofResult};
+use crate::model::claim::{DropReason, Dropped};
 use crate::prove::Workbench;
 use crate::review::audits::Auditor;
 use crate::review::audits::coverage::Suspect;
@@ -20,7 +19,6 @@ use crate::review::material;
 use crate::review::outcome::Draft;
 use crate::run::pass::{Pass, Step};
 use crate::run::recipes;
-use crate::run::steps::proofs;
 use crate::run::workspace::Workspace;
 use crate::sys::fs;
 use crate::sys::stored::{self, Loaded, Stored};
@@ -199,23 +197,4 @@ fn try_suspect(
     };
     let (repo, head) = (&workspace.repo, &workspace.scope.head);
     hollow::try_without(repo, head, workspace.change()?, bench, &experiment)
-}
-
-/// Runs the findings' tests. That of a missing test is the one to add, so passing refutes nothing.
-pub fn prove(pass: &mut Pass, draft: &mut Draft) -> Step<()> {
-    let mut missing = draft.findings.clone();
-    missing.retain(|finding| finding.kind == Kind::MissingTest);
-    proofs::run(pass, draft)?;
-    for mut finding in missing {
-        let passed = |claim: &Dropped| claim.id.as_ref() == Some(&finding.id);
-        if let Some(at) = draft.dropped.iter().position(passed) {
-            draft.dropped.remove(at);
-            finding.proof = Proof {
-                result: ProofResult::Inconclusive,
-                ..Proof::not_run("the test it proposes passes on head, so it can be added")
-            };
-            draft.findings.push(finding);
-        }
-    }
-    Ok(())
 }
