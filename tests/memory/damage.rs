@@ -7,15 +7,17 @@ use crate::common::{Project, assert_contains, assert_lacks};
 use crate::pager::{self, ALL_CLEAR, TRUE_FINDING};
 use crate::support::*;
 
+type Damage = fn(&[u8]) -> Vec<u8>;
+
 /// Cut short, emptied, overwritten, and valid JSON of the wrong shape.
-const DAMAGES: [fn(&[u8]) -> Vec<u8>; 4] = [
+const DAMAGES: [Damage; 4] = [
     |bytes| bytes[..bytes.len() / 2].to_vec(),
     |_| Vec::new(),
     |bytes| bytes.iter().map(|byte| byte ^ 0x80).collect(),
     |_| br#"{"format": 1, "dismissals": 7}"#.to_vec(),
 ];
 
-fn damage(path: &Path, how: fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
+fn damage(path: &Path, how: Damage) -> Vec<u8> {
     let damaged = how(&fs::read(path).unwrap());
     fs::write(path, &damaged).unwrap();
     damaged

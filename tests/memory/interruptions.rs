@@ -284,3 +284,46 @@ fn eight_reviews_and_eight_dismissals_at_once() {
         "ten reports, the dismissals and their lock"
     );
 }
+
+/// The finding's test fails on head, so it must never be dropped as one that passes.
+#[test]
+fn killed_or_damaged_around_a_findings_test() {
+    let project = Project::with(&[
+        (".gainsay.toml", "[prove]\ncommand = 'sh {test}'\n"),
+        ("calc.sh", "two() { echo 2; }\n"),
+    ]);
+    project.write("calc.sh", "two() { echo 3; }\n");
+    let answer = "DEFECT: calc.sh:1\nSummary: two is three\n```sh\n# test_two.sh\n. ./calc.sh\ntest \"$(two)\" = 2\n```\n";
+    let proof = || {
+        let ran = project.gainsay_reading(&["check", "--format", "json"], answer);
+        ran.code.map(|_| each(&ran.json()["findings"], "proof"))
+    };
+    let undisturbed = proof();
+    assert!(undisturbed.as_ref().is_some_and(|proofs| proofs.len() == 1));
+
+    let is_record = |file: &std::path::PathBuf| {
+        file.ends_with("lock") || file.extension() == Some("json".as_ref())
+    };
+    for file in files_under(&project.home.join(".cache"))
+        .into_iter()
+        .filter(is_record)
+    {
+        fs::write(file, "{").unwrap();
+    }
+    assert_eq!(proof(), undisturbed);
+
+    let Ok(bwrap) = which::which("bwrap") else {
+        return;
+    };
+    arm(&project, "bwrap", &bwrap.to_string_lossy());
+    for fuse in 0.. {
+        fs::write(project.outer.join("fuse"), format!("{fuse}\n")).unwrap();
+        let killed = proof().is_none();
+        fs::write(project.outer.join("fuse"), "-1\n").unwrap();
+        assert_eq!(proof(), undisturbed);
+        if !killed {
+            assert!(fuse > 0);
+            break;
+        }
+    }
+}

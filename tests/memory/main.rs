@@ -6,9 +6,13 @@ mod common;
 mod host;
 #[path = "../common/pager.rs"]
 mod pager;
+#[path = "../deep/script.rs"]
+#[allow(dead_code, reason = "the deep review's own tests use the rest")]
+mod script;
 
 mod anchors;
 mod damage;
+mod deep;
 mod dismissing;
 mod history;
 mod in_claude_code;

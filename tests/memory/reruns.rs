@@ -118,3 +118,21 @@ fn another_branch_is_other_work_and_an_amended_commit_is_not() {
         [id]
     );
 }
+
+#[test]
+fn an_audit_of_another_aspect_does_not_call_it_fixed() {
+    let (project, id) = reviewed_pager();
+    fix(&project);
+    let tiers = [1, 2, 3].map(|tier| format!("Tier {tier}: crosses none\n"));
+    model(
+        &project,
+        &(ALL_CLEAR.to_owned() + &tiers.concat()),
+        "exit 1",
+    );
+    let audit = [&REVIEW[..], &["--security-audit", "--audit-only"]].concat();
+    assert_eq!(
+        project.gainsay(&audit).expect_code(0).json()["fixed"],
+        json!([])
+    );
+    assert_eq!(each(&check(&project, ALL_CLEAR)["fixed"], "id"), [id]);
+}

@@ -10,15 +10,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::Repo;
 use crate::model::change::Change;
-use crate::model::claim::DropReason;
+use crate::model::claim::{DropReason, Kind};
 use crate::model::finding::{Finding, Standing};
 use crate::model::report::{Outcome, Report};
+use crate::review::deep::mode::Mode;
 use crate::review::matching::anchor::Anchor;
 use crate::review::matching::wording::Wording;
 use crate::review::outcome::Draft;
 use crate::run::archive::places::{Fit, Places, anchors, is_only_a_test};
 use crate::run::archive::{Archive, moment};
 use crate::run::pass::{Pass, Step};
+use crate::run::recipes::Recipe;
 use crate::run::workspace::Workspace;
 use crate::sys::process::Ending;
 
@@ -48,12 +50,12 @@ struct Comparison {
 }
 
 pub fn mark(pass: &mut Pass, draft: &mut Draft) -> Step<()> {
-    let (recipe, started) = (pass.request().recipe.name(), pass.state.started.clone());
+    let (recipe, started) = (pass.request().recipe.clone(), pass.state.started.clone());
     let comparison = pass.once("rerun", |workspace| {
         let now = Now {
             workspace,
             draft,
-            recipe,
+            recipe: &recipe,
             started: &started,
         };
         Ok(now.compare().unwrap_or_else(|error| Comparison {
@@ -85,7 +87,7 @@ pub fn mark(pass: &mut Pass, draft: &mut Draft) -> Step<()> {
 struct Now<'a> {
     workspace: &'a Workspace,
     draft: &'a Draft,
-    recipe: &'a str,
+    recipe: &'a Recipe,
     started: &'a str,
 }
 
@@ -162,7 +164,7 @@ impl Now<'_> {
         let is_pull = |target: &str| target.starts_with("pull request");
         for report in reports {
             let related = moment(&report.started) < moment(self.started)
-                && family(&report.recipe) == family(self.recipe)
+                && family(&report.recipe) == family(self.recipe.name())
                 && report.files.iter().any(|file| files.contains(&*file.path))
                 && !(is_pull(&report.target)
                     && is_pull(&scope.target)
@@ -238,8 +240,8 @@ impl Now<'_> {
             .gaps
             .iter()
             .any(|gap| gap.files.contains(&file.path));
-        let read = self.draft.read.contains(&file.path) || earlier.by_checks;
-        Ok(read && !missed && file.skipped.is_none())
+        let read = self.draft.read.contains(&file.path) && looks_for(self.recipe, &earlier.finding);
+        Ok((read || earlier.by_checks) && !missed && file.skipped.is_none())
     }
 
     /// Once its file has left the change, a finding belongs to other work.
@@ -287,6 +289,22 @@ fn family(recipe: &str) -> &str {
     match recipe {
         "check" | "deep" | "debate" => "code-review",
         other => other,
+    }
+}
+
+/// A review of one aspect says nothing of a finding about another.
+fn looks_for(recipe: &Recipe, finding: &Finding) -> bool {
+    let is_about = |kind, category| finding.kind == kind || finding.category == category;
+    let security = is_about(Kind::Vulnerability, "security");
+    match recipe {
+        Recipe::CodeReview(audits) if audits.only => {
+            audits.security && security
+                || audits.tests && is_about(Kind::MissingTest, "test-coverage")
+        }
+        Recipe::Deep(options) if options.mode == Mode::Security => {
+            security || ["concurrency", "contracts"].contains(&&*finding.category)
+        }
+        _ => true,
     }
 }
 
