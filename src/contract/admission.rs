@@ -74,7 +74,7 @@ fn did_not_read(sentence: &str) -> bool {
         r"(?:{SPEAKER}{FILLER}{FAILED} {FILLER}{READ} {WHICH}(?:{DIFF}|{CODE}|it|them|anything|this$|this[.,])|{FAILED} {FILLER}{READ} {WHICH}diff|(?:me|us) from (?:reading|opening|seeing|accessing|reviewing|viewing) {WHICH}(?:{DIFF}|{CODE})|(?:attempts?|tried) to {READ} {WHICH}(?:{DIFF}|{CODE}),? (?:failed|but|w(?:as|ere) (?:denied|blocked))|(?:without|error|trouble|failed|denied)(?: while| when)? (?:actually |having )?(?:read|reading|seeing|opening|reviewing|accessing|loading|looking at|access to) {WHICH}(?:diff|patch|changes?|code)|(?:no|lack|lacked) access to {WHICH}(?:{DIFF}|{CODE}))(?:[^a-z]|$)"
     ));
     let elsewhere = pattern!(
-        r"^(?:outside|beyond|elsewhere|else|other|unrelated|untouched|unchanged|not (?:in|part|touched)|that (?:(?:is|are|was|were) (?:not|un|out)|calls?|the (?:diff|change) )|of (?:the )?(?:dep|third|librar)|history|message|description|s (?:callers|history|tests))"
+        r"^(?:outside|beyond|elsewhere|else|other|unrelated|untouched|unchanged|not (?:in|part|touched)|that (?:(?:is|are|was|were) (?:not|un|out)|calls?|the (?:diff|change) (?:does not|doesn't|did not|didn't|leaves|left|calls|uses|depends|relies))|of (?:the )?(?:dep|third|librar)|history|message|description|s (?:callers|history|tests))"
     );
     unread
         .find_iter(sentence)
@@ -103,7 +103,7 @@ fn was_not_readable(sentence: &str) -> bool {
 /// "I only skimmed it", "judging by the file names alone", a tool's own error.
 fn fell_short(sentence: &str) -> bool {
     pattern!(format!(
-        r"{SPEAKER}{FILLER}(?:(?:only |just |merely )skimmed|(?:could )?only (?:read|saw|see|reviewed|review|looked at|got through) (?:the (?:first|beginning|start|file ?names|description|commit message)|part|some|half|a (?:part|portion|few))|(?:ran|run) out of (?:context|time|tokens|turns)|skipped {WHICH}(?:diff|patch|changes?|review)|{FAILED} {FILLER}(?:perform|complete|do|finish|conduct|carry out) (?:the|this|a|my) (?:[a-z]+ )?review)|(?:based|judging|going) (?:only |solely )?(?:on|by|from) the (?:file ?names?|(?:pr )?description|commit message|title) (?:alone|only)|based (?:only|solely) on the (?:file ?names?|(?:pr )?description|commit message|title)|^(?:there (?:is|was) )?nothing to review|^(?:error: )?(?:permission|access) (?:was )?denied|(?:read|tool)(?: tool| calls?)? (?:was|were) (?:denied|blocked|refused)"
+        r"{SPEAKER}{FILLER}(?:(?:only |just |merely )skimmed|(?:could )?only (?:read|saw|see|reviewed|review|looked at|got through) (?:the (?:first|beginning|start|file ?names|description|commit message)|part|some|half|a (?:part|portion|few))|(?:ran|run) out of (?:context|time|tokens|turns)|skipped {WHICH}(?:diff|patch|changes?|review)|{FAILED} {FILLER}(?:perform|complete|do|finish|conduct|carry out) (?:the|this|a|my) (?:[a-z]+ )?review)|(?:based|judging|going) (?:only |solely )?(?:on|by|from) the (?:file ?names?|(?:pr )?description|commit message|title) (?:alone|only)|based (?:only|solely) on the (?:file ?names?|(?:pr )?description|commit message|title)|^(?:there (?:is|was) )?nothing to review|^(?:error: )?(?:permission|access) (?:was )?denied|(?-u:\b)(?:read|tool)(?: tool| calls?)? (?:was|were) (?:denied|blocked|refused)"
     ))
     .is_match(sentence)
 }

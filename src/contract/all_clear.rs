@@ -38,7 +38,8 @@ impl AllClear {
             match verdict(line).filter(|_| !leads_into_mention(previous)) {
                 Some(after) => {
                     found = true;
-                    named.extend(after.strip_prefix("in ").map(entries).unwrap_or_default());
+                    let first = clauses(after)[0];
+                    named.extend(first.strip_prefix("in ").map(entries).unwrap_or_default());
                     rest.push(Block::Text(""));
                     rest.extend(clauses(after).into_iter().map(Block::Text));
                 }
@@ -52,9 +53,15 @@ impl AllClear {
             return None;
         }
         let fields = Fields::gather(&rest, LABELS);
-        let list =
-            |name| -> Vec<String> { fields.all(name).flat_map(|value| entries(&value)).collect() };
-        named.extend(list("reviewed"));
+        let mut skipped: Vec<String> = fields
+            .all("skipped")
+            .flat_map(|list| entries(&list))
+            .collect();
+        for list in fields.all("reviewed") {
+            let (kept, disowned) = split_at_denial(&list);
+            named.extend(entries(kept));
+            skipped.extend(entries(disowned));
+        }
         let lines = rest.iter().filter_map(|block| match block {
             Block::Text(line) if !line.trim().is_empty() => Some(line.trim().to_owned()),
             _ => None,
@@ -65,7 +72,7 @@ impl AllClear {
             .take_while(|line| !line.is_empty() && label_of(line).is_none());
         Some(Self {
             reviewed: named,
-            skipped: list("skipped"),
+            skipped,
             categories: categories.flat_map(entries).collect(),
             lines: lines.collect(),
         })
@@ -114,6 +121,17 @@ fn clauses(line: &str) -> Vec<&str> {
     }
     parts.push(&line[start..]);
     parts
+}
+
+/// Parts a list where a label that we do not know, such as "Not examined:", reverses its sense.
+fn split_at_denial(list: &str) -> (&str, &str) {
+    let denial = pattern!(
+        r"(?im)^[ \t*_#-]*(?:[a-z]+ ){0,2}(?:not|un(?:read|seen|opened|checked|examined)|out of|outside|ignored|left)(?: [a-z]+){0,4}[*_]*:[*_]*"
+    );
+    match denial.find(list) {
+        Some(found) => (&list[..found.start()], &list[found.end()..]),
+        None => (list, ""),
+    }
 }
 
 /// The items of a list written with commas, semicolons or one to a line.

@@ -28,6 +28,12 @@ const LABELS: &Labels = &[
     ("other", &["severity", "confidence", "priority", "note", "notes", "test", "failing test"]),
 ];
 
+pub(super) fn is_quote_label(label: &str) -> bool {
+    LABELS
+        .iter()
+        .any(|(name, spellings)| *name == "quote" && spellings.contains(&label))
+}
+
 pub(super) fn is_label(label: &str) -> bool {
     LABELS
         .iter()

@@ -160,7 +160,7 @@ impl<'a> Scanner<'a, '_> {
             );
         }
         match labelled {
-            Some((label, value)) if label == "quote" => {
+            Some((label, value)) if super::answer::is_quote_label(&label) => {
                 let column = line.len() - undecorated(line).len();
                 self.quote = Some(OpenQuote {
                     column,
@@ -184,15 +184,18 @@ impl<'a> Scanner<'a, '_> {
             return deeper || quote.empty;
         }
         match label_of(line) {
-            // `expected: u32,` is code, and `Expected: ...` is the next field.
-            Some(_) => deeper && !starts_capitalised(line),
+            // `expected: u32,` and `Timeout: 30,` are code, and `Expected: ...` is the next field.
+            Some((label, _)) => {
+                deeper && !(starts_capitalised(line) && super::answer::is_label(&label))
+            }
             None => deeper || quote.empty,
         }
     }
 
     fn take_fenced(&mut self, fence: Fence<'a>, at: usize) -> usize {
         let rest = &self.lines[at + 1..];
-        let closed = self.longest_closer[at][usize::from(fence.tildes)] >= fence.length;
+        let closed = self.longest_closer[at][usize::from(fence.tildes)] >= fence.length
+            && !runs_into_next_finding(fence, rest);
         // A fence that is never closed must not swallow the findings after it.
         let ends = |line: &&str| match closed {
             true => Fence::parse(line).is_some_and(|other| other.closes(fence)),
@@ -234,7 +237,7 @@ impl<'a> Scanner<'a, '_> {
         let adjacent = at > 0 && !self.lines[at - 1].trim().is_empty();
         self.line_before(at)
             .is_some_and(|line| match label_of(line) {
-                Some((label, _)) if label == "quote" => true,
+                Some((label, _)) if super::answer::is_quote_label(&label) => true,
                 Some((label, _)) => {
                     super::answer::is_label(&label)
                         && self.opened
@@ -251,6 +254,27 @@ impl<'a> Scanner<'a, '_> {
             .copied()
             .find(|line| !line.trim().is_empty())
     }
+}
+
+/// Whether the next closer belongs to a later finding's own fence.
+fn runs_into_next_finding(fence: Fence, rest: &[&str]) -> bool {
+    let mut past_header = false;
+    for line in rest {
+        match Fence::parse(line) {
+            Some(other) if other.closes(fence) => return false,
+            Some(other)
+                if Fence {
+                    language: "",
+                    ..other
+                }
+                .closes(fence) =>
+            {
+                return past_header;
+            }
+            _ => past_header |= indent(line) == 0 && super::header::parse(line).is_some(),
+        }
+    }
+    false
 }
 
 /// Bytes of spaces and tabs at the start of a line.

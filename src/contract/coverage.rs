@@ -69,7 +69,7 @@ pub fn left_out(all_clear: &AllClear, files: &[String], change: &Change) -> Vec<
             let _ = named.add_path(&run.join(", ")) || named.add_path(&run.join(","));
         }
         if excepting || (unread.is_match(entry) && known.find(unmarked(entry)).is_none()) {
-            disowned.add_entry(entry);
+            disowned.add_exception(entry);
         } else if !named.add_path(entry) {
             let (kept, excepted) = match exception.find(entry) {
                 Some(found) => (&entry[..found.start()], &entry[found.end()..]),
@@ -79,13 +79,13 @@ pub fn left_out(all_clear: &AllClear, files: &[String], change: &Change) -> Vec<
             let excepted: Vec<&str> = excepted.trim_end_matches(')').split(',').collect();
             let any = excepted
                 .iter()
-                .fold(false, |any, name| disowned.add_entry(name) | any);
+                .fold(false, |any, name| disowned.add_exception(name) | any);
             // "src/ except a.py, b.py" goes on excepting; a parenthesis closes the exception.
             excepting = any && !entry.ends_with(')');
         }
     }
     for entry in &all_clear.skipped {
-        disowned.add_entry(entry);
+        disowned.add_exception(entry);
     }
     let covered = |path: &str| {
         let by_name = named.paths.contains(path) && !disowned.paths.contains(path);
@@ -131,6 +131,10 @@ impl<'a> Known<'a> {
     }
 
     fn find(&self, name: &str) -> Option<&'a str> {
+        // Any tail of an absolute path may be the file, and the tail of two is the second alone.
+        if name.contains(" /") && !self.whole.contains_key(name) {
+            return None;
+        }
         let spellings = spellings(name);
         let whole = spellings
             .iter()
@@ -191,6 +195,13 @@ impl<'a> Selection<'a> {
             head.split_whitespace().all(is_filler)
                 && self.add_words(&list.trim_end_matches([')', '.']).replace(',', " "))
         })
+    }
+
+    /// Doubt must not make a file reviewed, so here a name counts whatever words follow it.
+    fn add_exception(&mut self, entry: &str) -> bool {
+        let first = entry.split_whitespace().next();
+        self.add_entry(entry)
+            || first.is_some_and(|word| word.contains(['/', '.']) && self.add_path(word))
     }
 
     fn add_words(&mut self, text: &str) -> bool {

@@ -125,14 +125,14 @@ impl<'a> Listing<'a> {
     }
 
     pub fn find(&self, needle: &Needle, cited: Option<u32>) -> Vec<Span> {
-        let (mut spans, finished) = self.find_from(0, needle);
+        let (mut spans, finished) = self.find_from(0, needle, cited);
         if let Some(cited) = cited.filter(|_| !finished) {
             let row = self.rows.partition_point(|row| row.number < cited);
             for above in [LINES_ABOVE, 0] {
                 let from = self.rows.get(row.saturating_sub(above));
                 spans.extend(
                     from.into_iter()
-                        .flat_map(|row| self.find_from(row.offset, needle).0),
+                        .flat_map(|row| self.find_from(row.offset, needle, Some(cited)).0),
                 );
             }
         }
@@ -140,7 +140,7 @@ impl<'a> Listing<'a> {
     }
 
     /// The matches from an offset on, and whether the search reached the end.
-    fn find_from(&self, mut from: usize, needle: &Needle) -> (Vec<Span>, bool) {
+    fn find_from(&self, mut from: usize, needle: &Needle, cited: Option<u32>) -> (Vec<Span>, bool) {
         let mut cursors: Vec<Cursor> = needle
             .pieces
             .iter()
@@ -159,8 +159,11 @@ impl<'a> Listing<'a> {
                 .rows
                 .get(span.start() + 1)
                 .map_or(self.squeezed.len(), |next| next.offset);
-            // Of two starts that reach the same end across a gap, the later is the one meant.
-            spans.pop_if(|last| last.end() == span.end());
+            // Of two starts that reach the same end across a gap, the later is the one meant, unless
+            // the earlier was cited.
+            spans.pop_if(|last| {
+                last.end() == span.end() && Some(self.rows[*last.start()].number) != cited
+            });
             spans.push(span);
         }
         (spans, false)
@@ -173,8 +176,12 @@ impl<'a> Listing<'a> {
             return None;
         }
         let mut end = start + needle.pieces[0].text.len();
-        for (piece, cursor) in needle.pieces.iter().zip(cursors).skip(1) {
-            let at = cursor.next(&self.squeezed, end)?;
+        for (index, (piece, cursor)) in needle.pieces.iter().zip(cursors).enumerate().skip(1) {
+            let must_end_word = index + 1 == needle.pieces.len() && !needle.open_ends.1;
+            let mut at = cursor.next(&self.squeezed, end)?;
+            while must_end_word && splits_word(at + piece.text.len()) {
+                at = cursor.next(&self.squeezed, at + 1)?;
+            }
             let position = |offset| self.rows[self.row_at(offset)].position;
             if position(at).saturating_sub(position(end - 1)) > piece.within {
                 return None;

@@ -144,7 +144,7 @@ impl<'a> File<'a> {
 
     fn locate(&self, line: Option<u32>, quote: Option<&str>) -> Located {
         let path = shown(self.path);
-        if let Some(quote) = quote {
+        if let Some(quote) = quote.filter(|quote| !super::header::says_none(quote)) {
             if let Some(found) = quote::needles(quote)
                 .iter()
                 .find_map(|round| self.best(round, line))

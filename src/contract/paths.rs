@@ -85,12 +85,18 @@ pub fn escaped(path: &str) -> String {
 
 /// The files that a cited path may mean: one, or several that end the same way.
 pub fn resolve<'a>(written: &str, code: &'a dyn Code) -> Result<Vec<&'a str>> {
-    let found = resolve_exactly(written, code)?;
-    // "Off by one in src/pager.py" puts words before the path.
-    match pattern!(r"^.*(?: (?:in|at|[-–—]) |: | \()(.+)$").captures(written) {
-        Some(words) if found.is_empty() => resolve_exactly(&words[1], code),
-        _ => Ok(found),
+    // Words may come first, as in "Off by one in src/pager.py", or follow the path.
+    let after_words = pattern!(r"^.*(?: (?:in|at|[-–—]) |: | \()(.+)$");
+    let before_words = pattern!(r"^(.+?)[`*]*(?: [-–—] |: | \()");
+    let inside =
+        [after_words, before_words].map(|words| Some(words.captures(written)?.get(1)?.as_str()));
+    for path in std::iter::once(written).chain(inside.into_iter().flatten()) {
+        let found = resolve_exactly(path, code)?;
+        if !found.is_empty() {
+            return Ok(found);
+        }
     }
+    Ok(Vec::new())
 }
 
 fn resolve_exactly<'a>(written: &str, code: &'a dyn Code) -> Result<Vec<&'a str>> {

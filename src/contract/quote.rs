@@ -71,10 +71,10 @@ pub fn needles(quote: &str) -> Vec<Vec<Needle>> {
     rounds.map(round).into()
 }
 
-/// Whether a quote is all wildcards, or says that there is none.
+/// Whether a quote is all wildcards.
 pub fn is_vacant(quote: &str) -> bool {
     let rest = wildcard().replace_all(quote, "");
-    super::header::says_none(quote) || rest.chars().all(|c| c.is_whitespace() || c == '`')
+    rest.chars().all(|c| c.is_whitespace() || c == '`')
 }
 
 /// A character as it is compared, or `None` when it is ignored.
@@ -114,8 +114,8 @@ fn readings(quote: &str) -> Vec<Reading> {
         unframed,
         unwrapped,
         without_gutter,
-        unescaped,
         without_remark,
+        unescaped,
         |text| text.replace("\\n", "\n"),
     ];
     for layer in layers {
@@ -216,7 +216,7 @@ fn unescaped(text: &str) -> String {
 /// Without what a model appends to point at the fault: `# <- here`, `(line 14)`.
 fn without_remark(text: &str) -> String {
     let remark = pattern!(
-        r"(?m) +(?:(?:#|//) *(?:<-|←|BUG).*|(?:<--|←).*|\((?:deleted|removed|added|old|new|lines? [0-9])[^()]*\))$"
+        r"(?m) +(?:(?:#|//) *(?:<-|←|BUG).*|(?:<--|←).*|\((?:(?:deleted|removed|added|old|new)(?:(?:,| (?:side|lines?|code|version|file|in|by|from))(?-u:\b)[^()]*)?|lines? [0-9][^()]*)\))$"
     );
     remark.replace_all(text, "").into_owned()
 }

@@ -299,3 +299,38 @@ fn recipes_can_read_the_rest_of_it() {
             .contains(&"Tier 1: no model is called".to_owned())
     );
 }
+
+#[test]
+fn a_file_that_it_disowns_in_any_words_is_left_out() {
+    let answers = [
+        "\nReviewed: src/, docs/\nNot reviewed: docs/api/use.md because it was too long",
+        "\nReviewed: src/, docs/ except docs/api/use.md which was too long",
+        "\nReviewed: src/pager.py\nNot examined:\n- docs/api/use.md",
+        "\nReviewed: src/, docs/\n**Out of scope:** docs/api/use.md",
+        "\nReviewed: /tmp/s/src/, /tmp/s/docs/ except /tmp/s/docs/api/use.md",
+        " in src/pager.py. Categories checked: spec, docs",
+    ];
+    for_all(&answers, |rest| {
+        let standing = two_files()
+            .judge(&format!("NO ISSUES FOUND{rest}"))
+            .standing;
+        standing == Standing::LeftOut(vec!["docs/api/use.md".to_owned()])
+    });
+}
+
+#[test]
+fn an_admission_is_about_the_change_and_not_about_its_threads() {
+    let judge = |remark| {
+        Sample::pager()
+            .judge(&format!("{remark}\n\n{CLEAR}"))
+            .standing
+    };
+    assert_ne!(
+        judge("I could not open the files that the diff touches."),
+        Standing::Covered
+    );
+    assert_eq!(
+        judge("I checked that no thread was blocked."),
+        Standing::Covered
+    );
+}

@@ -426,3 +426,30 @@ fn form_is_checked_without_code() {
     ];
     for_all(&broken, |answer| check_form(answer).is_err());
 }
+
+#[test]
+fn an_indented_quote_may_look_like_a_field() {
+    let code = Sample::default().added("a.go", "x := T{\n    path: p,\n    Timeout: 30,\n}\n");
+    for (quote, line) in [("Quote:\n    Timeout: 30,", 3), ("Code:\n    path: p,", 2)] {
+        assert_eq!(
+            code.only_finding(&format!("DEFECT: a.go:1\n{quote}\nActual: wrong"))
+                .at
+                .line,
+            line
+        );
+    }
+}
+
+#[test]
+fn words_after_the_path_may_mention_a_line() {
+    let answer = "DEFECT: src/pager.py — the slice on line 2 is too long\nQuote: size + 1\nActual: one too many";
+    assert_eq!(Sample::pager().only_finding(answer).at.path, "src/pager.py");
+}
+
+#[test]
+fn an_unclosed_fence_does_not_take_the_next_findings_closer() {
+    let test = "```python\n# tests/test_a.py\ndef test_a(): assert page([], 0, 1)\n";
+    let finding = |actual| format!("DEFECT: src/pager.py:2\nActual: {actual}\n{test}");
+    let judgement = Sample::pager().judge(&format!("{}\n{}```\n", finding("one"), finding("two")));
+    assert_eq!(judgement.findings.len(), 2);
+}

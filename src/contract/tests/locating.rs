@@ -295,3 +295,18 @@ fn excerpts_are_clean_and_bounded() {
     );
     assert_eq!(place(&sample, "a.py", 1, &long), Ok((New, 3)));
 }
+
+#[test]
+fn dressing_and_gaps_neither_lose_a_true_quote_nor_pass_an_invented_one() {
+    let text = "for row in rows:\n    print(\"say \\\"hi\\\"\")\nfor row in rows:\n    return total_cached\nreturn total\nwhile (running)\nMISSING = 'N/A'\n";
+    let code = Sample::default().added("a.py", text);
+    let cases = [
+        (1, "for row in rows:\n...\nreturn total", Ok((New, 1))),
+        (5, "print(\"say \\\"hi\\\"\")  # <- here", Ok((New, 2))),
+        (2, "N/A", Ok((New, 2))),
+        (5, "while (newIndex < count)", Err(QuoteNotFound)),
+    ];
+    for_all(&cases, |(line, quote, expected)| {
+        place(&code, "a.py", *line, quote) == *expected
+    });
+}

@@ -75,8 +75,22 @@ fn scraps(rng: &mut Rng, most: usize) -> String {
 
 #[test]
 fn any_answer_gets_a_consistent_judgement() {
+    judge_random_answers(0..3000);
+}
+
+#[test]
+#[ignore = "runs for GAINSAY_FUZZ_SECONDS"]
+fn fuzz_answers() {
+    let seconds = std::env::var("GAINSAY_FUZZ_SECONDS").map_or(10, |s| s.parse().unwrap());
+    let (start, mut rounds) = (std::time::Instant::now(), 0);
+    let in_time = |_: &u64| start.elapsed().as_secs() < seconds;
+    judge_random_answers((3000..).take_while(in_time).inspect(|_| rounds += 1));
+    println!("{rounds} rounds");
+}
+
+fn judge_random_answers(seeds: impl Iterator<Item = u64>) {
     let sample = Sample::pager();
-    for seed in 0..3000 {
+    for seed in seeds {
         let mut rng = Rng::with_seed(seed);
         let answer = scraps(&mut rng, 40);
         let judgement = sample.judge(&answer);
