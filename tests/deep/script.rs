@@ -1,9 +1,11 @@
 //! A small shop with a bug on a branch, and a scripted model that answers a review's jobs.
 
+use std::fs;
+
 use regex::Regex;
 use serde_json::Value;
 
-use crate::common::Project;
+use crate::common::{GAINSAY, Project, run};
 
 pub const BUG: &str = "return items[start:start + size + 1]";
 pub const OLD_BUG: &str = "return entries[offset:offset + limit + 1]";
@@ -185,23 +187,52 @@ pub fn review(
     args: &[&str],
     mut script: impl FnMut(&Job) -> Option<String>,
 ) -> Reviewed {
-    let mut listing = start(project, args);
-    let run = listing["run"].as_str().unwrap().to_owned();
-    let mut jobs = Vec::new();
-    while listing["outcome"].is_null() {
-        for (id, job) in open_jobs(project, &listing) {
-            let answer = script(&job).unwrap_or_else(|| job.usual());
-            let ran = project.gainsay_reading(&["submit", &id], &answer);
-            assert!(matches!(ran.code, Some(0 | 3)), "{ran:?}");
-            jobs.push(job);
-        }
-        listing = project.gainsay(&["next", &run, "--format", "json"]).json();
+    let (asked, answered) = (project.outer.join("asked"), project.outer.join("answered"));
+    if !asked.exists() {
+        run(project.command("mkfifo").args([&asked, &answered]), "").expect_code(0);
     }
-    let shown = project.gainsay(&["next", &run]);
+    // The stand-in model passes each job to this thread, one at a time, and waits for the answer.
+    let relay = format!(
+        "{{ echo \"$GAINSAY_ROLE $GAINSAY_MODEL\"; cat; }} >'{}'; cat '{}'",
+        asked.display(),
+        answered.display()
+    );
+    let with = format!("cmd:{}", project.stand_in("relay", &relay).display());
+    project.user_settings("[review]\nparallel = 1\n");
+    let fixed = [
+        "review",
+        "--deep",
+        "--timeout",
+        "120",
+        "--format",
+        "json",
+        "--with",
+        &with,
+    ];
+    let mut command = project.command(GAINSAY);
+    command.args(fixed).args(args);
+    let ended = asked.clone();
+    let reviewing = std::thread::spawn(move || {
+        let ran = run(&mut command, "");
+        fs::write(ended, "").unwrap();
+        ran
+    });
+    let mut jobs = Vec::new();
+    while let Some((header, text)) = fs::read_to_string(&asked).unwrap().split_once('\n') {
+        let (role, model) = header.split_once(' ').unwrap();
+        let [role, model, text] = [role, model, text].map(str::to_owned);
+        let job = Job { role, model, text };
+        fs::write(&answered, script(&job).unwrap_or_else(|| job.usual())).unwrap();
+        jobs.push(job);
+    }
+    let ran = reviewing.join().unwrap();
+    let report = ran.json();
     Reviewed {
-        report: listing,
-        text: shown.stdout,
-        code: shown.code.unwrap(),
+        text: project
+            .gainsay(&["next", report["run"].as_str().unwrap()])
+            .stdout,
+        code: ran.code.unwrap(),
+        report,
         jobs,
     }
 }
