@@ -193,7 +193,7 @@ fn with_no_model_nothing_is_debated() {
 #[test]
 fn it_does_not_combine_with_another_kind_of_review() {
     let project = project();
-    for flag in ["--deep", "--security-audit", "--test-audit"] {
+    for flag in ["--deep", "--simplify", "--security-audit", "--test-audit"] {
         let ran = project.gainsay(&["start", "--debate", flag]).expect_code(2);
         assert_contains(&ran.stderr, "cannot be used with");
     }

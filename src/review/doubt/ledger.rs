@@ -91,7 +91,8 @@ impl Cycle {
 
     /// Whether it raised findings, and going on with `next` acts on none of them.
     fn is_ignored_by(&self, next: &str) -> bool {
-        !self.findings.is_empty() && !(self.is_actionable() && self.artifact != next)
+        let acted_on = self.is_actionable() && self.artifact != next;
+        !self.findings.is_empty() && !acted_on
     }
 }
 
