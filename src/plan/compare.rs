@@ -114,7 +114,7 @@ impl<'a> Pairing<'a> {
         self.pair_by(|t| ["", t.name(), &t.body]);
         self.pair_by(|t| ["", t.name(), ""]);
         self.pair_retitled();
-        self.pair_alike(&self.unpaired(), ALIKE);
+        self.pair_alike(&self.unpaired(), Task::name, ALIKE);
         for gap in self.gaps() {
             self.pair_in_gap(gap);
         }
@@ -189,6 +189,9 @@ impl<'a> Pairing<'a> {
     /// Among twins, those that kept their state pair first, so that reordering them is free.
     fn pair_by(&mut self, key: impl Fn(&'a Task) -> [&'a str; 3]) {
         for twins in self.grouped(key).into_values() {
+            if self.lost_an_open_twin(&twins) {
+                self.pair_in_doubt(&twins, |task| &task.context);
+            }
             for done in [true, false] {
                 self.pair_in_order(&self.in_states(&twins, done, done));
             }
@@ -196,23 +199,45 @@ impl<'a> Pairing<'a> {
         }
     }
 
+    /// Whether twins under different headings have become fewer, and fewer of them are open.
+    fn lost_an_open_twin(&self, twins: &Sides) -> bool {
+        let apart = |pair: &[usize]| self.before[pair[0]].context != self.before[pair[1]].context;
+        let (were_open, are_open) = self.in_states(twins, false, false);
+        twins.0.len() > twins.1.len()
+            && were_open.len() > are_open.len()
+            && twins.0.windows(2).any(apart)
+    }
+
     /// A body identifies a task only if no other has the same.
     fn pair_retitled(&mut self) {
+        if !self.origin.contains(&None) {
+            return;
+        }
+        let paired = self
+            .before
+            .iter()
+            .zip(&self.taken)
+            .filter(|(_, taken)| **taken);
+        let common: HashSet<&str> = paired.map(|(task, _)| task.body.as_str()).collect();
         for ([body, ..], sides) in self.grouped(|task| [&task.body, "", ""]) {
-            if !body.is_empty() && sides.0.len() == 1 && sides.1.len() == 1 {
+            let unique = !common.contains(body) && sides.0.len() == 1 && sides.1.len() == 1;
+            if unique && !body.is_empty() {
                 self.pair_in_order(&sides);
             }
         }
     }
 
-    fn pair_alike(&mut self, (before, after): &Sides, least: f32) {
+    fn pair_alike(&mut self, (before, after): &Sides, by: fn(&Task) -> &str, least: f32) {
         if before.len().saturating_mul(after.len()) > MOST_PAIRS {
             return;
         }
-        let later: Vec<_> = after.iter().map(|&a| (a, words(&self.after[a]))).collect();
+        let later: Vec<_> = after
+            .iter()
+            .map(|&a| (a, words(by(&self.after[a]))))
+            .collect();
         let mut pairs = Vec::new();
         for &b in before {
-            let earlier = words(&self.before[b]);
+            let earlier = words(by(&self.before[b]));
             let scored = later
                 .iter()
                 .map(|(a, later)| (likeness(&earlier, later), b, *a));
@@ -249,16 +274,21 @@ impl<'a> Pairing<'a> {
         if gap.0.len() == gap.1.len() {
             return self.pair_in_order(&gap);
         }
-        self.pair_alike(&gap, f32::MIN_POSITIVE);
-        // An open task that vanished here may be the finished one that appeared.
+        self.pair_in_doubt(&gap, Task::name);
+    }
+
+    /// Pairs what is at all alike. After that, an open task that vanished may be the finished one
+    /// that appeared.
+    fn pair_in_doubt(&mut self, sides: &Sides, by: fn(&Task) -> &str) {
+        self.pair_alike(sides, by, f32::MIN_POSITIVE);
         for (was_done, is_done) in [(false, false), (false, true), (true, true)] {
-            self.pair_in_order(&self.in_states(&gap, was_done, is_done));
+            self.pair_in_order(&self.in_states(sides, was_done, is_done));
         }
     }
 }
 
-fn words(task: &Task) -> HashSet<String> {
-    let words = task.name().split(|c: char| !c.is_alphanumeric());
+fn words(text: &str) -> HashSet<String> {
+    let words = text.split(|c: char| !c.is_alphanumeric());
     let words = words.filter(|word| !word.is_empty()).take(MOST_WORDS);
     words.map(str::to_lowercase).collect()
 }

@@ -1,5 +1,8 @@
 //! A task's labelled lines: `**Status:**`, `**Evidence:**` and `**Verification:**`.
 
+use std::iter::Peekable;
+use std::slice::Iter;
+
 use super::markdown::{Line, Role};
 use super::marks;
 
@@ -56,9 +59,13 @@ pub fn status(line: &Line) -> Option<bool> {
     let after_word = || marks::leading_box(value.split_once(' ')?.1.trim_start());
     let (done, rest) =
         marks::leading_box(value.trim_start_matches(decoration)).or_else(after_word)?;
-    let mid_sentence =
-        before.trim_end().ends_with(char::is_alphanumeric) && rest.contains(char::is_alphanumeric);
-    (!mid_sentence).then_some(done)
+    let mid_sentence = ends_in_word(before) && rest.contains(char::is_alphanumeric);
+    let follows_field = matches!(line.role, Role::Heading(_)) || starts_with_bold_label(before);
+    (!mid_sentence || follows_field && marks::is_note(rest)).then_some(done)
+}
+
+fn ends_in_word(text: &str) -> bool {
+    text.trim_end().ends_with(char::is_alphanumeric)
 }
 
 /// What stands on a Status line before its label.
@@ -84,8 +91,12 @@ fn labelled<'a>(text: &'a str, name: &str) -> Option<(&'a str, &'a str)> {
         return Some(("", up_to_next_label(value)));
     }
     bold_starts(text).find_map(|at| {
-        let value = after_label(&text[at..], name)?;
-        Some((&text[..at], up_to_next_label(value)))
+        let (before, rest) = text.split_at(at);
+        let value = after_label(rest, name)?;
+        // With no colon, a bold word in a sentence is only stressed. A Status is known by its box.
+        let label = rest.trim_end().strip_suffix(value)?;
+        let stressed = name != STATUS && ends_in_word(before) && !label.contains(COLONS);
+        (!stressed).then(|| (before, up_to_next_label(value)))
     })
 }
 
@@ -139,24 +150,45 @@ fn values(lines: &[&Line], name: &str) -> Vec<String> {
             Role::Heading(_) if name == VERIFICATION && is_only(label.text, name) => Some(""),
             _ => labelled(label.text, name).map(|(_, value)| value),
         };
-        let Some(mut value) = value.map(str::to_owned) else {
-            continue;
-        };
-        let mut after_blank = false;
-        while let Some(line) =
-            lines.next_if(|l| carries_on(label, l, after_blank && !value.is_empty()))
-        {
-            after_blank = line.role == Role::Blank;
-            match line.role {
-                Role::Blank => {}
-                Role::Code if line.text.starts_with("```") || line.text.starts_with("~~~") => {}
-                Role::Code => value.extend(["\n`` ", line.text, " ``"]),
-                _ => value.extend(["\n", line.text]),
-            }
+        if let Some(first) = value {
+            values.push(carried_on(label, first, &mut lines, name == EVIDENCE));
         }
-        values.push(value.trim().to_owned());
     }
     values
+}
+
+/// `first` with the lines that carry it on. All of a `binding` field is required of the task, so it
+/// takes in less: no code block that stands apart, and no wrapped remark as a line of its own.
+fn carried_on(
+    label: &Line,
+    first: &str,
+    lines: &mut Peekable<Iter<&Line>>,
+    binding: bool,
+) -> String {
+    let mut value = first.to_owned();
+    let (mut after_blank, mut in_remark) = (false, opens_remark(first));
+    while let Some(line) = lines.next_if(|line| {
+        let after_gap = after_blank && !value.is_empty();
+        let apart = after_gap && line.role == Role::Code && line.indent <= label.indent;
+        let awaits_more = value.trim_end_matches(EMPHASIS).ends_with(COLONS);
+        carries_on(label, line, after_gap) && (!binding || !apart || awaits_more)
+    }) {
+        let wraps = binding && in_remark && line.role == Role::Text && !after_blank;
+        in_remark = wraps || opens_remark(line.text);
+        after_blank = line.role == Role::Blank;
+        match line.role {
+            Role::Blank => {}
+            Role::Code if line.text.starts_with("```") || line.text.starts_with("~~~") => {}
+            Role::Code => value.extend(["\n`` ", line.text, " ``"]),
+            _ => value.extend([if wraps { " " } else { "\n" }, line.text]),
+        }
+    }
+    value.trim().to_owned()
+}
+
+/// Whether `text` has a dash, or a bracket that is still open at its end.
+fn opens_remark(text: &str) -> bool {
+    text.split(' ').any(|word| matches!(word, "—" | "–" | "-")) || text.rfind('(') > text.rfind(')')
 }
 
 fn carries_on(label: &Line, line: &Line, after_gap: bool) -> bool {

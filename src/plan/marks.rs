@@ -3,6 +3,8 @@
 const TICKS: [char; 9] = ['x', 'X', '✓', '✔', '✅', '☑', '☒', '×', 'ｘ'];
 /// What people put in a box that is begun, dropped or in doubt.
 const NOT_TICKS: [char; 8] = ['-', '~', '/', '>', '?', '!', '.', '_'];
+/// Words that people add after a box as they tick it.
+const NOTES: [&str; 4] = ["done", "complete", "completed", "finished"];
 const EMPHASIS: [char; 3] = ['*', '_', '~'];
 /// The most characters between a box's brackets.
 const WIDEST: usize = 6;
@@ -62,19 +64,35 @@ pub fn after_box(rest: &str) -> &str {
     }
 }
 
+/// Whether what follows a box is a note on it, as in `[x] done`, and not the rest of a sentence.
+pub fn is_note(rest: &str) -> bool {
+    let rest = rest.trim_start();
+    let word = rest
+        .split(|c: char| !c.is_alphabetic())
+        .next()
+        .unwrap_or_default();
+    let sign =
+        |c: char| c.is_ascii_digit() || "(-".contains(c) || !c.is_ascii() && !c.is_alphabetic();
+    rest.is_empty()
+        || rest.starts_with(sign)
+        || NOTES.iter().any(|note| note.eq_ignore_ascii_case(word))
+}
+
 /// A heading's box, which may lead it, follow its number or end it, and the title that is left.
 pub fn heading_box(heading: &str) -> Option<(bool, String)> {
     let unnumbered = heading.len() - without_number(heading).len();
-    let last = heading.rfind(" [").map(|space| space + 1);
-    let found = |at: usize, trailing: bool| {
+    let leading = |at: usize| {
         let (done, rest) = leading_box(&heading[at..])?;
-        let rest = after_box(rest);
-        let title = format!("{}{rest}", &heading[..at]).trim().to_owned();
-        (!trailing || rest.is_empty()).then_some((done, title))
+        let title = format!("{}{}", &heading[..at], after_box(rest));
+        Some((done, title.trim().to_owned()))
     };
-    found(0, false)
-        .or_else(|| found(unnumbered, false))
-        .or_else(|| found(last?, true))
+    let trailing = |(space, _): (usize, &str)| {
+        let (done, rest) = leading_box(&heading[space + 1..])?;
+        is_note(after_box(rest)).then(|| (done, heading[..space].trim().to_owned()))
+    };
+    leading(0)
+        .or_else(|| leading(unnumbered))
+        .or_else(|| heading.rmatch_indices(" [").find_map(trailing))
 }
 
 /// A title without its `3b.`, `T004`, `1.2` or `Task 7:`.

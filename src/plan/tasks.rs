@@ -43,22 +43,7 @@ pub fn find(document: &Document) -> Plan {
             plan.tasks
                 .extend(status_tasks(section, context, &owned[index]));
         } else if let Some(done) = section.heading_box {
-            let own = section
-                .lines
-                .iter()
-                .take_while(|line| item_box(line).is_none());
-            let mut task = task(
-                Kind::Heading,
-                done,
-                &section.title,
-                context,
-                &own.collect::<Vec<_>>(),
-            );
-            task.span.end = section
-                .lines
-                .last()
-                .map_or(task.span.end, |last| last.span.end);
-            boxes.push(task);
+            boxes.push(heading_task(section, done, context, &boxes));
         }
         match owners[index] {
             Some(_) => plan.steps.extend(boxes),
@@ -163,6 +148,25 @@ fn status_tasks(section: &Section, context: &Rc<str>, lines: &[&Line]) -> Vec<Ta
         task(Kind::Status, done, &title, context, own)
     };
     statuses.iter().enumerate().map(nth_task).collect()
+}
+
+/// A heading with a box has the lines of its section that are not those of its checklist.
+fn heading_task(section: &Section, done: bool, context: &Rc<str>, boxes: &[Task]) -> Task {
+    let mut items = boxes
+        .iter()
+        .filter(|task| task.kind == Kind::Item)
+        .peekable();
+    let mut items_end = 0;
+    let own = section.lines.iter().filter(|line| {
+        while let Some(item) = items.next_if(|item| item.line <= line.number) {
+            items_end = items_end.max(item.span.end);
+        }
+        line.role == Role::Blank || line.span.start >= items_end
+    });
+    let own: Vec<_> = own.collect();
+    let mut task = task(Kind::Heading, done, &section.title, context, &own);
+    task.span.end = task.span.end.max(items_end);
+    task
 }
 
 /// `lines` are the task's own, from its title on.

@@ -87,6 +87,7 @@ fn examples_and_lookalikes_are_not_tasks() {
         "<pre>\n- [x] a\n</pre>",
         "- `[x]` marks a task\n- [x](https://example.com)\n- cells[x]",
         "## Handle [x] markers",
+        "- **What:** set **Status:** [x] last",
         "Write `**Status:** [x]` when done. Set **Status:** [x] last.",
         "Mark each with\n[x] when done.",
         "| Mark | Means |\n|-|-|\n| `[x]` | done |",
@@ -173,6 +174,9 @@ fn evidence_lines_name_paths() {
             "\n  - none.log\n  - [log](out/a.log)",
             &["none.log", "out/a.log"],
         ),
+        ("a.log — shows that\n  all the\n  tests pass", &["a.log"]),
+        ("a.log (shows that\n  tests pass)", &["a.log"]),
+        ("\n  - a.log — one\n  - b.log — two", &["a.log", "b.log"]),
         ("runs/a.log:12 (the last run)", &["runs/a.log"]),
     ] {
         let found = requirement(&format!("- **Evidence:** {value}"));
@@ -187,6 +191,7 @@ fn evidence_lines_name_commands() {
         ("Run: `make a` and `make b`", &["make a", "make b"]),
         ("`run: make a`", &["make a"]),
         ("run: make a", &["make a"]),
+        ("run:\n\n```sh\nmake a\n```", &["make a"]),
         ("run:\n  ```sh\n  $ make a\n  ```", &["make a"]),
     ] {
         let found = requirement(&format!("- **Evidence:** {value}"));
@@ -246,4 +251,66 @@ fn the_current_task_is_the_first_unfinished_one() {
         "- [ ] a\n  more"
     );
     assert_eq!(current_task("- [x] a"), None);
+}
+
+#[test]
+fn a_body_that_all_tasks_share_lends_no_tick() {
+    let task = |title: &str, mark: char| {
+        format!("### {title}\n- **Verification:** `cargo test`\n- **Status:** [{mark}]\n\n")
+    };
+    let before = task("1. Parse rows", 'x') + &task("2. Sum columns", ' ');
+    let after = task("2. Sum columns", ' ') + &task("3. Deploy", 'x');
+    assert_eq!(ticks(&before, &after), ["3. Deploy <- "]);
+}
+
+#[test]
+fn a_bold_word_in_a_sentence_is_not_an_evidence_label() {
+    let found = requirement(
+        "- **What:** collect **evidence** of the crash\n- **Evidence:** run: `make check`",
+    );
+    assert_eq!(found, Requirement::Run(strings(&["make check"])));
+}
+
+#[test]
+fn a_heading_task_keeps_an_evidence_line_below_its_checklist() {
+    let plan = Plan::parse("### [ ] Parse\n- [ ] write it\n- **Evidence:** run: `make check`\n");
+    assert_eq!(plan.tasks[0].title, "Parse");
+    assert_eq!(
+        plan.tasks[0].requirement(),
+        Requirement::Run(strings(&["make check"]))
+    );
+}
+
+#[test]
+fn a_separate_code_block_is_not_part_of_the_evidence_line() {
+    let found = requirement("- **Evidence:** run: `make check`\n\n~~~sh\nmake deploy\n~~~\n");
+    assert_eq!(found, Requirement::Run(strings(&["make check"])));
+}
+
+#[test]
+fn a_note_after_the_box_does_not_hide_a_tick() {
+    for open in [
+        "## Parse [ ]",
+        "## Parse **Status:** [ ]",
+        "## Parse\n- **Size:** S **Status:** [ ]",
+    ] {
+        for ticked in [
+            "[x] ✅",
+            "[x] (2025-06-01)",
+            "[x] done",
+            "[x] — see [log](a)",
+        ] {
+            let after = open.replace("[ ]", ticked);
+            assert_eq!(ticks(open, &after), ["Parse <- Parse"], "{after}");
+        }
+    }
+}
+
+#[test]
+fn a_twin_that_is_left_is_known_by_its_heading() {
+    let before = "## Backend\n- [x] Test\n## Frontend\n- [ ] Test\n";
+    for (heading, count) in [("Frontend (done)", 1), ("UI", 1), ("Backend (done)", 0)] {
+        let after = format!("## {heading}\n- [x] Test\n");
+        assert_eq!(ticks(before, &after).len(), count, "{heading}");
+    }
 }
