@@ -9,18 +9,13 @@ use super::event::{Ending, Ran, Reply};
 use super::ledger::{Moment, Outcome, Record, Run, Time};
 use super::shell::{self, Form, Hidden, Step};
 use super::watch::{self, Snapshot};
-use super::{Gate, files, reading, runners, tree};
+use super::{Gate, effects, files, reading, runners, tree};
 use crate::sys::text::{fingerprint, shorten};
 
 /// The most commands recorded from one line.
 const MOST_STEPS: usize = 100;
 /// How much of each end of a long output is read.
 const OUTPUT_BYTES: u64 = 1 << 20;
-/// Programs that change no file unless their output is sent to one.
-const HARMLESS: [&str; 14] = [
-    "echo", "printf", "true", "cat", "head", "tail", "grep", "wc", "ls", "pwd", "date", "sleep",
-    "test", "diff",
-];
 
 pub fn before(gate: &Gate, line: &str) -> Result<Reply> {
     let steps = shell::steps(line, gate.cwd);
@@ -113,6 +108,7 @@ fn runs(
             tests: runner.then(tests),
             outcome,
             ended,
+            reach: reach(steps, at),
             moment,
         }))
     };
@@ -154,21 +150,18 @@ fn is_runner(step: &Step) -> bool {
     step.form == Form::Simple && runners::is_runner(&step.words)
 }
 
+/// How many of the steps straight after the one at `at` are its own parts or change nothing.
+fn reach(steps: &[Step], at: usize) -> usize {
+    let later = &steps[at + 1..steps.len().min(at + 1 + MOST_STEPS)];
+    let is_part = |step: &&Step| steps[at].form == Form::Compound && step.inner;
+    let parts = later.iter().take_while(is_part).count();
+    let harmless = |step: &&Step| effects::is_harmless(step) || is_runner(step);
+    parts + later[parts..].iter().take_while(harmless).count()
+}
+
 /// Whether a command after the step at `at`, and not a part of it, may change the project.
 fn may_change_after(steps: &[Step], at: usize) -> bool {
-    let compound = steps[at].form == Form::Compound;
-    let later = steps[at + 1..]
-        .iter()
-        .take(MOST_STEPS)
-        .skip_while(|step| compound && step.inner);
-    let harmless = |step: &Step| {
-        let git = ["add", "commit", "status", "diff", "log", "push"];
-        let writes = step.outputs.iter().any(|path| !path.starts_with("/dev/"));
-        let known = HARMLESS.contains(&shell::program(&step.words))
-            || super::history::git_verb(step).is_some_and(|verb| git.contains(&verb));
-        step.form == Form::Compound || is_runner(step) || known && !writes
-    };
-    !{ later }.all(harmless)
+    reach(steps, at) < MOST_STEPS.min(steps.len() - at - 1)
 }
 
 /// A runner's summary does not count if the line itself printed it.

@@ -129,7 +129,7 @@ fn conclude(
         return Ok(Reply::Refuse(refusal(&ruling.unmet)));
     }
     allow(gate, edit, ruling.ticked)?;
-    Ok(wording::opt_outs(&ruling.opt_outs).map_or(Reply::Pass, Reply::Notice))
+    Ok(Reply::Pass.telling(wording::opt_outs(&ruling.opt_outs)))
 }
 
 fn allow(gate: &Gate, edit: &Edit, ticked: Ticked) -> Result<()> {

@@ -1,5 +1,6 @@
 //! What a host tells the gate and what the gate answers, in no host's own terms.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 #[derive(Debug)]
@@ -23,6 +24,8 @@ pub enum Happening {
     Read {
         path: PathBuf,
         shown: Option<String>,
+        /// The lines that were asked for, from 0.
+        lines: Range<usize>,
     },
     WillRun(String),
     Ran(Ran),
@@ -82,4 +85,18 @@ pub enum Reply {
     Refuse(String),
     /// The gate failed at something that must not hold the agent up.
     Trouble(String),
+}
+
+impl Reply {
+    /// Adds something that must be said whatever the reply is.
+    pub fn telling(self, notice: Option<String>) -> Self {
+        match (self, notice) {
+            (reply, None) => reply,
+            (Self::Pass, Some(notice)) => Self::Notice(notice),
+            (Self::Refuse(text), Some(notice)) => Self::Refuse(format!("{text}\n{notice}")),
+            (Self::Notice(text) | Self::Trouble(text), Some(notice)) => {
+                Self::Notice(format!("{text}\n{notice}"))
+            }
+        }
+    }
 }

@@ -88,10 +88,18 @@ pub fn is_tool_folder(name: &str) -> bool {
     TOOL_FOLDERS.contains(&name)
 }
 
+pub fn is_in_tool_folder(relative: &str) -> bool {
+    relative.split('/').any(is_tool_folder)
+}
+
+pub fn is_linked_worktree(dir: &Path) -> bool {
+    fs::read_to_string(dir.join(".git")).is_ok_and(|to| to.contains("/worktrees/"))
+}
+
 /// Whether `relative`, a path from the top of a project, is something a tool put there.
 pub fn is_tool_output(relative: &str) -> bool {
     let top = relative.split('/').next().unwrap_or_default();
-    OUTPUT_FOLDERS.contains(&top) || relative.split('/').any(is_tool_folder)
+    OUTPUT_FOLDERS.contains(&top) || is_in_tool_folder(relative)
 }
 
 /// A plan's text, or `None` if there is no such file.
@@ -122,9 +130,14 @@ fn open(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
-/// The files at most `depth` levels below `dir`, as relative paths, outside tools' folders. The
+/// The files at most `depth` levels below `dir`, as relative paths, outside `skipped` folders. The
 /// flag is false if it gave up after `most` entries.
-pub fn walk(dir: &Path, depth: usize, most: usize) -> (Vec<String>, bool) {
+pub fn walk(
+    dir: &Path,
+    depth: usize,
+    most: usize,
+    skipped: fn(&str) -> bool,
+) -> (Vec<String>, bool) {
     let (mut files, mut seen) = (Vec::new(), 0);
     let mut folders = std::collections::VecDeque::from([(String::new(), 1)]);
     while let Some((folder, level)) = folders.pop_front() {
@@ -140,7 +153,7 @@ pub fn walk(dir: &Path, depth: usize, most: usize) -> (Vec<String>, bool) {
             let path = format!("{folder}{}", entry.file_name().to_string_lossy());
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 files.push(path);
-            } else if level < depth && !is_tool_output(&path) {
+            } else if level < depth && !skipped(&path) {
                 folders.push_back((path + "/", level + 1));
             }
         }
@@ -152,6 +165,8 @@ pub fn walk(dir: &Path, depth: usize, most: usize) -> (Vec<String>, bool) {
 pub struct Glob {
     pub dir: PathBuf,
     rest: GlobMatcher,
+    /// The folders that a listing stays out of.
+    skipped: fn(&str) -> bool,
 }
 
 impl Glob {
@@ -172,6 +187,10 @@ impl Glob {
         Ok(Self {
             dir: tidy(&base.join(dir)),
             rest: glob.compile_matcher(),
+            skipped: match dir.is_empty() && rest.contains("**") {
+                true => is_tool_output,
+                false => is_in_tool_folder,
+            },
         })
     }
 
@@ -187,7 +206,7 @@ impl Glob {
         } else {
             rest.split('/').count()
         };
-        let (mut files, _) = walk(&self.dir, depth, Self::MOST_ENTRIES);
+        let (mut files, _) = walk(&self.dir, depth, Self::MOST_ENTRIES, self.skipped);
         files.retain(|file| self.rest.is_match(file));
         files.sort();
         files.iter().map(|file| self.dir.join(file)).collect()

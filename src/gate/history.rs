@@ -8,8 +8,9 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::effects::{self, git_verb};
 use super::files;
-use super::shell::{self, Form, Step};
+use super::shell::Step;
 use crate::git::Repo;
 use crate::plan::{self, Plan, Tick};
 
@@ -45,21 +46,6 @@ pub struct Before {
     reflog: Option<(PathBuf, u64)>,
 }
 
-/// The subcommand, if `step` runs git.
-pub fn git_verb(step: &Step) -> Option<&str> {
-    if step.form != Form::Simple || shell::program(&step.words) != "git" {
-        return None;
-    }
-    let mut words = step.words.iter().skip(1);
-    loop {
-        match words.next()?.as_str() {
-            "-c" | "-C" | "--git-dir" | "--work-tree" => drop(words.next()),
-            option if option.starts_with('-') => {}
-            verb => return Some(verb),
-        }
-    }
-}
-
 fn runs(steps: &[Step], verbs: &[&str]) -> bool {
     steps
         .iter()
@@ -67,10 +53,46 @@ fn runs(steps: &[Step], verbs: &[&str]) -> bool {
         .any(|verb| verbs.contains(&verb))
 }
 
-fn may_bring(steps: &[Step]) -> bool {
-    let writes_blob =
-        |step: &Step| step.redirected && matches!(git_verb(step), Some("show" | "cat-file"));
-    runs(steps, &BRINGING) || steps.iter().any(writes_blob)
+fn brings(step: &Step) -> bool {
+    git_verb(step).is_some_and(|verb| {
+        BRINGING.contains(&verb) || step.redirected && matches!(verb, "show" | "cat-file")
+    })
+}
+
+/// Whether the line also edits a plan without git. Any old commit might then share a tick with it
+/// by chance, so only the commits that it names can vouch.
+fn edits_a_plan(steps: &[Step]) -> bool {
+    let others = steps
+        .iter()
+        .filter(|step| git_verb(step).is_none() && !effects::is_harmless(step));
+    others.flat_map(effects::plan_like_paths).next().is_some()
+}
+
+/// Every word that could be a revision to bring files from. `stash` is itself one.
+fn revisions(steps: &[Step]) -> Vec<&str> {
+    let words = steps
+        .iter()
+        .filter(|step| brings(step))
+        .flat_map(|step| &step.words);
+    let names = words.filter_map(|word| word.trim_start_matches("--source=").split(':').next());
+    let possible = |name: &&str| {
+        name.starts_with(|c: char| c.is_alphanumeric() || c == '@')
+            && !name.contains(char::is_whitespace)
+    };
+    let untracked = runs(steps, &["stash"]).then_some("stash^3");
+    names
+        .filter(possible)
+        .chain(untracked)
+        .chain(["HEAD"])
+        .collect()
+}
+
+/// Whether the line fetches, with no push before that could have sent its own commit round.
+fn fetches(steps: &[Step]) -> bool {
+    let last = steps
+        .iter()
+        .rposition(|step| matches!(git_verb(step), Some("pull" | "fetch")));
+    last.is_some_and(|at| !runs(&steps[..at], &["push"]))
 }
 
 impl Before {
@@ -81,10 +103,14 @@ impl Before {
                 .and_then(|step| step.dir.as_deref())
                 .filter(|dir| dir.is_dir());
             let repo = Repo::discover(dir.unwrap_or(cwd))?;
-            let listing = repo.git(["rev-list", "--no-walk", "--all", "--reflog"]);
+            let listing = repo.git(["rev-list", "--no-walk", "--ignore-missing"]);
+            let listing = match edits_a_plan(steps) {
+                true => listing.args(revisions(steps)).args(["--"]),
+                false => listing.args(["--all", "--reflog"]),
+            };
             repo.text(listing.timeout(TIMEOUT))
         };
-        let tips = may_bring(steps).then(tips).and_then(Result::ok);
+        let tips = steps.iter().any(brings).then(tips).and_then(Result::ok);
         let length = |path: PathBuf| Some((path.clone(), path.metadata().ok()?.len()));
         Self {
             tips: tips
@@ -137,10 +163,10 @@ impl Before {
             .collect();
         let committed = runs(steps, &["commit", "am"]) || !own.is_empty();
         let mut tips = self.tips.clone();
-        if !committed && (may_bring(steps) || !moves.is_empty()) {
+        if !committed && (steps.iter().any(brings) || !moves.is_empty()) {
             tips.insert(0, "HEAD".into());
         }
-        if runs(steps, &["pull", "fetch"]) && !runs(steps, &["push"]) {
+        if fetches(steps) {
             tips.insert(0, "FETCH_HEAD".into());
         }
         let (Some(dir), false) = (path.parent(), tips.is_empty()) else {
@@ -149,15 +175,19 @@ impl Before {
         let repo = Repo::discover(dir)?;
         let name = files::text_of(path.strip_prefix(&repo.root)?);
         let most = format!("--max-count={MOST_VERSIONS}");
-        let listing = repo.git([
-            "--literal-pathspecs",
-            "rev-list",
-            "--ignore-missing",
-            &most,
-            "--stdin",
-            "--",
-            &name,
-        ]);
+        let which: &[&str] = match edits_a_plan(steps) {
+            true => &["--no-walk"],
+            // A stash keeps untracked files in a parent that the simplified history leaves out.
+            false => &["--full-history", &most, "--", &name],
+        };
+        let listing = repo
+            .git([
+                "--literal-pathspecs",
+                "rev-list",
+                "--ignore-missing",
+                "--stdin",
+            ])
+            .args(which);
         let commits = repo.text(listing.stdin(tips.join("\n") + "\n").timeout(TIMEOUT))?;
         // The commit now checked out comes first, however old it is.
         let commits = tips

@@ -57,6 +57,9 @@ pub struct Run {
     pub tests: Option<Tests>,
     /// When the line it was part of ended; the same for every command in that line.
     pub ended: Time,
+    /// How many of the commands straight after it in that line are its parts or change no file.
+    #[serde(default)]
+    pub reach: usize,
     /// The state of the project that it vouches for.
     pub moment: Moment,
 }

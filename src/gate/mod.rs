@@ -7,6 +7,7 @@ pub mod agentm;
 mod commands;
 pub mod edit;
 mod editing;
+mod effects;
 pub mod event;
 mod files;
 mod history;
@@ -46,11 +47,16 @@ pub fn answer(event: &Event) -> Reply {
     let answered = attempt(|| match &event.happening {
         Happening::WillEdit(edit) => Ok(editing::before(&gate, edit)),
         Happening::Edited(path) => editing::after(&gate, path),
-        Happening::Read { path, shown } => reading::by_tool(&gate, path, shown.as_deref()),
+        Happening::Read { path, shown, lines } => {
+            reading::by_tool(&gate, path, shown.as_deref(), lines)
+        }
         Happening::WillRun(line) => commands::before(&gate, line),
         Happening::Ran(ran) => commands::after(&gate, ran),
         Happening::Started => start(&gate),
-        Happening::Stopping { again } => stop(&gate, *again),
+        Happening::Stopping { again } => {
+            let opt_outs = watch::settle_background(&gate)?;
+            Ok(stop(&gate, *again)?.telling(opt_outs))
+        }
     });
     answered.unwrap_or_else(|error| Reply::Trouble(format!("{error:#}")))
 }
@@ -90,7 +96,6 @@ fn start(gate: &Gate) -> Result<Reply> {
 
 /// Holds the agent back once for ticks that still stand without evidence, then tells the user.
 fn stop(gate: &Gate, again: bool) -> Result<Reply> {
-    watch::settle_background(gate)?;
     let state = gate.session.state()?;
     let (mut standing, mut untold) = (Vec::new(), false);
     for (path, marks) in &state.marks {

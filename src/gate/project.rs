@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::agentm::Agentm;
 use super::files::{self, Glob};
+use super::matching;
 use crate::settings::{self, PROJECT_FILE, Settings, gate::Require};
 use crate::sys::{self, paths};
 
@@ -127,12 +128,17 @@ impl Project {
     fn patterns_despite_errors(&self) -> Option<Vec<String>> {
         let sources = [Some(self.root().join(PROJECT_FILE)), paths::user_settings()];
         let read = |path: PathBuf| sys::fs::read_text(&path, settings::MAX_BYTES).ok();
-        let mut texts = sources.into_iter().flatten().filter_map(read);
-        let Some(text) = texts.find(|text| text.contains("plans")) else {
-            return Some(Vec::new());
-        };
-        let table: toml::Table = text.parse().ok()?;
-        table.get("gate")?.get("plans")?.clone().try_into().ok()
+        for text in sources.into_iter().flatten().filter_map(read) {
+            let table = match text.parse::<toml::Table>() {
+                Ok(table) => table,
+                Err(_) if text.contains("plans") => return None,
+                Err(_) => continue,
+            };
+            if let Some(plans) = table.get("gate").and_then(|gate| gate.get("plans")) {
+                return plans.clone().try_into().ok();
+            }
+        }
+        Some(Vec::new())
     }
 
     /// What agentm lists, with links followed. This starts agentm, once.
@@ -159,18 +165,29 @@ impl Project {
         Some(PlanFile { path: real, home })
     }
 
+    /// The plan that links to `real` from the root's `.harness`, or from that of a folder above it.
     fn linked_plan(&self, real: &Path) -> Option<PlanFile> {
         let identity = |path: &Path| fs::metadata(path).ok().map(|m| (m.dev(), m.ino()));
-        let harness = self.root().join(HARNESS);
-        let namesake = harness.join(real.file_name()?);
-        let plan = match identity(real) {
-            Some(ours) => plans_in(self.root())
-                .into_iter()
-                .find(|p| identity(p) == Some(ours)),
+        let (name, ours) = (real.file_name()?, identity(real));
+        let links_here = |home: &&Path| {
+            if ours.is_some() {
+                return plans_in(home).iter().any(|plan| identity(plan) == ours);
+            }
             // A new file in the folder that `.harness` links to.
-            None => Some(namesake).filter(|p| home_by_shape(p).is_some() && files::real(p) == real),
-        }?;
-        Some(self.plan_at(&plan))
+            let namesake = home.join(HARNESS).join(name);
+            home_by_shape(&namesake).is_some() && files::real(&namesake) == real
+        };
+        // Most edits are to code, and those are spared the search.
+        let searched = !matching::is_code(real) && real.starts_with(self.root());
+        let above = real
+            .ancestors()
+            .skip(1)
+            .take_while(|dir| searched && *dir != self.root());
+        let home = above.chain([self.root()]).find(links_here)?;
+        Some(PlanFile {
+            path: real.to_owned(),
+            home: home.to_owned(),
+        })
     }
 
     pub fn plan_by_glob(&self, path: &Path) -> Result<Option<PlanFile>> {
@@ -213,7 +230,12 @@ impl Project {
 
     /// Plans in the `.harness` of subfolders.
     pub fn nested_plans(&self) -> Vec<PathBuf> {
-        let (found, _) = files::walk(self.root(), NESTED_DEPTH, NESTED_ENTRIES);
+        let (found, _) = files::walk(
+            self.root(),
+            NESTED_DEPTH,
+            NESTED_ENTRIES,
+            files::is_tool_output,
+        );
         let nested = found.iter().filter(|path| path.contains("/.harness/"));
         let paths = nested.map(|path| self.root().join(path));
         paths.filter(|path| home_by_shape(path).is_some()).collect()
@@ -238,7 +260,7 @@ impl Project {
     pub fn tree_of(&self, dir: &Path) -> PathBuf {
         let inside = dir.starts_with(self.root());
         let is_top = |top: &&Path| match inside {
-            true => fs::read_to_string(top.join(".git")).is_ok_and(|to| to.contains("/worktrees/")),
+            true => files::is_linked_worktree(top),
             false => top.join(".git").exists() || top.join(HARNESS).exists(),
         };
         let mut above = dir.ancestors().take_while(|top| *top != self.root());

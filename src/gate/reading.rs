@@ -1,6 +1,7 @@
 //! Records reads, by the host's tool or by `cat`, `head`, `tail` and `sed -n`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -8,59 +9,91 @@ use anyhow::Result;
 use super::event::Reply;
 use super::files::{self, Glob};
 use super::ledger::{Read, Record};
-use super::shell::Step;
-use super::{Gate, matching, watch};
+use super::shell::{self, Step};
+use super::{Gate, effects, matching, watch};
 
 /// How much of each end of a file is compared with what a command printed.
 const COMPARED_BYTES: u64 = 2 << 20;
 /// The most files that one command line is taken to have read.
 const MOST_FILES: usize = 200;
 
-pub fn by_tool(gate: &Gate, path: &Path, shown: Option<&str>) -> Result<Reply> {
-    let inline_tests = is_rust(path)
-        && match shown {
-            Some(shown) => matching::has_inline_tests(shown),
-            None => {
-                files::read_ends(path, COMPARED_BYTES).is_ok_and(|t| matching::has_inline_tests(&t))
-            }
-        };
+pub fn by_tool(
+    gate: &Gate,
+    path: &Path,
+    shown: Option<&str>,
+    lines: &Range<usize>,
+) -> Result<Reply> {
+    let asked_for_tests = || {
+        let text = files::read_ends(path, COMPARED_BYTES).unwrap_or_default();
+        let mut asked = text.lines().take(lines.end).skip(lines.start);
+        asked.any(matching::has_inline_tests)
+    };
+    let inline_tests =
+        is_rust(path) && shown.map_or_else(asked_for_tests, matching::has_inline_tests);
     gate.record(&[record(path, inline_tests)])?;
     watch::remember(gate, path)?;
     Ok(Reply::Pass)
 }
 
-/// A file counts only if some of it is in `output`. That settles what the command line leaves
-/// open: a missing file, a branch not taken, a pipe into `wc`, `head -n 0`.
+/// A file counts only if some of it is in `output`, more often than the other files could explain.
+/// That settles what the command line leaves open: a missing file, a branch not taken, a pipe into
+/// `wc`, `head -n 0`.
 pub fn by_shell(gate: &Gate, steps: &[Step], output: &str) -> Result<()> {
-    let named = steps
+    let readers = steps
         .iter()
-        .filter(|step| !step.redirected && is_reader(&step.words));
-    let mut named = named
-        .flat_map(|step| operands(step, gate.cwd))
+        .filter(|step| !step.redirected && effects::is_reader(step));
+    let mut seen = HashSet::new();
+    let named = readers.flat_map(|step| operands(step, gate.cwd));
+    let named: Vec<_> = named
         .take(MOST_FILES)
-        .peekable();
-    if named.peek().is_none() {
+        .filter(|path| seen.insert(files::real(path)))
+        .collect();
+    if named.is_empty() {
         return Ok(());
     }
     let printed = printed_lines(output);
-    let by_bytes = steps
-        .iter()
-        .flat_map(|step| &step.words)
-        .any(|w| w.starts_with("-c"));
-    let mut records = Vec::new();
-    for path in named {
-        let text = files::read_ends(&path, COMPARED_BYTES).unwrap_or_default();
-        let shown: Vec<&str> = text
+    let fragment =
+        Some(output.trim()).filter(|text| !text.is_empty() && steps.iter().any(cuts_bytes));
+    let compare = |path: &PathBuf| {
+        let text = files::read_ends(path, COMPARED_BYTES).unwrap_or_default();
+        let shared = text
             .lines()
-            .filter(|line| printed.contains(line.trim()))
-            .collect();
-        if !shown.is_empty() || by_bytes && !printed.is_empty() && text.contains(output.trim()) {
-            let inline_tests = is_rust(&path) && shown.into_iter().any(matching::has_inline_tests);
-            records.push(record(&path, inline_tests));
-            watch::remember(gate, &path)?;
+            .filter_map(|line| printed.get_key_value(line.trim()));
+        (
+            tally(shared.map(|(line, _)| *line)),
+            fragment.is_some_and(|part| text.contains(part)),
+        )
+    };
+    let compared: Vec<_> = named.iter().map(compare).collect();
+    let mut in_all = HashMap::<&str, usize>::new();
+    for (line, count) in compared.iter().flat_map(|(shared, _)| shared) {
+        *in_all.entry(line).or_default() += count;
+    }
+    let mut records = Vec::new();
+    for (path, (shared, holds_fragment)) in named.iter().zip(&compared) {
+        let is_own = |(line, count): (&&str, &usize)| printed[line] > in_all[line] - count;
+        if *holds_fragment || shared.iter().any(is_own) {
+            let inline_tests =
+                is_rust(path) && shared.keys().copied().any(matching::has_inline_tests);
+            records.push(record(path, inline_tests));
+            watch::remember(gate, path)?;
         }
     }
     gate.record(&records)
+}
+
+/// `head -c` and `tail -c` may print less than a line.
+fn cuts_bytes(step: &Step) -> bool {
+    let in_bytes = |word: &String| word.starts_with("-c") || word.starts_with("--bytes");
+    matches!(shell::program(&step.words), "head" | "tail") && step.words.iter().any(in_bytes)
+}
+
+fn tally<'a>(lines: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize> {
+    let mut counts = HashMap::new();
+    for line in lines {
+        *counts.entry(line).or_default() += 1;
+    }
+    counts
 }
 
 fn is_rust(path: &Path) -> bool {
@@ -74,22 +107,6 @@ fn record(path: &Path, inline_tests: bool) -> Record {
         path: files::text_of(&real),
         inline_tests,
     })
-}
-
-fn is_reader(words: &[String]) -> bool {
-    let has = |short: char, long: &str| {
-        let bundle = |word: &String| {
-            word.starts_with('-') && !word.starts_with("--") && word.contains(short)
-        };
-        words
-            .iter()
-            .any(|word| bundle(word) || word.starts_with(long))
-    };
-    match super::shell::program(words) {
-        "cat" | "head" | "tail" => true,
-        "sed" => has('n', "--quiet") && !has('i', "--in-place"),
-        _ => false,
-    }
 }
 
 /// Every word that could name a file. A count or a sed script names none, and drops out later.
@@ -109,17 +126,19 @@ fn operands(step: &Step, cwd: &Path) -> Vec<PathBuf> {
     words.chain(&step.input).flat_map(expand).collect()
 }
 
-/// The output's lines, also without what `cat -n`, `cat -e` and `grep -n` add to them.
-fn printed_lines(output: &str) -> HashSet<&str> {
+/// Counts the output's lines, also without what `cat -n`, `cat -e` and `grep -n` add to them.
+fn printed_lines(output: &str) -> HashMap<&str, usize> {
     let variants = output.lines().flat_map(|line| {
         let line = line.trim();
         let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
         let unnumbered = unnumbered.strip_prefix(['\t', ':']).unwrap_or(line);
-        [
+        let mut forms = vec![
             line,
             unnumbered.trim(),
             unnumbered.trim_end_matches('$').trim(),
-        ]
+        ];
+        forms.dedup();
+        forms
     });
-    variants.filter(|line| !line.is_empty()).collect()
+    tally(variants.filter(|line| !line.is_empty()))
 }

@@ -1,6 +1,6 @@
 //! Knows test runners by their command line, and reads from their output whether a test ran.
 
-use regex::bytes::RegexBuilder;
+use regex::bytes::{Match, Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::shell;
@@ -24,6 +24,9 @@ const TOOLS: &str = "cargo go npm pnpm yarn bun deno node make just task mvn mvn
 /// Programs that start the program named after them, and the words that may come between.
 const LAUNCHERS: &str = "python python3 py uv uvx poetry pipenv pdm hatch coverage npx bunx pnpm \
     yarn bundle php ruby run exec";
+/// Launchers' options whose value is the next word.
+const VALUED: &str = "--extra --group --python -p --with --from --project --directory --package \
+    --env-file --filter --cwd -C --source --rcfile -W -X -d";
 /// Flags with which a runner only lists, builds or describes.
 const DRY: &str = "--no-run --list --collect-only --co --listTests --dry-run --help --version";
 
@@ -31,18 +34,25 @@ const DRY: &str = "--no-run --list --collect-only --co --listTests --dry-run --h
 const SOME: &str = r"(?x)
     \b[1-9]\d*\ (?:tests?\ )?(?:passed|passing|pass)\b  # pytest, cargo, jest, vitest, mocha, bun
   | \b(?:[Pp]assed:|pass)\ +[1-9]                       # dotnet, node --test
-  | ^ok\ +\t\S+\t(?:[\d.]+s|\(cached\))(?:\tcoverage.*)?$ | ^\s*---\ PASS:  # go
-  | ^ok\ [1-9]                                          # TAP, bats
-  | \b[1-9]\d*\ (?:examples?|specs?|tests?|runs?),\ (?:\d+\ assertions?,\ )?0\ failures  # rspec, mix
-  | Tests\ run:\ [1-9] | OK\ \([1-9]\d*\ tests? | Tests(?::\ |=)[1-9]\d*,  # maven, phpunit, prove
-  | failed\ out\ of\ [1-9] | Executed\ [1-9] | Ran\ [1-9]\d*\ tests?\ containing  # ctest, swift, lein
-  | \+[1-9]\d*(?:\ ~\d+)?:\ All\ tests\ passed | DONE\ [1-9]\d*\ tests?  # dart, gotestsum
+  | ^ok\ +\t\S+\t(?:[\d.]+s|\(cached\))(?:\tcoverage[^\[\n]*)?$ | ^\s*---\ PASS:  # go
+  | ^ok\ [1-9](?:[^\#\n]|\#\ ?[^sS\ \n])*$              # TAP and bats, unless marked as skipped
+  | OK\ \([1-9]\d*\ tests? | Tests=[1-9]\d*,            # phpunit, prove
+  | failed\ out\ of\ [1-9] | Ran\ [1-9]\d*\ tests?\ containing  # ctest, lein
+  | \+[1-9]\d*(?:\ ~\d+)?:\ All\ tests\ passed          # dart
   | ^>\ Task\ \S*[tT]est$                               # gradle
 ";
+/// Summaries whose first number is a total that includes skipped tests.
+const TOTAL: &str = r"(?x)(?:
+    \b[1-9]\d*\ (?:examples?|specs?|tests?|runs?),\ (?:\d+\ assertions?,\ )?0\ failures  # rspec, mix
+  | Tests\ run:\ [1-9] | Tests:\ [1-9]\d*,              # maven, phpunit
+  | Executed\ [1-9] | DONE\ [1-9]\d*\ tests?            # swift, gotestsum
+).*";
+/// A count of skipped tests in such a summary.
+const SKIPPED: &str = r"(?:,|with) \d+ (?:tests? )?(?:skip|pending|excluded)|Skipped: \d+";
 /// Summaries that say no test ran.
 const NONE: &str = r"(?ix)
     \b0\ (?:tests?|passed|passing|examples|specs|runs)\b | \bno\ tests?\b | \btests(?:\ run:)?\ 0\b
-  | \b\d+\ skipped\b | \bskipped=\d
+  | \b\d+\ skipped\b | \bskipped=\d | ^ok\ .*\#\ skip
 ";
 
 fn listed(word: &str, list: &str) -> bool {
@@ -74,7 +84,9 @@ pub fn is_runner(mut words: &[String]) -> bool {
             return super::matching::is_test(first)
                 || first.contains('/') && listed(program, "test run-tests run_tests.sh");
         }
-        words = rest;
+        let has_value =
+            listed(first, VALUED) && rest.first().is_some_and(|next| !next.starts_with('-'));
+        words = &rest[usize::from(has_value)..];
     }
     false
 }
@@ -82,17 +94,13 @@ pub fn is_runner(mut words: &[String]) -> bool {
 /// What a runner started with `words` says in `output`.
 pub fn tests_run(words: &[String], output: &str) -> Tests {
     let output = without_colour(output);
-    let says = |pattern| {
-        let regex = RegexBuilder::new(pattern)
-            .unicode(false)
-            .multi_line(true)
-            .build();
-        regex.is_ok_and(|regex| regex.is_match(output.as_bytes()))
-    };
+    let says = |pattern| regex(pattern).is_match(output.as_bytes());
     if words.iter().any(|word| listed(word, DRY)) {
         Tests::None
     } else if unittest_ran_some(&output) || says(SOME) {
         Tests::Some
+    } else if let Some(most) = most_not_skipped(&output) {
+        if most > 0 { Tests::Some } else { Tests::None }
     } else if says(NONE) {
         Tests::None
     } else {
@@ -100,21 +108,44 @@ pub fn tests_run(words: &[String], output: &str) -> Tests {
     }
 }
 
+fn regex(pattern: &'static str) -> Regex {
+    let regex = RegexBuilder::new(pattern)
+        .unicode(false)
+        .multi_line(true)
+        .build();
+    regex.expect("a pattern of our own")
+}
+
+fn first_number(text: &str) -> Option<u64> {
+    text.split(|c: char| !c.is_ascii_digit())
+        .find(|digits| !digits.is_empty())?
+        .parse()
+        .ok()
+}
+
+/// The most tests that any [`TOTAL`] in `output` says really ran.
+fn most_not_skipped(output: &str) -> Option<u64> {
+    let number = |found: Match| first_number(&String::from_utf8_lossy(found.as_bytes()));
+    let skipped = regex(SKIPPED);
+    let ran = |summary: Match| {
+        let skips = skipped.find_iter(summary.as_bytes()).filter_map(number);
+        Some(skips.fold(number(summary)?, u64::saturating_sub))
+    };
+    regex(TOTAL)
+        .find_iter(output.as_bytes())
+        .filter_map(ran)
+        .max()
+}
+
 /// unittest counts skipped tests among those it ran.
 fn unittest_ran_some(output: &str) -> bool {
-    let number = |text: &str| {
-        text.split(|c: char| !c.is_ascii_digit())
-            .next()?
-            .parse::<u64>()
-            .ok()
-    };
     let summary = |line: &&str| line.contains(" test") && line.contains(" in ");
     let ran = output
         .lines()
         .filter(summary)
-        .filter_map(|line| number(line.strip_prefix("Ran ")?));
+        .filter_map(|line| first_number(line.strip_prefix("Ran ")?));
     let verdicts = output.lines().filter(|line| line.starts_with("OK ("));
-    let skipped = verdicts.filter_map(|line| number(line.split_once("skipped=")?.1));
+    let skipped = verdicts.filter_map(|line| first_number(line.split_once("skipped=")?.1));
     ran.fold(0, u64::saturating_add) > skipped.fold(0, u64::saturating_add)
 }
 
@@ -140,11 +171,12 @@ mod tests {
     fn runners_are_known_behind_their_launchers() {
         let runners = "pytest -q|python3.12 -B -m unittest a|uv run pytest|cargo +nightly test|\
             go test ./...|npm run test:unit|npx vitest run|node --test|./gradlew :a:test|\
-            bundle exec rspec|make check|python manage.py test|.venv/bin/pytest|scripts/test";
+            bundle exec rspec|make check|python manage.py test|.venv/bin/pytest|scripts/test|\
+            uv run --extra dev pytest|python3 -W error -m pytest";
         for line in runners.split('|') {
             assert!(is_runner(&words(line)), "{line}");
         }
-        let others = "echo pytest|cargo build|cargo check --tests|test -f a|python3 a.py|pip install pytest|cat tests/a.py";
+        let others = "echo pytest|cargo build|cargo check --tests|test -f a|python3 a.py|pip install pytest|uv run --with pytest a.py|cat tests/a.py";
         for line in others.split('|') {
             assert!(!is_runner(&words(line)), "{line}");
         }
@@ -176,6 +208,19 @@ mod tests {
             ),
             ("=== 2 skipped in 0.1s ===", Tests::None),
             ("No tests found, exiting with code 0", Tests::None),
+            ("ok  \tb\t0.1s\tcoverage: 9.0% of statements", Tests::Some),
+            (
+                "ok  \tb\t0.1s\tcoverage: 0.0% of statements [no tests to run]",
+                Tests::None,
+            ),
+            ("Tests run: 3, Failures: 0, Skipped: 2", Tests::Some),
+            ("Tests run: 3, Failures: 0, Skipped: 3", Tests::None),
+            ("Tests: 3, Assertions: 0, Skipped: 3.", Tests::None),
+            ("3 examples, 0 failures, 3 pending", Tests::None),
+            ("3 tests, 0 failures, 2 excluded, 1 skipped", Tests::None),
+            ("1 test, 0 failures (2 excluded)", Tests::Some),
+            ("ok 1 a # skip\nok 2 fixes #3", Tests::Some),
+            ("ok 1 a # skip", Tests::None),
             ("> echo ok\nok", Tests::Untold),
         ] {
             assert_eq!(tests_run(&[], output), expected, "{output}");

@@ -143,7 +143,7 @@ impl Entries {
             add_from_git(repo, top, "", &mut known)?;
         }
         if known.is_empty() {
-            let (names, whole) = files::walk(top, usize::MAX, MOST_ENTRIES);
+            let (names, whole) = files::walk(top, usize::MAX, MOST_ENTRIES, files::is_tool_output);
             ensure!(
                 whole,
                 "{} has over {MOST_ENTRIES} files; make it a git repository",
@@ -174,9 +174,16 @@ fn add_from_git(
     let listing = repo.output(repo.git(flags).cwd(&top.join(below)).timeout(TIMEOUT))?;
     for entry in String::from_utf8_lossy(&listing).split_terminator('\0') {
         if let Some(name) = entry.strip_prefix("? ") {
-            // A folder here is another repository, and a cache is not work even when not ignored.
-            if !name.ends_with('/') && !name.split('/').any(files::is_tool_folder) {
-                known.insert(format!("{below}{name}"), None);
+            let name = format!("{below}{name}");
+            // A cache is not work even when it is not ignored.
+            if files::is_in_tool_folder(&name) {
+                continue;
+            }
+            if !name.ends_with('/') {
+                known.insert(name, None);
+            } else if !files::is_linked_worktree(&top.join(&name)) {
+                // Another repository. One that git cannot read must not hold up every tick.
+                let _ = add_from_git(repo, top, &name, known);
             }
             continue;
         }

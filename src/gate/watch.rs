@@ -1,5 +1,6 @@
 //! Catches ticks made from the shell, by comparing each plan before and after a command.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use super::journal::Journal;
 use super::ledger::{Basis, Moment, Record, Ticked, Time};
 use super::project::{self, HARNESS};
 use super::shell::{self, Step};
-use super::{Gate, attempt, files, judge, wording};
+use super::{Gate, attempt, effects, files, judge, wording};
 use crate::plan::{self, Plan, Tick};
 use crate::sys::text::fingerprint;
 
@@ -146,15 +147,11 @@ fn candidates(gate: &Gate, cwd: &Path, steps: &[Step], opened: &[String]) -> Vec
     found
 }
 
-/// The paths in a command line that could lead to a plan, those inside a script's quotes too.
+/// The paths in a command line that could lead to a plan.
 fn mentions(cwd: &Path, steps: &[Step]) -> Vec<PathBuf> {
-    let suggestive = |word: &&str| word.contains(HARNESS) || files::is_markdown(Path::new(word));
     let in_step = |step: &Step| {
-        let words = step.words.iter().chain(&step.outputs);
-        let parts = words.flat_map(|word| word.split(['\'', '"']));
         let dir = step.dir.as_deref().unwrap_or(cwd);
-        parts
-            .filter(suggestive)
+        effects::plan_like_paths(step)
             .map(|part| files::tidy(&dir.join(part)))
             .collect::<Vec<_>>()
     };
@@ -164,6 +161,12 @@ fn mentions(cwd: &Path, steps: &[Step]) -> Vec<PathBuf> {
 
 /// Judges and records what the command ticked. The file is left as it is.
 pub fn compare(gate: &Gate, snapshot: &Snapshot, steps: &[Step]) -> Reply {
+    let (reply, opt_outs) = judge_ticks(gate, snapshot, steps);
+    reply.telling(wording::opt_outs(&opt_outs))
+}
+
+/// The reply to the agent, and the opt-outs that were used, which stand even beside a refusal.
+fn judge_ticks(gate: &Gate, snapshot: &Snapshot, steps: &[Step]) -> (Reply, Vec<(String, String)>) {
     let known = snapshot.plans.keys().map(PathBuf::from);
     let mut seen = HashSet::new();
     let mut opened = opened_files(gate);
@@ -192,10 +195,10 @@ pub fn compare(gate: &Gate, snapshot: &Snapshot, steps: &[Step]) -> Reply {
             )),
         }
     }
-    if refusals.is_empty() {
-        return wording::opt_outs(&opt_outs).map_or(Reply::Pass, Reply::Notice);
+    match refusals.is_empty() {
+        true => (Reply::Pass, opt_outs),
+        false => (Reply::Refuse(refusals.join("\n")), opt_outs),
     }
-    Reply::Refuse(refusals.join("\n"))
 }
 
 fn compare_one(
@@ -206,17 +209,19 @@ fn compare_one(
 ) -> Result<Option<judge::Ruling>> {
     let earlier = match snapshot.plans.get(&files::text_of(path)) {
         Some(None) => return Ok(None),
-        Some(Some(text)) => text,
-        None => moved_from(gate, snapshot).unwrap_or_default(),
+        known => known.and_then(Option::as_deref),
     };
     let text = match files::read_plan(path) {
         Err(_) if gate.project.plan_by_shape(path).is_none() => None,
         read => read?,
     };
-    let Some(text) = text.filter(|text| text != earlier && plan::may_hold_tick(text)) else {
+    let Some(text) =
+        text.filter(|text| Some(text.as_str()) != earlier && plan::may_hold_tick(text))
+    else {
         return Ok(None);
     };
-    let (before, after) = (Plan::parse(earlier), Plan::parse(&text));
+    let after = Plan::parse(&text);
+    let before = earlier.map_or_else(|| moved_from(gate, snapshot, &after), Plan::parse);
     let difference = plan::compare(&before, &after);
     let real = files::real(path);
     let mut ticked = Ticked {
@@ -253,12 +258,20 @@ fn compare_one(
     Ok(Some(ruling))
 }
 
-/// The text of a plan that has gone, which a plan that has appeared is taken to be.
-fn moved_from<'a>(gate: &Gate, snapshot: &'a Snapshot) -> Option<&'a str> {
+/// A plan that has appeared is taken to be the most alike of those that have gone, if any has.
+fn moved_from(gate: &Gate, snapshot: &Snapshot, appeared: &Plan) -> Plan {
     let was_plan = |path: &Path| matches!(gate.project.plan(path), Ok(Some(_)));
     let gone = |path: &Path| !path.exists() && was_plan(path);
-    let mut plans = snapshot.plans.iter();
-    plans.find(|(path, _)| gone(Path::new(path)))?.1.as_deref()
+    let gone = snapshot
+        .plans
+        .iter()
+        .filter(|(path, _)| gone(Path::new(path)));
+    let unlikeness = |earlier: &Plan| {
+        let difference = plan::compare(earlier, appeared);
+        (Reverse(difference.unchanged.len()), difference.ticks.len())
+    };
+    let plans = gone.filter_map(|(_, text)| text.as_deref().map(Plan::parse));
+    plans.min_by_key(unlikeness).unwrap_or_default()
 }
 
 /// A command that is still running may tick later. It is looked at again when the agent stops, if
@@ -276,17 +289,15 @@ pub fn keep_for_background(gate: &Gate, line: &str, steps: &[Step]) {
     }
 }
 
-/// Records what background commands have ticked since they began.
-pub fn settle_background(gate: &Gate) -> Result<()> {
+/// Records what background commands have ticked since they began. Returns a notice of any opt-outs.
+pub fn settle_background(gate: &Gate) -> Result<Option<String>> {
     let entries = fs::read_dir(gate.session.dir()?.join(BACKGROUND));
+    let mut opt_outs = Vec::new();
     for entry in entries.into_iter().flatten().flatten() {
         if let Some(snapshot) = Snapshot::take_from(&Journal::at(entry.path())) {
-            compare(
-                gate,
-                &snapshot,
-                &shell::steps(&snapshot.line, &snapshot.cwd),
-            );
+            let steps = shell::steps(&snapshot.line, &snapshot.cwd);
+            opt_outs.extend(judge_ticks(gate, &snapshot, &steps).1);
         }
     }
-    Ok(())
+    Ok(wording::opt_outs(&opt_outs))
 }

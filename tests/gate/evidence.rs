@@ -141,6 +141,8 @@ fn a_required_command_may_be_any_shell() {
         "[ -f check.sh ]",
         "A=1 sh check.sh",
         "true; sh check.sh",
+        "sh check.sh | sort && date >stamp",
+        "(cd $PWD/src && test -f rows.py)",
     ] {
         let project = project(&task("A", &format!("- **Evidence:** run: `{command}`")));
         let agent = Agent::new(&project);
@@ -275,5 +277,76 @@ fn removing_a_file_ends_a_row_of_items() {
         agent.tick("a").passes();
         agent.bash(&format!("sleep 0.02; {command}")).passes();
         assert!(agent.tick("b").refusal.is_some(), "{command}");
+    }
+}
+
+#[test]
+fn a_run_in_a_subshell_s_other_folder_is_not_a_run_in_the_root() {
+    let project = project(&task("A", RUN));
+    project.write("src/check.sh", "true\n");
+    project.write("../broken", "");
+    let agent = Agent::new(&project);
+    agent.bash("(cd \"$PWD/src\" && sh check.sh)").passes();
+    assert!(agent.tick("A").refusal.is_some());
+}
+
+#[test]
+fn a_pass_in_a_nested_repository_goes_stale_when_it_changes() {
+    let project = project(&task("A", "- **Evidence:** run: `cd web && sh check.sh`"));
+    project.write("web/check.sh", "true\n");
+    project.write("web/rows.py", "TOTAL = 0\n");
+    project.git(&["init", "-q", "web"]);
+    let agent = Agent::new(&project);
+    agent.bash("cd web && sh check.sh").passes();
+    agent.edit("web/rows.py", "0", "100").passes();
+    assert!(agent.tick("A").refusal.is_some(), "web/rows.py changed");
+}
+
+#[test]
+fn a_change_between_two_required_commands_makes_the_first_stale() {
+    let project = project(&task(
+        "A",
+        "- **Evidence:** run: `sh check.sh && grep -q TOTAL src/rows.py`",
+    ));
+    let agent = Agent::new(&project);
+    agent
+        .bash("sh check.sh && sed -i.bak s/0/100/ src/rows.py && grep -q TOTAL src/rows.py")
+        .passes();
+    assert!(
+        agent.tick("A").refusal.is_some(),
+        "src/rows.py changed after check.sh passed"
+    );
+}
+
+#[test]
+fn other_output_does_not_pass_for_the_file() {
+    let project = project(&task("A", ""));
+    project.write("src/rows.py", "import os\nTOTAL = 0\n");
+    project.write(TEST, "import os\nassert total() == 1\n");
+    for (command, counts) in [
+        ("cat F | grep -c assert", false),
+        ("cat src/rows.py; cat F | wc -l", false),
+        ("head -1 src/rows.py F", true),
+        ("head -1 F; cat F | wc -l", true),
+    ] {
+        project.write(PLAN, task("A", ""));
+        let agent = Agent::new(&project);
+        agent.tracker("reset");
+        agent.bash(&command.replace('F', TEST)).passes();
+        assert_eq!(agent.tick("A").refusal.is_none(), counts, "{command}");
+    }
+}
+
+#[test]
+fn a_repeated_read_shows_the_lines_that_it_asks_for() {
+    let project = project(&task("A", ""));
+    project.write("src/lib.rs", "fn a() {}\n#[test]\nfn b() {}\n");
+    let agent = Agent::new(&project);
+    let path = project.root.join("src/lib.rs");
+    for (offset, counts) in [(1, false), (3, false), (2, true)] {
+        let input = json!({"file_path": path, "offset": offset, "limit": 1});
+        let unchanged = json!({"type": "file_unchanged", "file": {"filePath": path}});
+        agent.call("Read", &input, || Ok(unchanged)).passes();
+        assert_eq!(agent.tick("A").refusal.is_none(), counts, "{offset}");
     }
 }

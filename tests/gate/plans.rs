@@ -156,3 +156,30 @@ fn reads_and_ordinary_edits_start_no_program_and_need_no_settings() {
     agent.tick("a").passes();
     assert!(!project.home.join("started").exists());
 }
+
+#[test]
+fn a_comment_about_plans_in_faulty_settings_holds_up_no_other_file() {
+    let project = Project::with(&[("README.md", "- [ ] a\n")]);
+    project.write(
+        ".gainsay.toml",
+        "[gate]\n# plans = ['specs/*/tasks.md']\nrequire = 'runs'\n",
+    );
+    Agent::new(&project)
+        .edit("README.md", "[ ]", "[x]")
+        .passes();
+}
+
+#[test]
+fn a_subfolder_s_linked_plan_is_gated_by_its_real_path() {
+    let project = Project::with(&[("web/docs/plan.md", "- [ ] a\n")]);
+    fs::create_dir(project.root.join("web/.harness")).unwrap();
+    symlink("../docs/plan.md", project.root.join("web/.harness/PLAN.md")).unwrap();
+    let agent = Agent::new(&project);
+    agent.send("SessionStart", json!({})).passes();
+    assert!(
+        agent
+            .edit("web/docs/plan.md", "[ ]", "[x]")
+            .refusal
+            .is_some()
+    );
+}

@@ -132,6 +132,7 @@ fn git_may_bring_ticks_by_any_route() {
         "git restore --source finished .harness",
         "git show finished:.harness/PLAN.md >.harness/PLAN.md",
         "git pull -q --rebase . finished",
+        "git merge --squash finished && sed -i.bak s/z/y/ .harness/PLAN.md",
         "sh ../sync.sh",
         "git worktree add -q ../other finished && cd ../other && ls",
     ] {
@@ -153,6 +154,10 @@ fn a_stash_gives_back_its_ticks() {
     agent.bash("git stash").passes();
     agent.bash("git stash pop").passes();
     assert_eq!(project.read(PLAN), "- [x] a\n");
+    agent.bash("git stash").passes();
+    agent
+        .bash("git stash pop && sed -i.bak s/z/y/ .harness/PLAN.md")
+        .passes();
 }
 
 #[test]
@@ -178,4 +183,85 @@ fn a_tick_made_in_the_background_is_caught_at_the_stop() {
         .passes();
     agent.perform("Bash", &input).unwrap();
     agent.stop(false).refused_with("Still ticked");
+}
+
+#[test]
+fn a_tick_pulled_between_a_commit_and_a_push_is_not_the_agent_s() {
+    let project = project("- [ ] a\n");
+    project.git(&["clone", "-q", "--bare", ".", "../remote.git"]);
+    project.git(&["remote", "add", "origin", "../remote.git"]);
+    project.git(&["fetch", "-q", "origin"]);
+    project.git(&["clone", "-q", "../remote.git", "../mate"]);
+    common::write(&project.outer.join("mate").join(PLAN), "- [x] a\n");
+    project.git(&["-C", "../mate", "commit", "-qam", "finish a"]);
+    project.git(&["-C", "../mate", "push", "-q", "origin", "main"]);
+    project.write("src/rows.py", "TOTAL = 1\n");
+    let agent = Agent::new(&project);
+    let verdict = agent.bash(
+        "git commit -qam work && git pull -q --rebase origin main && git push -q origin main",
+    );
+    assert_eq!(project.read(PLAN), "- [x] a\n");
+    assert_eq!(verdict.refusal, None);
+}
+
+#[test]
+fn a_stash_of_untracked_files_gives_back_its_ticks() {
+    let project = common::Project::with(&[("a.txt", "a\n")]);
+    project.write(PLAN, "- [x] a\n- [ ] b\n");
+    let agent = Agent::new(&project);
+    agent.bash("git stash -u").passes();
+    let verdict = agent.bash("git stash pop");
+    assert_eq!(project.read(PLAN), "- [x] a\n- [ ] b\n");
+    assert_eq!(verdict.refusal, None);
+}
+
+#[test]
+fn a_configured_plan_in_a_folder_named_build_is_watched() {
+    let project = project("");
+    project.write(".gainsay.toml", "[gate]\nplans = ['specs/*/tasks.md']\n");
+    project.write("specs/build/tasks.md", "- [ ] a\n");
+    Agent::new(&project)
+        .bash(r"sed -i.bak 's/\[ \]/[x]/' specs/*/tasks.md")
+        .refused_with(CAUGHT);
+}
+
+#[test]
+fn renaming_two_plans_at_once_ticks_nothing() {
+    let project = project("- [x] parse\n- [x] render\n");
+    project.write(".harness/PLAN-two.md", "- [x] ship\n");
+    Agent::new(&project)
+        .bash("mv .harness/PLAN.md .harness/PLAN-done.md && mv .harness/PLAN-two.md .harness/PLAN-two-done.md")
+        .passes();
+}
+
+#[test]
+fn an_old_commit_does_not_vouch_for_a_sed_tick_of_a_reopened_task() {
+    let project = project("- [x] a\n");
+    project.write(PLAN, "- [ ] a\n");
+    project.commit("reopen a");
+    let agent = Agent::new(&project);
+    for git in ["git checkout -qb work", "git checkout -q main"] {
+        project.write(PLAN, "- [ ] a\n");
+        agent
+            .bash(&format!("{git} && {SED_TICK}"))
+            .refused_with(CAUGHT);
+    }
+}
+
+#[test]
+fn an_opt_out_is_shown_beside_a_refusal_and_from_the_background() {
+    let plan = task("A", "- **Evidence:** none — wording only");
+    let project = project(&(plan.clone() + &task("B", "")));
+    Agent::new(&project)
+        .bash(SED_TICK)
+        .refused_with("wording only");
+
+    project.write(PLAN, plan);
+    let agent = Agent::in_session(&project, "two");
+    let input = json!({"command": SED_TICK, "run_in_background": true});
+    agent
+        .call("Bash", &input, || Ok(json!({"backgroundTaskId": "b"})))
+        .passes();
+    agent.perform("Bash", &input).unwrap();
+    assert_contains(&agent.stop(false).printed, "wording only");
 }

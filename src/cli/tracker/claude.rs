@@ -1,6 +1,7 @@
 //! Claude Code's hook format, to and from the gate's own terms. Another host needs only its own
 //! version of this file.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -153,7 +154,11 @@ fn happening(
             if shown.as_ref().is_some_and(|shown| shown.trim().is_empty()) {
                 return None;
             }
-            Happening::Read { path: path?, shown }
+            Happening::Read {
+                path: path?,
+                shown,
+                lines: lines(input),
+            }
         }
         ("PreToolUse", "Bash") => Happening::WillRun(take_text(input, "command")?),
         ("PostToolUse", "Bash") => Happening::Ran(Ran {
@@ -172,6 +177,15 @@ fn happening(
         }),
         _ => return None,
     })
+}
+
+fn lines(input: &Value) -> Range<usize> {
+    let number = |key: &str| match &input[key] {
+        Value::String(text) => text.parse().ok(),
+        value => usize::try_from(value.as_u64()?).ok(),
+    };
+    let start = number("offset").unwrap_or(1).saturating_sub(1);
+    start..start.saturating_add(number("limit").unwrap_or(usize::MAX))
 }
 
 fn change(tool: &str, input: &mut Value) -> Option<Change> {

@@ -147,10 +147,11 @@ impl<'a> Judge<'a> {
     ) -> Result<Option<(&'a Run, Flaw)>> {
         for (index, entry) in way.iter().enumerate() {
             let run = &entry.what;
-            // In a required `a && b`, what `b` writes does not undo `a`.
-            let carried = way
-                .get(index + 1)
-                .is_some_and(|next| next.what.ended == run.ended);
+            // In a required `a && b`, what `b` writes does not undo `a`. A command between may.
+            let carried = way.get(index + 1).is_some_and(|next| {
+                next.what.ended == run.ended
+                    && next.position.saturating_sub(entry.position + 1) <= run.reach
+            });
             let flaw = match (run.outcome, run.tests, want) {
                 (Outcome::Failed, ..) => Some(Flaw::Failed),
                 (Outcome::Hidden(why), ..) => Some(Flaw::Hidden(why)),

@@ -21,6 +21,7 @@ fn a_status_that_reaches_the_end_is_shown() {
         "bash -c \"sh check.sh\"",
         "cat >a <<'E'\nit's\nE\nsh check.sh",
         "sh >log check.sh",
+        "bash -c 'set -e; sh check.sh; true' && echo ok",
     ] {
         assert_eq!(check(line).map(|step| step.hidden), Some(None), "{line}");
     }
@@ -36,6 +37,14 @@ fn a_hidden_status_says_what_hid_it() {
         ("sh check.sh\necho $?", Hidden::LaterCommand),
         ("set -e; sh check.sh && echo ok; true", Hidden::LaterCommand),
         ("set -e; set +e; sh check.sh; true", Hidden::LaterCommand),
+        (
+            "(set -e; sh check.sh; true) && echo ok",
+            Hidden::LaterCommand,
+        ),
+        (
+            "set -e; { sh check.sh; true; } || exit 1",
+            Hidden::LaterCommand,
+        ),
         ("sh check.sh &", Hidden::Background),
         ("! sh check.sh", Hidden::Construct),
         ("if sh check.sh; then :; fi", Hidden::Construct),

@@ -10,6 +10,8 @@ use crate::gate::files;
 
 /// Deeper nesting is not followed, so no line can overflow the stack.
 const DEEPEST: usize = 100;
+/// Stands for a folder that only the shell knew, and left before the host could report it.
+const UNKNOWN_FOLDER: &str = "(an unknown folder)";
 
 pub fn steps(line: &str, dir: &Path) -> Vec<Step> {
     let mut walk = Walk {
@@ -20,6 +22,11 @@ pub fn steps(line: &str, dir: &Path) -> Vec<Step> {
         ..Walk::default()
     };
     walk.line(line, Place::default());
+    for (index, cd) in walk.astray {
+        if cd != walk.shell.cd {
+            walk.steps[index].dir = Some(dir.join(UNKNOWN_FOLDER));
+        }
+    }
     walk.steps
 }
 
@@ -27,6 +34,8 @@ pub fn steps(line: &str, dir: &Path) -> Vec<Step> {
 #[derive(Clone, Default)]
 struct Shell {
     dir: Option<PathBuf>,
+    /// Which of the line's `cd`s led there.
+    cd: usize,
     errexit: bool,
     pipefail: bool,
     /// Something may have ended the shell early, or changed what a name runs.
@@ -38,6 +47,8 @@ struct Shell {
 struct Place {
     hidden: Option<Hidden>,
     inner: bool,
+    /// It is on the left of `&&` or `||`, where the shell ignores `set -e`.
+    tested: bool,
     depth: usize,
 }
 
@@ -54,6 +65,9 @@ impl Place {
 struct Walk {
     steps: Vec<Step>,
     shell: Shell,
+    cds: usize,
+    /// Each step whose folder is not known, and the `cd` that led there.
+    astray: Vec<(usize, usize)>,
 }
 
 fn children(node: Node) -> Vec<Node> {
@@ -117,7 +131,15 @@ impl Walk {
         self.shell = outside;
     }
 
+    fn enter(&mut self, dir: Option<PathBuf>) {
+        self.cds += 1;
+        (self.shell.dir, self.shell.cd) = (dir, self.cds);
+    }
+
     fn push(&mut self, step: Step, place: Place) {
+        if self.shell.dir.is_none() {
+            self.astray.push((self.steps.len(), self.shell.cd));
+        }
         self.steps.push(Step {
             dir: self.shell.dir.clone(),
             hidden: place
@@ -156,7 +178,9 @@ impl Walk {
         }
         for (index, part) in parts.iter().enumerate().filter(|(_, part)| part.is_named()) {
             // `set -e` ends the shell when a command fails, but not one on the left of `&&`.
-            let fatal = self.shell.errexit && matches!(bare(*part).kind(), "command" | "pipeline");
+            let fatal = self.shell.errexit
+                && !place.tested
+                && matches!(bare(*part).kind(), "command" | "pipeline");
             let next = parts[index + 1..].iter().find(|next| next.is_named());
             let passed_on = next.is_some_and(|next| source(*next, line) == "exit $?");
             if parts.get(index + 1).is_some_and(|next| next.kind() == "&") {
@@ -173,11 +197,15 @@ impl Walk {
         let [left, operator, right] = children(node)[..] else {
             return;
         };
+        let tested = Place {
+            tested: true,
+            ..place
+        };
         if operator.kind() == "&&" {
-            self.visit(left, line, place);
+            self.visit(left, line, tested);
             self.visit(right, line, place);
         } else if keeps_failure(right, line) {
-            self.visit(left, line, place);
+            self.visit(left, line, tested);
         } else {
             let inside = self.whole(node, line, place).hiding(Hidden::Or);
             self.visit(left, line, inside);
@@ -257,9 +285,9 @@ impl Walk {
                     .dir
                     .take()
                     .or(to.starts_with('/').then(PathBuf::new));
-                self.shell.dir = from.map(|from| files::tidy(&from.join(to)));
+                self.enter(from.map(|from| files::tidy(&from.join(to))));
             }
-            ["cd" | "pushd" | "popd", ..] => self.shell.dir = None,
+            ["cd" | "pushd" | "popd", ..] => self.enter(None),
             ["set", ref options @ ..] => self.set(options, place),
             [
                 "exit" | "return" | "exec" | "trap" | "alias" | "eval" | "hash",
@@ -272,6 +300,7 @@ impl Walk {
                         script,
                         Place {
                             depth: place.depth + DEEPEST / 4,
+                            tested: false,
                             ..place
                         },
                     );
