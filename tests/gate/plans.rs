@@ -107,7 +107,7 @@ fn a_mistake_in_the_settings_holds_up_only_ticks_in_plans() {
         "[gate]\nplans = ['tasks.md']\nrequire = 'runs'\n",
     );
     let agent = Agent::new(&project);
-    agent.tick("a").refused_with("expected `any` or `run`");
+    agent.tick("a").refused_with("unknown variant `runs`");
     agent
         .edit("tasks.md", "[ ]", "[x]")
         .refused_with(".gainsay.toml");
