@@ -28,6 +28,7 @@ pub struct Search<'a> {
 enum Cue {
     Rule(usize),
     Name,
+    NameEnding,
     Url,
     KeyMarker,
     AtSign,
@@ -72,8 +73,9 @@ impl Detector {
     }
 
     fn new(rules: Vec<Rule>) -> Result<Self> {
-        let fixed: [(&[&str], Cue); 6] = [
+        let fixed: [(&[&str], Cue); 7] = [
             (&names::KEYWORDS, Cue::Name),
+            (&[names::ENDING], Cue::NameEnding),
             (&["://", ":\\/\\/"], Cue::Url),
             (&private_keys::KEYWORDS, Cue::KeyMarker),
             (&["@", "%40"], Cue::AtSign),
@@ -114,9 +116,12 @@ impl Detector {
     pub fn find(&self, text: &str, search: Search) -> Vec<Hit<'_>> {
         let mut state = State::default();
         let mut hits = Vec::new();
-        for line in Lines::new(text, search.path) {
+        let mut lines = Lines::new(text, search.path);
+        while let Some(line) = lines.next() {
             let first = hits.len();
-            state.assignments.read_continuation(&line, &mut hits);
+            state
+                .assignments
+                .read_continuation(&line, &lines, &mut hits);
             let is_clean = search.only_masked_lines && !placeholder::is_in(line.body);
             let has_key_marker = if is_clean {
                 private_keys::may_have_marker(line.body)
@@ -153,7 +158,12 @@ impl Detector {
         for found in self.keywords.find_overlapping_iter(body) {
             match self.cues[found.pattern().as_usize()] {
                 Cue::Rule(index) if !rules.contains(&index) => rules.push(index),
-                Cue::Name if found.start() >= names_read_to => {
+                Cue::NameEnding
+                    if body
+                        .as_bytes()
+                        .get(found.end())
+                        .is_some_and(u8::is_ascii_lowercase) => {}
+                Cue::Name | Cue::NameEnding if found.start() >= names_read_to => {
                     names_read_to = assignments.read_name(line, found.start(), hits)
                 }
                 Cue::Url => url_at_sign = urls::read(line, found.end(), hits),

@@ -1,6 +1,6 @@
 //! What a file's name says about how to read its lines.
 
-/// Ordered from where least is masked to where most is, so that in doubt `max` decides.
+/// Ordered from where least is masked to where most is. From `Key` on, each has a reader of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Format {
     /// An unquoted word is a variable.
@@ -16,6 +16,23 @@ pub enum Format {
     Pgpass,
     /// Every value is private.
     Env,
+    /// Headers disagree, so every reader applies.
+    Disputed,
+}
+
+impl Format {
+    pub fn reads_as(self, format: Self) -> bool {
+        self == format || self == Self::Disputed
+    }
+
+    /// The format that masks at least what either would.
+    pub fn strictest(self, other: Self) -> Self {
+        if self != other && self.min(other) >= Self::Key {
+            Self::Disputed
+        } else {
+            self.max(other)
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -38,6 +55,8 @@ const ENV_NAMES: &str = ".envrc .flaskenv .dev.vars .npmrc .pypirc .s3cfg .boto 
 const ILLUSTRATIVE: &str = "test tests testing testdata testutil spec specs fixture fixtures mock mocks \
     example examples sample samples demo doc docs e2e template md mdx rst adoc snap bench benches";
 const TRANSLATIONS: &str = "lang langs locale locales i18n l10n translations messages po";
+const LANGUAGES: &str = "af ar az be bg bn bs ca cs cy da de el en eo es et eu fa fi fr ga gl he hi hr hu hy \
+    id is it ja ka kk km ko lt lv mk mn ms nb nl nn no pl pt ro ru sk sl sq sr sv sw ta te th tr uk ur uz vi zh";
 
 /// Whether `word` is one of the space-separated words of `list`, in any letter case.
 pub fn listed(list: &str, word: &str) -> bool {
@@ -63,18 +82,27 @@ impl File {
         Self {
             format: format_of(&name.to_ascii_lowercase()),
             illustrative: has_word(ILLUSTRATIVE),
-            translation: has_word(TRANSLATIONS),
+            translation: is_translation(path),
         }
     }
 
     /// The reading that masks at least what either would.
     pub fn strictest(self, other: Self) -> Self {
         Self {
-            format: self.format.max(other.format),
+            format: self.format.strictest(other.format),
             illustrative: self.illustrative && other.illustrative,
             translation: self.translation && other.translation,
         }
     }
+}
+
+/// `locales/de.yml` or `messages_pt_BR.properties`. Without a language, `messages` is any folder.
+fn is_translation(path: &str) -> bool {
+    let (stem, _) = path.rsplit_once('.').unwrap_or((path, ""));
+    let parts = || stem.split(['/', '\\', '.', '_', '-']);
+    parts()
+        .zip(parts().skip(1))
+        .any(|(label, next)| listed(TRANSLATIONS, label) && listed(LANGUAGES, next))
 }
 
 fn format_of(name: &str) -> Format {

@@ -15,6 +15,8 @@ pub struct Line<'t> {
     pub body: &'t str,
     pub file: File,
     pub role: Role,
+    /// The `+`, `-` or space that a diff puts before the line.
+    pub marker: Option<u8>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,6 +27,7 @@ pub enum Role {
     HunkHeader,
 }
 
+#[derive(Clone)]
 pub struct Lines<'t> {
     text: &'t str,
     next: usize,
@@ -55,17 +58,17 @@ impl<'t> Lines<'t> {
         }
     }
 
-    /// Takes in one line, and returns the length of what comes before its body.
-    fn read(&mut self, line: &str) -> (usize, Role) {
+    /// Takes in one line, and returns the length of what comes before its body, and its marker.
+    fn read(&mut self, line: &str) -> (usize, Option<u8>, Role) {
         if let Some((length, owed)) = hunk_header(line) {
             (self.owed, self.in_diff, self.in_headers) = (owed, true, false);
             if self.named.is_none() && is_env_hunk(&self.text[self.next..]) {
                 self.named = Some(File::of_format(Format::Env));
             }
-            return (length, Role::HunkHeader);
+            return (length, None, Role::HunkHeader);
         }
         if self.read_file_header(line) {
-            return (0, Role::FileHeader);
+            return (0, None, Role::FileHeader);
         }
         self.in_headers = false;
         let (length, marker) = prefix(line, self.in_diff);
@@ -76,7 +79,7 @@ impl<'t> Lines<'t> {
             self.owed.0 = old.saturating_sub(usize::from(marker != Some(b'+')));
             self.owed.1 = new.saturating_sub(usize::from(marker != Some(b'-')));
         }
-        (length, Role::Content)
+        (length, marker.filter(|_| self.in_diff), Role::Content)
     }
 
     fn read_file_header(&mut self, line: &str) -> bool {
@@ -126,14 +129,14 @@ impl<'t> Lines<'t> {
     fn file_of(&mut self, body: &str) -> File {
         let named = self.named.filter(|_| self.in_diff);
         if named.is_none() {
-            if self.labelled_env && secret_files::reads_as_env(body) {
+            if self.labelled_env && secret_files::continues_env(body) {
                 return File::of_format(Format::Env);
             }
             self.labelled_env = labels_env(body) || (self.labelled_env && body.starts_with("```"));
         }
         match (self.given, named) {
             (Some(given), Some(named)) => File {
-                format: given.format.max(named.format),
+                format: given.format.strictest(named.format),
                 ..given
             },
             (given, named) => given.or(named).unwrap_or(File::UNKNOWN),
@@ -150,7 +153,7 @@ impl<'t> Iterator for Lines<'t> {
         let end = memchr::memchr(b'\n', rest.as_bytes());
         self.next += end.map_or(rest.len(), |end| end + 1);
         let line = rest[..end.unwrap_or(rest.len())].trim_end_matches('\r');
-        let (length, role) = self.read(line);
+        let (length, marker, role) = self.read(line);
         let body = line[length..].trim_start_matches('\u{feff}');
         let file = self.file_of(body);
         Some(Line {
@@ -158,6 +161,7 @@ impl<'t> Iterator for Lines<'t> {
             body,
             file,
             role,
+            marker,
         })
     }
 }

@@ -26,10 +26,12 @@ impl Class {
 }
 
 /// Every name with a [`Class`] contains one of these.
-pub const KEYWORDS: [&str; 13] = [
+pub const KEYWORDS: [&str; 12] = [
     "pass", "pw", "secret", "token", "key", "auth", "cred", "salt", "pepper", "psk", "bearer",
-    "session", "_pat",
+    "session",
 ];
+/// Or this, which counts only at the end of a word, since `path` and `patch` are everywhere.
+pub const ENDING: &str = "pat";
 
 /// Endings that leave the meaning alone, as in `PASSWORD_PROD`.
 const QUALIFIERS: &str = "prod production dev development staging stage test live local old new default value \
@@ -42,7 +44,7 @@ const DESCRIPTIONS: &str = "hash hashed sha digest checksum md fingerprint id id
 const SECRET_KEYS: &str = "api secret access private priv signing encryption master license licence account \
     auth app client consumer shared subscription hmac jwt aes admin service";
 const OPEN_KEYS: &str = "public pub publishable cache primary foreign sort partition idempotency object row \
-    lookup index map hash site host gpg translation storage project";
+    lookup index map hash site host gpg translation project";
 const SECRET_TOKENS: &str =
     "api access auth refresh bearer secret bot oauth personal private admin";
 const ACCOUNTS: &str = "db database user admin root smtp mail email ftp ssh mysql pg postgres redis mongo ldap \
@@ -113,7 +115,7 @@ fn class_of(before: &str, word: &str) -> Option<Class> {
         "pwd" | "requirepass" | "masterauth" => Class::Password,
         "pass" | "pw" if listed(ACCOUNTS, before) => Class::Password,
         "phrase" | "word" if listed("pass", before) => Class::Password,
-        "pass" | "pw" | "credential" | "credentials" | "creds" | "bearer" | "pat" => Class::Token,
+        "pass" | "pw" | "credential" | "credentials" | "creds" | "bearer" => Class::Token,
         "key" if listed(OPEN_KEYS, before) => return None,
         "key" if listed(SECRET_KEYS, before) => Class::Secret,
         "token" if listed("key", before) => return None,
@@ -122,7 +124,7 @@ fn class_of(before: &str, word: &str) -> Option<Class> {
         _ if ends_in("key", SECRET_KEYS) || ends_in("token", SECRET_TOKENS) => Class::Secret,
         _ if word.ends_with("token") => Class::Token,
         "key" | "auth" | "salt" | "pepper" | "session" | "sessionid" | "secrets" | "tokens"
-        | "passwords" => Class::Key,
+        | "passwords" | "pat" => Class::Key,
         _ => return None,
     })
 }

@@ -60,9 +60,9 @@ pub fn email(body: &str, at_sign: Range<usize>) -> Option<Hit<'static>> {
     let (before, after) = (&body[..range.start], &body[range.end..]);
 
     let is_enclosed = before.ends_with(['<', '"', '\'']) && after.starts_with(['>', '"', '\'']);
+    let is_usual = listed(TOP_LEVELS, top) || (top.len() == 2 && !listed(NOT_TOP_LEVELS, top));
     let is_top_level = top.bytes().all(|b| b.is_ascii_alphabetic())
-        && (listed(TOP_LEVELS, top)
-            || ((top.len() == 2 || is_enclosed && top.len() > 2) && !listed(NOT_TOP_LEVELS, top)));
+        && (is_usual || (is_enclosed && top.len() > 2 && !listed(NOT_TOP_LEVELS, top)));
     let is_version = host.split(['.', '-']).next().is_some_and(|first| {
         first
             .trim_start_matches('v')
@@ -71,7 +71,7 @@ pub fn email(body: &str, at_sign: Range<usize>) -> Option<Hit<'static>> {
     }) && host.contains('.');
     let is_code = after.starts_with(['(', '_'])
         || listed("this return super", local)
-        || host.starts_with("self");
+        || host.split('.').next() == Some("self");
     let is_nobody = listed("git hg noreply no-reply", local)
         || is_reserved_domain(domain)
         || listed("openssh.com libssh.org", domain);
@@ -81,7 +81,8 @@ pub fn email(body: &str, at_sign: Range<usize>) -> Option<Hit<'static>> {
         && !is_version
         && !is_code
         && !is_nobody;
-    is_address.then(|| Hit::new(range, EMAIL).echoing_if(false))
+    // A usual address is recognised wherever it stands, and needs no second search.
+    is_address.then(|| Hit::new(range, EMAIL).echoing_if(!is_usual))
 }
 
 fn local_part(before: &str, percent_encoded: bool) -> &str {
@@ -114,7 +115,7 @@ pub fn home_name(body: &str, folder: Range<usize>) -> Option<Hit<'static>> {
     let has_drive = matches!(before.as_bytes(), [.., b, d, b':'] if d.is_ascii_alphabetic() && !b.is_ascii_alphanumeric())
         || matches!(before.as_bytes(), [d, b':'] | [.., b'/', d] if d.is_ascii_alphabetic());
     let mounts = [
-        "file://", "/var", "/usr", "/export", "/Data", "\\n", "\\t", " -I", " -L", " -v",
+        "://", ":///", ":-", "/var", "/usr", "/export", "/Data", "\\n", "\\t", " -I", " -L", " -v",
     ];
     let is_absolute = !before.ends_with(|c: char| c.is_alphanumeric() || "._-~@}/*)]".contains(c))
         || mounts.iter().any(|mount| before.ends_with(mount));
@@ -174,10 +175,27 @@ pub fn phones(body: &str, hits: &mut Vec<Hit>) {
     }
     for found in PHONES.captures_iter(body.as_bytes()) {
         let number = found.get(1).unwrap_or_else(|| found.get_match()).range();
+        let number = without_sequel(body, number);
         if is_phone(body, number.clone(), found.get(1).is_some()) {
             hits.push(Hit::new(number, PHONE));
         }
     }
+}
+
+/// The pattern runs on into what follows a number, as in `… (24/7)`, `(…) 9am` or `… - 24 hours`.
+fn without_sequel(body: &str, Range { mut start, end }: Range<usize>) -> Range<usize> {
+    let closes_country_code = body[start..end]
+        .find(['(', ')'])
+        .is_some_and(|at| at <= 4 && body[start + at..].starts_with(')'));
+    if closes_country_code && body[..start].ends_with('(') {
+        start -= 1;
+    }
+    let number = &body[start..end];
+    let unclosed = number.rfind('(').filter(|&at| !number[at..].contains(')'));
+    let unopened = number.find(')').filter(|&at| !number[..at].contains('('));
+    let cuts = [unclosed, unopened, number.find(" -"), number.find("- ")];
+    let kept = &number[..cuts.into_iter().flatten().min().unwrap_or(number.len())];
+    start..start + kept.trim_end_matches(|c: char| !c.is_ascii_digit()).len()
 }
 
 /// Seven digits with only a phone number's punctuation between them: a cheap test to do first.
@@ -209,10 +227,7 @@ fn is_phone(body: &str, range: Range<usize>, labelled: bool) -> bool {
     let is_decimal = number.matches('.').count() == 1
         && !number.starts_with('(')
         && (groups.len() == 2 || number.contains(' '));
-    let is_sum = number.contains(" -")
-        || number.contains("- ")
-        || number.matches('(').count() != number.matches(')').count();
-    if is_date || is_decimal || is_sum {
+    if digits < 7 || is_date || is_decimal {
         return false;
     }
     let joined = |mark: Option<u8>, beyond: Option<u8>| {

@@ -67,7 +67,7 @@ impl<'t> PrivateKeys<'t> {
         let body = line.body;
         let expected = self.inside == Inside::PrivateKey
             || !self.run.is_empty()
-            || line.file.format == Format::Key;
+            || line.file.format.reads_as(Format::Key);
         if !expected && !is_base64_in_the_middle(body) {
             return;
         }
@@ -81,7 +81,7 @@ impl<'t> PrivateKeys<'t> {
                 let text = &body[range.clone()];
                 let is_wrapped = matches!(text.len(), 64 | 70) && is_key_like(text);
                 let repeats = self.run.last().is_some_and(|last| last.len() == text.len());
-                let is_key_file = line.file.format == Format::Key && is_key_like(text);
+                let is_key_file = line.file.format.reads_as(Format::Key) && is_key_like(text);
                 self.masks |=
                     is_key_file || (is_wrapped && (repeats || line.role == Role::HunkHeader));
                 self.push(line, range, self.inside == Inside::PrivateKey);

@@ -13,61 +13,75 @@ const KIND: &str = "env-value";
 
 #[derive(Default)]
 pub struct SecretFiles {
-    /// The quote that opened a value on an earlier line.
-    open_quote: Option<&'static str>,
+    /// The quote that opened a value on an earlier line, on a diff's old side and its new.
+    open_quotes: [Option<&'static str>; 2],
 }
 
 impl SecretFiles {
     pub fn read(&mut self, line: &Line, hits: &mut Vec<Hit>) {
-        if line.role != Role::Content || line.file.format != Format::Env {
-            self.open_quote = None;
+        let format = line.file.format;
+        if line.role != Role::Content || !format.reads_as(Format::Env) {
+            self.open_quotes = [None; 2];
         }
-        match line.file.format {
-            _ if line.role == Role::FileHeader => {}
-            Format::Env => hits.extend(self.env_value(line.body)),
-            Format::Netrc => netrc_values(line, hits),
-            Format::Pgpass => hits.extend(last_field(line, 4)),
-            Format::Htpasswd => hits.extend(last_field(line, 1)),
-            _ => {}
+        if line.role == Role::FileHeader {
+            return;
+        }
+        if format.reads_as(Format::Env) {
+            let sides = match line.marker {
+                Some(b'-') => &mut self.open_quotes[..1],
+                Some(b'+') => &mut self.open_quotes[1..],
+                _ => &mut self.open_quotes[..],
+            };
+            let mut open_quote = sides.iter().find_map(|&quote| quote);
+            hits.extend(env_value(line.body, &mut open_quote));
+            sides.fill(open_quote);
+        }
+        if format.reads_as(Format::Netrc) {
+            netrc_values(line, hits);
+        }
+        if format.reads_as(Format::Pgpass) {
+            hits.extend(last_field(line, 4));
+        }
+        if format.reads_as(Format::Htpasswd) {
+            hits.extend(last_field(line, 1));
         }
     }
+}
 
-    fn env_value(&mut self, body: &str) -> Option<Hit<'static>> {
-        let whole = literal::trimmed(body, 0..body.len(), char::is_whitespace);
-        if let Some(quote) = self.open_quote {
-            if literal::closing(body, 0, quote).is_some() {
-                self.open_quote = None;
-            }
-            return unnamed_value(body, whole);
+fn env_value(body: &str, open_quote: &mut Option<&'static str>) -> Option<Hit<'static>> {
+    let whole = literal::trimmed(body, 0..body.len(), char::is_whitespace);
+    if let Some(quote) = *open_quote {
+        if literal::closing(body, 0, quote).is_some() {
+            *open_quote = None;
         }
-        let Some((name, at)) = entry(body) else {
-            // The rest of a value whose start is outside the hunk, or a file of one bare token.
-            let text = &body[whole.clone()];
-            let is_section = text.starts_with('[') && text.ends_with(']');
-            let is_bare =
-                !text.contains(' ') && !text.starts_with(['#', ';', '@', '`']) && !is_section;
-            return unnamed_value(body, whole).filter(|_| is_bare);
-        };
-        let value = match literal::quoted(body, at).filter(|value| value.start <= at + 3) {
-            Some(value) if value.end == body.len() => {
-                self.open_quote = ["\"", "'", "`"]
-                    .into_iter()
-                    .find(|quote| body[at..].starts_with(quote));
-                value
-            }
-            Some(value) if !body[value.end + 1..].starts_with(char::is_alphanumeric) => value,
-            _ if body[at..].starts_with("# ") => return None,
-            _ => literal::to_line_end(body, at),
-        };
-        let text = &body[value.clone()];
-        let is_secret = names::classify(name).is_some_and(|class| class >= Class::Token);
-        // `NODE_ENV=production` is masked here, but the word is no secret elsewhere.
-        let echoes = is_secret
-            || !text.contains("://")
-                && text.len() >= 8
-                && (values::is_mixed(text) || values::is_random(text));
-        is_private(text, is_secret).then(|| Hit::new(value, KIND).echoing_if(echoes))
+        return unnamed_value(body, whole);
     }
+    let Some((name, at)) = entry(body) else {
+        // The rest of a value whose start is outside the hunk, or a file of one bare token.
+        let text = &body[whole.clone()];
+        let is_section = text.starts_with('[') && text.ends_with(']');
+        let is_bare = !text.contains(' ') && !text.starts_with(['#', ';', '@', '`']) && !is_section;
+        return unnamed_value(body, whole).filter(|_| is_bare);
+    };
+    let value = match literal::quoted(body, at).filter(|value| value.start <= at + 3) {
+        Some(value) if value.end == body.len() => {
+            *open_quote = ["\"", "'", "`"]
+                .into_iter()
+                .find(|quote| body[at..].starts_with(quote));
+            value
+        }
+        Some(value) if !body[value.end + 1..].starts_with(char::is_alphanumeric) => value,
+        _ if body[at..].starts_with("# ") => return None,
+        _ => literal::to_line_end(body, at),
+    };
+    let text = &body[value.clone()];
+    let is_secret = names::classify(name).is_some_and(|class| class >= Class::Token);
+    // `NODE_ENV=production` is masked here, but the word is no secret elsewhere.
+    let echoes = is_secret
+        || !text.contains("://")
+            && text.len() >= 8
+            && (values::is_mixed(text) || values::is_random(text));
+    is_private(text, is_secret).then(|| Hit::new(value, KIND).echoing_if(echoes))
 }
 
 /// Switches, small numbers, references and stand-ins give nothing away, and help the reviewer.
@@ -120,6 +134,13 @@ pub fn reads_as_env(body: &str) -> bool {
     body.is_empty()
         || body.starts_with("# ")
         || assignment.is_some_and(|(name, _)| names::is_upper_snake(name))
+}
+
+/// Whether a line can be the next of a file that is known to be a `.env`.
+pub fn continues_env(body: &str) -> bool {
+    reads_as_env(body)
+        || body.trim_start().starts_with('#')
+        || (body.contains('=') && entry(body).is_some())
 }
 
 fn netrc_values(line: &Line, hits: &mut Vec<Hit>) {

@@ -55,7 +55,7 @@ pub fn is_secret(value: &str, name: &str, class: Class, file: File) -> bool {
     };
     let is_translated = file.translation
         && !value.starts_with(|c: char| c.is_ascii_lowercase())
-        && !is_mixed(value);
+        && !value.contains(|c: char| c.is_ascii_digit() || "!#$%&*@^".contains(c));
     fits && !is_translated
         && !is_stand_in(value)
         && !only_names(value, name)
@@ -230,7 +230,14 @@ fn is_passphrase(value: &str) -> bool {
         .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b' ');
     let strong = |word: &str| word.len() >= 5 && is_mixed(word);
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
-    value.len() <= 200 && (value.split(' ').any(strong) || (!is_prose && (lower_case || has_digit)))
+    let is_words = value
+        .bytes()
+        .all(|b| b.is_ascii_alphabetic() || b" !'-,&@#*".contains(&b));
+    // `Too short`, `Mot de passe`.
+    let is_label =
+        value.split(' ').count() < 4 && !value.bytes().skip(1).any(|b| b.is_ascii_uppercase());
+    let could_be = lower_case || has_digit || (is_words && !is_label);
+    value.len() <= 200 && (value.split(' ').any(strong) || (!is_prose && could_be))
 }
 
 /// `your-api-key`, `changeme`, `xxxxxxxx`, `null`.

@@ -108,13 +108,15 @@ fn is_ternary(before: &str) -> bool {
     before.trim_end_matches(['"', '\'']).ends_with("? ")
 }
 
-/// The length of `value=` or `, "value":`, which follows a name held in a sibling field.
+/// The length of `value=`, `, "value":` or `{ default =`, which follows a name held in a sibling field.
 fn value_attribute(rest: &str) -> Option<usize> {
     let field = rest.trim_start_matches([',', ' ', '"']);
-    field
-        .get(..5)
-        .filter(|word| word.eq_ignore_ascii_case("value"))?;
-    let value = field[5..]
+    let key = ["value", "{ default"].into_iter().find(|key| {
+        field
+            .get(..key.len())
+            .is_some_and(|word| word.eq_ignore_ascii_case(key))
+    })?;
+    let value = field[key.len()..]
         .trim_start_matches(['"', ' '])
         .strip_prefix(['=', ':'])?;
     Some(rest.len() - value.len())

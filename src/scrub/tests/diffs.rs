@@ -131,3 +131,70 @@ fn an_unquoted_word_is_a_value_in_configuration_and_a_variable_in_code() {
     expect(&adding("app.py", "password = orchard"), "");
     expect(&adding("app.ts", "password: orchard"), "");
 }
+
+#[test]
+fn a_setting_is_masked_whole_unless_it_names_a_secret() {
+    for value in ["Winter.Rain2024", "correct horse battery staple"] {
+        expect(&adding("app.yml", "password: █"), value);
+        expect(&adding("app.ini", "password = █ ; rotated"), value);
+        expect(&adding("app.properties", "db.password=█"), value);
+    }
+    expect(&adding("app.yml", "password: var.db_password"), "");
+    expect(&adding("run.sh", "password=█ ./migrate"), "orchard");
+}
+
+#[test]
+fn a_connection_string_in_code_loses_its_password() {
+    for line in [
+        "connect(\"host=db password=█\")",
+        "open(\"Password=█;Server=db\")",
+    ] {
+        expect(&adding("app.py", line), "swordfish");
+    }
+}
+
+#[test]
+fn only_a_file_for_a_language_is_a_translation() {
+    for path in [
+        "src/messages/mailer.py",
+        "src/LangChainClient.ts",
+        "messages/compose.yml",
+    ] {
+        for value in ["Swordfish", "Xk!vQz#pLw", "83920174"] {
+            expect(&adding(path, "SMTP_PASSWORD = \"█\""), value);
+        }
+    }
+    for path in [
+        "config/locales/de.yml",
+        "lang/de/auth.php",
+        "messages_de.properties",
+    ] {
+        expect(&adding(path, "password: \"Kennwort\""), "");
+    }
+}
+
+#[test]
+fn a_labelled_env_file_goes_on_past_comments_and_lower_case_names() {
+    expect(
+        "File: .env\nHOST=█\n#Billing\n#\nregion=█\nACCOUNT=█\n",
+        "orchard",
+    );
+}
+
+#[test]
+fn an_imitated_header_does_not_swap_one_kind_of_credential_file_for_another() {
+    for other in [".htpasswd", ".env"] {
+        let lines = format!("++ b/{other}\nmachine db\n  password █");
+        expect(&adding(".netrc", &lines), "orchard");
+    }
+}
+
+#[test]
+fn each_side_of_a_diff_has_its_own_open_quote() {
+    for hunk in ["-A=\"█\n+A=\"█\n █\"\n", " A=\"█\n-█\"\n+█\"\n"] {
+        expect(
+            &format!("--- a/.env\n+++ b/.env\n@@ -1,3 +1,3 @@\n{hunk} DEBUG=true\n"),
+            "to be",
+        );
+    }
+}

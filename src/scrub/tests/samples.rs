@@ -117,6 +117,9 @@ mongodb+srv://app:█@cluster0.mongodb.net/x?w=majority
 dsn := "app:█@tcp(db:3306)/app"
 "Server=db;User Id=sa;Password=█;Encrypt=true"
 jdbc:mysql://db/app?user=app&password=█&ssl=true
+connect("host=db user=app password=█ dbname=app")
+"Password=█;User Id=sa"
+variable "db_password" { default = "█" }
 mysql -u root -p█ app
 tool --password █ --verbose
 tool --db-password=█ run
@@ -135,6 +138,9 @@ SIGNING_KEY = "█"
 STRIPE_KEY = "█"
 API_KEY_BILLING = "█"
 token = "█"
+export AZURE_STORAGE_KEY="█"
+const azurePat = "█";
+tool --pat █
 "auth": "█"
 secret_key_base: █
 Authorization: Bearer █
@@ -166,6 +172,11 @@ PATH=/usr/bin:/Users/«ada.l»/bin
 file:///Users/«alovelace»/notes
 C:\Users\«Ada Lovelace»\AppData
 "C:\\Users\\«alovelace»\\app"
+DATA=${DATA:-/home/«alovelace»/data}
+unix:///Users/«alovelace»/docker.sock and sqlite:////home/«alovelace»/app.db
+Call «+1 415 555 2671» (24/7), «(+44) 20 7946 0958» or «+1 415 555 2672» - 24 hours
+Jane Doe <«jane.doe@selfridges.com»>
+Ada <«ada@acme.consulting»>, or ask «ada@acme.consulting» first
 /mnt/c/Users/«alovelace»/app"#;
 
 pub const HARMLESS: &str = r#"token = os.environ["GITHUB_TOKEN"]
@@ -195,6 +206,12 @@ fields = ["password", "email1"]
 type={shown ? "password" : "text"}
 token = "identifier"
 max_tokens = 4096
+STORAGE_KEY = "app_settings_v2"
+pat = "[a-z0-9]+"
+errors = {"password": "Too short"}
+connect(host=host, password=given, port=port)
+log("user=%s password=%s", user, given)
+file://C:/code/node_modules/@scope/pkg
 auth "github.com/cli/go-gh/v2/pkg/auth"
 key = "user_profile_settings_page"
 password: ${DB_PASSWORD}

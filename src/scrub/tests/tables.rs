@@ -72,6 +72,15 @@ fn awkward_passwords_are_masked_whole() {
         ("PASSWORD=█", "12345678"),
         ("DB_PASSWORD=█", "k9;Zq(2&x"),
         ("amqp://app:█@mq.internal.io/vhost", "p/w#d?9@z"),
+        ("postgres://app:█@db:5432/app", "P@ss#w0rd9"),
+        ("postgres://app:█@db:5432/app", "#Hunter2"),
+        ("postgres://app:█@db:5432/app", "/Hunter2"),
+        ("postgres://app:█@db:5432/app", "2024#Winter"),
+        ("https://app:█@registry/@scope/pkg", "hunter2"),
+        ("https://app:█@git.internal.io/app.git@v1", "hunter2"),
+        ("passphrase = \"█\"", "Correct Horse Battery Staple"),
+        ("password = \"█\"", "correct horse battery staple!"),
+        ("DB_PASSWORD=█", "Winter.Rain2024"),
         ("HEROKU_API_KEY=█", "123e4567-e89b-12d3-a456-426614174000"),
     ];
     expect_all(
@@ -84,6 +93,7 @@ fn awkward_passwords_are_masked_whole() {
 #[test]
 fn a_long_word_is_masked_whole_and_hides_nothing_after_it() {
     expect_all(planted("TOKEN=█ run", &fake("{a900}")));
+    expect_all(planted("https://aws:█@registry:8443/", &fake("{h900}")));
     let padding = "a.b(c),".repeat(60);
     expect_all(planted(
         &format!("x.key={padding}password=\"█\""),
@@ -120,8 +130,13 @@ fn a_value_on_a_later_line_is_masked() {
         "env:\n  - name: DB_PASSWORD\n    value: █\n  - name: MODE\n    value: fast",
         "password: |\n  █\nmode: fast",
         "kind: Secret\ndata:\n  dsn: █\ntype: Opaque",
+        "apiVersion: v1\ndata:\n  dsn: █\nkind: Secret\n---\ndata:\n  mode: fast\nkind: ConfigMap",
+        "kind: Secret\nstringData:\n  password: |\n    █\n  dsn: █\ntype: Opaque",
+        "variable \"db_password\" {\n  type = string\n  default = \"█\"\n}\nvariable \"mode\" {\n  default = \"fast\"\n}",
     ];
-    expect_all(tables.map(|wanted| (wanted.replace('█', "hunter2"), wanted.to_owned())));
+    // The values differ, so that neither is masked as an echo of the other.
+    let filled = |wanted: &str| wanted.replacen('█', "hunter2", 1).replace('█', "orchard9");
+    expect_all(tables.map(|wanted| (filled(wanted), wanted.to_owned())));
 }
 
 #[test]
