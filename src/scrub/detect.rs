@@ -113,21 +113,31 @@ impl Detector {
     }
 
     /// Everything to mask, unsorted and perhaps overlapping.
-    pub fn find(&self, text: &str, search: Search) -> Vec<Hit<'_>> {
+    ///
+    /// `leads` marks, by index, the lines that name a value further down. A later search of the
+    /// same text reads them again even though they are clean, or it would misread that value.
+    pub fn find(&self, text: &str, search: Search, leads: &mut Vec<bool>) -> Vec<Hit<'_>> {
         let mut state = State::default();
         let mut hits = Vec::new();
         let mut lines = Lines::new(text, search.path);
-        while let Some(line) = lines.next() {
+        for index in 0.. {
+            let Some(line) = lines.next() else { break };
             let first = hits.len();
             state
                 .assignments
                 .read_continuation(&line, &lines, &mut hits);
-            let is_clean = search.only_masked_lines && !placeholder::is_in(line.body);
+            let is_clean = search.only_masked_lines
+                && !placeholder::is_in(line.body)
+                && leads.get(index) != Some(&true);
             let has_key_marker = if is_clean {
                 private_keys::may_have_marker(line.body)
             } else {
                 self.read_cues(&line, search, &mut state.assignments, &mut hits)
             };
+            if state.assignments.awaits_value() {
+                leads.resize(leads.len().max(index + 1), false);
+                leads[index] = true;
+            }
             state.secret_files.read(&line, &mut hits);
             for hit in &mut hits[first..] {
                 hit.range = line.start + hit.range.start..line.start + hit.range.end;

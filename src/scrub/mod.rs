@@ -123,6 +123,7 @@ impl Scrubber {
         let detector = Arc::clone(&self.detector);
         let mut masked = Masked::default();
         let mut latest: Option<String> = None;
+        let mut leads = Vec::new();
         for round in 0..MAX_ROUNDS {
             let text = latest.as_deref().unwrap_or(text);
             let search = Search {
@@ -130,7 +131,7 @@ impl Scrubber {
                 personal,
                 only_masked_lines: round > 0,
             };
-            let mut hits = hit::outside_placeholders(text, detector.find(text, search));
+            let mut hits = hit::outside_placeholders(text, detector.find(text, search, &mut leads));
             hits.retain(|hit| !self.allows(&text[hit.range.clone()]));
             let learned = self.echoes.learn(text, &hits);
             let only_masked_lines = search.only_masked_lines && !learned;
@@ -189,7 +190,7 @@ pub fn find_secrets(path: Option<&str>, text: &str) -> Vec<Secret> {
         personal: false,
         only_masked_lines: false,
     };
-    let hits = hit::outside_placeholders(text, detector.find(text, search));
+    let hits = hit::outside_placeholders(text, detector.find(text, search, &mut Vec::new()));
     let secret = |hit: Hit| Secret {
         range: hit.range,
         kind: hit.kind.to_owned(),

@@ -23,7 +23,7 @@ impl SecretFiles {
         if line.role != Role::Content || !format.reads_as(Format::Env) {
             self.open_quotes = [None; 2];
         }
-        if line.role == Role::FileHeader {
+        if format < Format::Key || line.role == Role::FileHeader {
             return;
         }
         if format.reads_as(Format::Env) {

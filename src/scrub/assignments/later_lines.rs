@@ -24,6 +24,10 @@ pub enum Awaited {
 }
 
 impl Assignments {
+    pub fn awaits_value(&self) -> bool {
+        self.awaited.is_some()
+    }
+
     /// Reads `line` as the value of a name on an earlier line. Call it first, on every line.
     pub fn read_continuation(&mut self, line: &Line, following: &Lines, hits: &mut Vec<Hit>) {
         if line.role != Role::Content {
@@ -93,7 +97,7 @@ pub struct Manifest {
 impl Manifest {
     fn read(&mut self, line: &Line, following: &Lines) -> Option<Hit<'static>> {
         let body = line.body;
-        if line.role == Role::FileHeader || body == "---" {
+        if line.role == Role::FileHeader {
             *self = Self::default();
         }
         if self.in_data && line.role == Role::Content && is_nested(body) {
@@ -103,14 +107,14 @@ impl Manifest {
             let echoes = values::is_mixed(&body[value.clone()]);
             return judge(line, value, "", Class::Secret).map(|hit| hit.echoing_if(echoes));
         }
-        if let Some(kind) = body.strip_prefix("kind: ") {
-            self.is_secret = kind.trim() == "Secret";
+        self.in_data = false;
+        match body.as_bytes().trim_ascii_end() {
+            b"stringData:" => self.in_data = true,
+            b"data:" => self.in_data = self.is_secret || secret_kind_follows(following.clone()),
+            b"kind: Secret" => self.is_secret = true,
+            [b'k', b'i', b'n', b'd', b':', ..] | b"---" => self.is_secret = false,
+            _ => {}
         }
-        self.in_data = match body.trim_end() {
-            "stringData:" => true,
-            "data:" => self.is_secret || secret_kind_follows(following.clone()),
-            _ => false,
-        };
         None
     }
 }

@@ -140,6 +140,13 @@ fn a_value_on_a_later_line_is_masked() {
 }
 
 #[test]
+fn a_block_is_read_again_once_a_token_in_it_is_masked() {
+    let once = scrub(&fake("password: |\n  pypi-Ag{a200} {a12}9\n"));
+    assert!(once.ends_with("]\n"), "{once}");
+    assert_eq!(scrub(&once), once);
+}
+
+#[test]
 fn equal_values_share_a_placeholder_across_calls() {
     let mut scrubber = scrubber();
     let first = scrubber.scrub("password = 'hunter2'\npasswd = 'hunter3'\nlogin(app, hunter2)");
