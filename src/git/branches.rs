@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::Repo;
+use super::revision::is_id;
 
 /// Long-lived branches by their usual names, the likeliest default first.
 pub(super) const TRUNK_NAMES: [&str; 8] = [
@@ -18,7 +19,7 @@ pub(super) const TRUNK_NAMES: [&str; 8] = [
     "devel",
 ];
 
-/// How many of those outrank a remote's default of another name.
+/// How many of those outrank a remote's default whose name is not among them.
 const USUAL_DEFAULTS: usize = 3;
 
 #[derive(Debug, Clone)]
@@ -70,6 +71,14 @@ impl Branches {
         self.all.iter().filter(move |branch| branch.name() == name)
     }
 
+    /// The branch itself if it is local, else the local one that stands for it.
+    fn local_copy<'a>(&'a self, branch: &'a Branch) -> Option<&'a Branch> {
+        if branch.is_local() {
+            return Some(branch);
+        }
+        self.named(branch.name()).find(|copy| copy.is_local())
+    }
+
     fn parse(listing: &str) -> Self {
         let mut branches = Self::default();
         let mut defaults = Vec::new();
@@ -89,14 +98,12 @@ impl Branches {
             }
         }
         defaults.sort_unstable();
-        let mut names = Vec::from_iter(
-            defaults
-                .into_iter()
-                .map(|(_, name)| name)
-                .chain(TRUNK_NAMES),
-        );
         // A clone of a checkout takes whatever branch was checked out for the remote's default.
-        names.sort_by_key(|name| !TRUNK_NAMES[..USUAL_DEFAULTS].contains(name));
+        let defaults = defaults.into_iter().map(|(_, name)| name);
+        let (likely, doubtful): (Vec<_>, Vec<_>) =
+            defaults.partition(|name| TRUNK_NAMES.contains(name));
+        let (usual, rest) = TRUNK_NAMES.split_at(USUAL_DEFAULTS);
+        let names = [&likely[..], usual, &doubtful[..], rest].concat();
         for name in names {
             if branches.named(name).next().is_some() && !branches.trunks.iter().any(|t| t == name) {
                 branches.trunks.push(name.to_owned());
@@ -109,12 +116,14 @@ impl Branches {
 /// What a local branch's reflog says. It may have expired, or never have been kept.
 #[derive(Debug, Default)]
 pub(super) struct Origin {
-    /// The commit it was created at.
+    /// The commit it was created at, or that all of it was since rebased onto.
     pub created_at: Option<String>,
     /// What it was created from, as typed then: `HEAD`, `origin/dev`.
     pub created_from: String,
     /// Commits that were made on it.
     pub own: HashSet<String>,
+    /// For each rebase, oldest first: the tip before it, and the commit it went onto.
+    rebases: Vec<(String, String)>,
 }
 
 impl Origin {
@@ -124,7 +133,15 @@ impl Origin {
 
     fn parse(reflog: &str, name: &str) -> Self {
         let mut origin = Self::default();
-        for (id, what) in reflog.lines().filter_map(|line| line.split_once(' ')) {
+        let mut before = "";
+        for (id, what) in reflog.lines().rev().filter_map(|line| line.split_once(' ')) {
+            if let Some((_, onto)) = what.split_once("(finish): refs/heads/")
+                && let Some(onto) = onto.rsplit(' ').next().filter(|onto| is_id(onto))
+                && !before.is_empty()
+            {
+                origin.rebases.push((before.to_owned(), onto.to_owned()));
+            }
+            before = id;
             if let Some(source) = what.strip_prefix("branch: Created from ") {
                 // Checking out a remote's copy continues a branch; it does not start one.
                 if !source.ends_with(&format!("/{name}")) {
@@ -150,12 +167,20 @@ impl Repo {
         Ok(Branches::parse(&listing))
     }
 
-    pub(super) fn origin_of(&self, branch: &Branch) -> Result<Origin> {
-        if !branch.is_local() {
+    pub(super) fn origin_of(&self, branch: &Branch, branches: &Branches) -> Result<Origin> {
+        let Some(local) = branches.local_copy(branch) else {
             return Ok(Origin::default());
-        }
+        };
         let command = self.git(["log", "--walk-reflogs", "--no-show-signature"]);
-        let command = command.args(["--encoding=UTF-8", "--format=%H %gs", &branch.full, "--"]);
-        Ok(Origin::parse(&self.text(command)?, branch.name()))
+        let command = command.args(["--encoding=UTF-8", "--format=%H %gs", &local.full, "--"]);
+        let mut origin = Origin::parse(&self.text(command)?, local.name());
+        for (before, onto) in std::mem::take(&mut origin.rebases) {
+            // A rebase onto some of its own commits, as to squash the rest, moves no start.
+            if origin.created_at.is_some() && self.merge_base(&before, &onto)? == origin.created_at
+            {
+                origin.created_at = Some(onto);
+            }
+        }
+        Ok(origin)
     }
 }

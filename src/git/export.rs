@@ -60,9 +60,13 @@ impl Repo {
 /// Where a path goes in the export. `None` for one that would leave it, which only a forged tree
 /// can hold.
 fn reading_path(path: &str) -> Option<PathBuf> {
+    let last = path.matches('/').count();
     let place = |(depth, name): (usize, &str)| {
         let is = |known: &str| known.eq_ignore_ascii_case(name);
-        let loaded = LOADED_NAMES.into_iter().any(is) || (depth == 0 && is(".env"));
+        // git takes any folder with a `HEAD`, `objects` and `refs` for a repository.
+        let loaded = LOADED_NAMES.into_iter().any(is)
+            || (depth == 0 && is(".env"))
+            || (depth == last && is("HEAD"));
         let suffix = if loaded { SUFFIX } else { "" };
         (!matches!(name, "" | "." | "..")).then(|| format!("{name}{suffix}"))
     };
@@ -104,6 +108,7 @@ mod tests {
             ),
             (".env", ".env.under-review"),
             ("tests/.env", "tests/.env"),
+            ("head/HEAD", "head/HEAD.under-review"),
         ] {
             assert_eq!(reading_path(path), Some(placed.into()));
         }

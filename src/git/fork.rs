@@ -9,6 +9,9 @@ use super::Repo;
 use super::branches::{Branch, Branches, Origin};
 use super::revision::{Base, quoted};
 
+/// Each branch that went on from where another was created costs a call to git.
+const MAX_PARENTS: usize = 8;
+
 /// A branch that a change may be meant for.
 pub(super) struct Trunk<'a> {
     pub shown: &'a str,
@@ -72,7 +75,7 @@ impl Repo {
     }
 
     fn fork_of_topic(&self, branch: &Branch, branches: &Branches) -> Result<Base> {
-        let origin = self.origin_of(branch)?;
+        let origin = self.origin_of(branch, branches)?;
         let mut trunks = Vec::new();
         for (rank, name) in branches.trunks.iter().enumerate() {
             let tip = (rank == 0).then_some(branch.id.as_str());
@@ -162,30 +165,37 @@ impl Repo {
         let floor = floor.map(|base| format!("^{}", base.commit));
         let listing = self.text(command.args(floor).arg("--"))?;
         let line: Vec<&str> = listing.lines().collect();
+        let is_start = |commit: &str| origin.created_at.as_deref() == Some(commit);
+        let name = branch.shown();
+        if let Some(&tip) = line.first().filter(|tip| is_start(tip))
+            && let Some(parent) = tips.get(tip)
+        {
+            let reason = format!("{name} has no commits that {} lacks", parent.shown());
+            return Ok(Some(Base::new(tip, reason)));
+        }
         // A branch that points into this one's own commits is a backup or a child, not its parent.
         let first_own = line.iter().rposition(|&id| origin.own.contains(id));
         for &[child, commit] in line[first_own.unwrap_or(0)..].array_windows() {
-            let parent = match tips.get(commit) {
-                None if origin.created_at.as_deref() == Some(commit) => {
-                    self.parting_at(commit, child, &others)?
-                }
-                found => found.copied(),
+            let parents = match tips.get(commit) {
+                Some(parent) => vec![trunk(parent, None)],
+                None if is_start(commit) => self.parting_at(commit, child, &others)?,
+                None => continue,
             };
-            if let Some(parent) = parent {
-                let reason = format!("where {} forked from {}", branch.shown(), parent.shown());
-                return Ok(Some(Base::new(commit, reason)));
+            // Later than `commit` if the parent has been merged in since.
+            if let Some(base) = self.nearest_fork(name, &branch.id, &parents)? {
+                return Ok(Some(base));
             }
         }
         Ok(None)
     }
 
-    /// The first of `others` that has `commit` but went on without `child`.
+    /// Those of `others` that have `commit` but went on without `child`.
     fn parting_at<'a>(
         &self,
         commit: &str,
         child: &str,
         others: &[&'a Branch],
-    ) -> Result<Option<&'a Branch>> {
+    ) -> Result<Vec<Trunk<'a>>> {
         let command = self.git(["for-each-ref", "--format=%(refname)"]).args([
             "--contains",
             commit,
@@ -194,7 +204,8 @@ impl Repo {
         ]);
         let listing = self.text(command.args(["refs/heads", "refs/remotes"]))?;
         let parted: HashSet<&str> = listing.lines().collect();
-        Ok(others.iter().copied().find(|b| parted.contains(&*b.full)))
+        let parents = others.iter().copied().filter(|b| parted.contains(&*b.full));
+        Ok(parents.take(MAX_PARENTS).map(|b| trunk(b, None)).collect())
     }
 }
 

@@ -100,7 +100,8 @@ impl Repo {
             let ids: Vec<&str> = hidden.iter().map(|h| h.texts[side].unwrap_or("")).collect();
             self.visit_blobs(&ids, MAX_DIFF_BYTES, |index, blob| {
                 let bytes = blob.map_or(&[][..], |blob| blob.bytes);
-                let decoded = kinds::is_utf16(bytes).then(|| text::decode(bytes));
+                let decoded = kinds::from_utf16(bytes);
+                let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
                 let bytes = decoded.as_ref().map_or(bytes, String::as_bytes);
                 fs::write(file(side, index), bytes).context("could not write a temporary file")
             })?;

@@ -61,8 +61,20 @@ pub(super) fn has_binary_name(path: &str) -> bool {
     listed(BINARY_EXTENSIONS, extension(path))
 }
 
-pub(super) fn is_utf16(bytes: &[u8]) -> bool {
-    matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
+/// The text of a UTF-16 file, with its own line endings. `None` for any other, such as 8-bit code
+/// behind a planted byte order mark, which some interpreters still run.
+pub(super) fn from_utf16(bytes: &[u8]) -> Option<String> {
+    let (unit, rest): (fn([u8; 2]) -> u16, _) = match bytes {
+        [0xFF, 0xFE, rest @ ..] => (u16::from_le_bytes, rest),
+        [0xFE, 0xFF, rest @ ..] => (u16::from_be_bytes, rest),
+        _ => return None,
+    };
+    let pairs: &[[u8; 2]] = rest.as_chunks().0;
+    let is_ascii = |pair: &&[u8; 2]| pair.iter().all(|byte| matches!(byte, b' '..=b'~'));
+    let is_8_bit =
+        str::from_utf8(rest).is_ok() && pairs.iter().filter(is_ascii).count() * 3 > pairs.len() * 2;
+    let units = pairs.iter().copied().map(unit);
+    (!is_8_bit).then(|| String::from_utf16_lossy(&Vec::from_iter(units)))
 }
 
 /// Whether a file that starts with `sample` is text, even if it holds NUL bytes. Source code is,
@@ -77,7 +89,7 @@ pub(super) fn is_text(path: &str, sample: &[u8]) -> bool {
     } else if !has_nul {
         true
     } else if listed(SOURCE_EXTENSIONS, extension(path)) {
-        !is_video_stream(sample)
+        !(listed("ts", extension(path)) && is_video_stream(sample))
     } else {
         let text = crate::sys::text::decode(sample);
         let odd = |&c: &char| c == '\u{FFFD}' || (c.is_control() && !c.is_whitespace());
@@ -85,9 +97,12 @@ pub(super) fn is_text(path: &str, sample: &[u8]) -> bool {
     }
 }
 
-/// MPEG shares `.ts` with TypeScript. Each of its 188-byte packets starts with `G`.
+/// MPEG shares `.ts` with TypeScript. Each of its 188-byte packets starts with `G`, and the first
+/// goes on as no program can.
 fn is_video_stream(sample: &[u8]) -> bool {
-    sample.len() > 188 && sample.iter().step_by(188).all(|&byte| byte == b'G')
+    matches!(sample, [_, b'@' | 0..=8, ..] | [_, b'A'..=b'Z', 0..=8, ..])
+        && sample.len() > 188
+        && sample.iter().step_by(188).all(|&byte| byte == b'G')
 }
 
 /// The line of a file's opening comments that says a tool wrote it.
@@ -159,6 +174,23 @@ mod tests {
         assert!(!is_text("a.pdf", b"%PDF-1.4\n%\xE2\xE3\xCF\xD3\n"));
         let packet = [b"G".as_slice(), &[0; 187]].concat();
         assert!(!is_text("clip.ts", &packet.repeat(5)));
+        assert!(is_text("a.php", &packet.repeat(5)));
+        let disguised = format!("G=0;/*\0{}G*/ run()\n", " ".repeat(181));
+        assert!(is_text("a.ts", disguised.as_bytes()));
+    }
+
+    #[test]
+    fn utf16_is_read_in_any_script() {
+        for text in [
+            "a = 1\r\n",
+            "привет\n",
+            "これは日本語の文章です。\n",
+            "上下文\n",
+        ] {
+            let marked = format!("\u{FEFF}{text}");
+            let bytes = Vec::from_iter(marked.encode_utf16().flat_map(u16::to_be_bytes));
+            assert_eq!(from_utf16(&bytes).as_deref(), Some(text));
+        }
     }
 
     #[test]

@@ -8,11 +8,15 @@ use super::Repo;
 use super::revision::quoted;
 use crate::model::change::Scope;
 
+const WILDCARDS: [char; 4] = ['*', '?', '[', '\\'];
+
 #[derive(Debug)]
 pub(super) struct Narrowing<'a> {
     typed: &'a str,
     /// From the root; empty for the root itself.
     path: String,
+    /// `path`, with the part that is the user's own folder escaped.
+    pattern: String,
     excludes: bool,
 }
 
@@ -39,48 +43,54 @@ impl<'a> Narrowing<'a> {
         })?;
         Ok(Self {
             typed,
+            pattern: pattern_from(Path::new(&repo.prefix), &path),
             path,
             excludes: excluded.is_some(),
         })
     }
 
-    fn is_pattern(&self) -> bool {
-        self.path.contains(['*', '?', '[', '\\'])
-    }
-
-    fn pathspec(&self, magic: Option<&str>, excludes: bool) -> String {
-        let path = if self.path.is_empty() {
-            "."
-        } else {
-            &self.path
-        };
-        let magic = Vec::from_iter(magic.into_iter().chain(excludes.then_some("exclude")));
-        if magic.is_empty() && !path.starts_with(':') {
-            path.to_owned()
-        } else {
-            format!(":({}){path}", magic.join(","))
-        }
-    }
-
     fn as_name(&self, excludes: bool) -> Vec<String> {
-        vec![self.pathspec(self.is_pattern().then_some("literal"), excludes)]
+        let magic = self.path.contains(WILDCARDS).then_some("literal");
+        vec![pathspec(&self.path, magic, excludes)]
     }
 
     /// `*` crosses folders, as it does for git. Only `glob` lets `**/` stand for no folder at all.
     fn as_pattern(&self, excludes: bool) -> Vec<String> {
-        let glob = self
-            .path
-            .contains("**")
-            .then(|| self.pathspec(Some("glob"), excludes));
-        glob.into_iter()
-            .chain([self.pathspec(None, excludes)])
-            .collect()
+        let with = |magic| pathspec(&self.pattern, magic, excludes);
+        let glob = self.pattern.contains("**").then(|| with(Some("glob")));
+        glob.into_iter().chain([with(None)]).collect()
     }
 
     /// Pathspecs for all that it could mean, before there are commits to check against.
     pub fn widest(&self) -> Vec<String> {
-        self.as_pattern(self.excludes)
+        [self.as_name(self.excludes), self.as_pattern(self.excludes)].concat()
     }
+}
+
+fn pathspec(path: &str, magic: Option<&str>, excludes: bool) -> String {
+    let path = if path.is_empty() { "." } else { path };
+    let magic = Vec::from_iter(magic.into_iter().chain(excludes.then_some("exclude")));
+    if magic.is_empty() && !path.starts_with(':') {
+        path.to_owned()
+    } else {
+        format!(":({}){path}", magic.join(","))
+    }
+}
+
+/// `path` as a pattern, in which the folders that it shares with `here` match only themselves.
+fn pattern_from(here: &Path, path: &str) -> String {
+    let shared = here
+        .ancestors()
+        .find(|dir| Path::new(path).starts_with(dir));
+    let shared = shared.map_or(0, |dir| dir.as_os_str().len());
+    let mut pattern = String::new();
+    for (at, c) in path.char_indices() {
+        if at < shared && WILDCARDS.contains(&c) {
+            pattern.push('\\');
+        }
+        pattern.push(c);
+    }
+    pattern
 }
 
 /// `path` from `root`, with `.` and `..` worked out. The file need not exist.
@@ -122,6 +132,7 @@ impl Repo {
                 typed,
                 path,
                 excludes,
+                ..
             } = narrowing;
             let left_out = || {
                 scope

@@ -34,8 +34,17 @@ struct Remote {
 
 impl Repo {
     pub(super) fn pull_request(&self, request: &PullRequest, base: Option<&str>) -> Result<Scope> {
-        let details = request.details(&self.root).unwrap_or_default();
-        let offer = self.find_offer(request, &details)?;
+        let mut details = request.details(&self.root).unwrap_or_default();
+        let mut offer = self.find_offer(request, &details)?;
+        // `--base` means the forge's branch of that name, if it has one.
+        let remote = format!("{}/", offer.source);
+        let named = base.map(|base| base.strip_prefix(&remote).unwrap_or(base));
+        if let Some(named) = named {
+            details.base_ref_name = Some(named.to_owned());
+            offer = self
+                .offer(&offer.source, request, &details)?
+                .unwrap_or(offer);
+        }
         let name = offer.forge.describe(request.number);
         let branches = offer.base_branches(&details);
         let trial_merge = offer.forge.reference(request.number, "merge");
@@ -49,9 +58,10 @@ impl Repo {
         );
         self.fetch(&offer, &wanted)?;
 
-        let base = match base {
-            Some(base) => self.chosen_base(base, &offer.head)?,
-            None => {
+        let base = match (base, named.and_then(|named| offer.branch(named))) {
+            (Some(base), Some(tip)) => self.base_at(base, tip, &offer.head)?,
+            (Some(base), None) => self.chosen_base(base, &offer.head)?,
+            (None, _) => {
                 let merge = offer.refs.get(&trial_merge);
                 self.pull_base(&name, &offer, &details, &branches, merge)?
             }
@@ -71,7 +81,7 @@ impl Repo {
                 .as_ref()
                 .is_some_and(|url| same_repository(url, &remote.url))
         };
-        let sources: Vec<String> = match (remotes.iter().find(holds), &request.repository) {
+        let sources: Vec<String> = match (remotes.iter().find(holds), &repository) {
             (Some(remote), _) => vec![remote.name.clone()],
             (None, None) => remotes.iter().map(|remote| remote.name.clone()).collect(),
             (None, Some(url)) => {
@@ -221,10 +231,15 @@ impl Repo {
         branches: &[&str],
         trial_merge: Option<&String>,
     ) -> Result<Base> {
+        // Forges redo a trial merge lazily, and not at all while it conflicts.
+        let is_current = |merge: &str| {
+            let merged = self.find_commit(&format!("{merge}^2"));
+            merged.map(|merged| merged.as_ref() == Some(&offer.head))
+        };
         // The forge's own record of the base outlasts a merge, and the base branch itself.
         let recorded = match (details.base_ref_oid.as_deref(), trial_merge) {
             (Some(id), _) if is_id(id) => self.find_commit(id)?,
-            (_, Some(merge)) => self.find_commit(&format!("{merge}^"))?,
+            (_, Some(merge)) if is_current(merge)? => self.find_commit(&format!("{merge}^"))?,
             _ => None,
         };
         let if_absorbed = recorded.as_deref();

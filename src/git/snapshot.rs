@@ -25,6 +25,8 @@ const MAX_UNTRACKED_BYTES: usize = 1 << 30;
 pub struct Snapshot {
     /// `HEAD` itself when nothing differs from it. Otherwise no ref names it.
     pub commit: String,
+    /// Whether work outside the paths asked for was too large to record.
+    pub is_partial: bool,
     pub left_out: Vec<LeftOut>,
 }
 
@@ -44,9 +46,10 @@ impl Repo {
         let index = IndexCopy::new(self).context("could not copy git's index")?;
         let held_back = index.clear_flags()?;
         let mut plan = index.plan(&held_back, &[])?;
+        let is_partial = plan.is_too_large();
         if !pathspecs.is_empty() {
             let narrow = index.plan(&held_back, pathspecs)?;
-            if plan.is_too_large() {
+            if is_partial {
                 plan = narrow;
             } else {
                 plan.left_out = narrow.left_out;
@@ -68,6 +71,7 @@ impl Repo {
         };
         Ok(Snapshot {
             commit,
+            is_partial,
             left_out: plan.left_out,
         })
     }
@@ -98,6 +102,8 @@ struct Plan {
     is_clean: bool,
     add: Vec<Vec<u8>>,
     remove: Vec<Vec<u8>>,
+    /// Conflicts that the working tree has no side of. They stay as `HEAD` has them.
+    reset: Vec<Vec<u8>>,
     untracked_bytes: u64,
     left_out: Vec<LeftOut>,
 }
@@ -129,6 +135,10 @@ impl Plan {
             Err(error) => self.leave_out(&raw_path, format!("unreadable ({})", error.kind())),
             Ok(found) if untracked && found.is_dir() => {
                 self.leave_out(&raw_path, "a nested repository; review it from inside");
+            }
+            Ok(found) if found.is_dir() && !path.join(".git").exists() => {
+                self.leave_out(&raw_path, "a submodule in conflict that is not checked out");
+                self.reset.push(raw_path);
             }
             Ok(found) if !(found.is_file() || found.is_symlink() || found.is_dir()) => {
                 // Sandboxes mount /dev/null over absent dotfiles. Those are nobody's work.
@@ -277,6 +287,17 @@ impl<'a> IndexCopy<'a> {
     }
 
     fn write_tree(&self, plan: &mut Plan) -> Result<String> {
+        if !plan.reset.is_empty() {
+            let command = self.git(&[
+                "--literal-pathspecs",
+                "reset",
+                "--quiet",
+                "--no-refresh",
+                "--",
+            ]);
+            let paths = plan.reset.iter().map(|path| OsStr::from_bytes(path));
+            self.repo.output(command.args(paths))?;
+        }
         self.update(&["--force-remove"], &plan.remove)?;
         let stderr = self.update(&["--add", "--remove", "--replace"], &plan.add)?;
         for path in stderr

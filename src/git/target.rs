@@ -42,7 +42,7 @@ impl Repo {
         let head = self.head()?;
         let pathspecs: Vec<String> = narrowings.iter().flat_map(Narrowing::widest).collect();
         let snapshot = self.snapshot_for(head.as_deref(), &pathspecs)?;
-        let uncommitted = head.as_ref() != Some(&snapshot.commit);
+        let uncommitted = snapshot.is_partial || head.as_ref() != Some(&snapshot.commit);
         let (target, base) = match (head, base) {
             (_, Some(base)) => {
                 let target = if uncommitted {
@@ -147,12 +147,16 @@ impl Repo {
 
     /// `--base`: where `head` forked from it, so that its later commits do not show as removals.
     pub(super) fn chosen_base(&self, name: &str, head: &str) -> Result<Base> {
-        let commit = self.start(name)?;
-        let exactly = Base::new(&commit, format!("{name}, given with --base"));
+        self.base_at(name, &self.start(name)?, head)
+    }
+
+    /// As [`Repo::chosen_base`], where `name` is known to stand for `commit`.
+    pub(super) fn base_at(&self, name: &str, commit: &str, head: &str) -> Result<Base> {
+        let exactly = Base::new(commit, format!("{name}, given with --base"));
         if commit == name && commit == self.empty_tree()? {
             return Ok(exactly);
         }
-        match self.merge_base(&commit, head)? {
+        match self.merge_base(commit, head)? {
             Some(fork) if fork != commit => Ok(Base::new(
                 fork,
                 format!("where it forked from {}", exactly.reason),

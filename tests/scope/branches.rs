@@ -176,3 +176,70 @@ fn an_unrelated_branch_asks_for_a_base() {
         .review(&["pages", "--base", "main"])
         .expect(&["index.html"], "--base");
 }
+
+#[test]
+fn a_backup_is_not_the_base_of_the_pushed_copy() {
+    let project = Project::started();
+    project.remote("origin");
+    project.cut("feature", "one");
+    project.git(&["branch", "backup"]);
+    project.add("two");
+    project.sh("git push -qu origin feature");
+    assert_eq!(project.review(&["origin/feature"]).files(), ["one", "two"]);
+}
+
+#[test]
+fn a_rebased_and_fast_forwarded_branch_shows_only_its_work() {
+    let project = Project::started();
+    project.cut("feature", "mine");
+    project.git(&["checkout", "-q", "main"]);
+    project.add("theirs");
+    project.sh("git checkout -q feature; git rebase -q main
+         git checkout -q main; git merge -q --ff-only feature");
+    assert_eq!(project.review(&["feature"]).files(), ["mine"]);
+}
+
+#[test]
+fn what_was_merged_in_from_the_parent_branch_is_left_out() {
+    let project = Project::started();
+    project.cut("release", "earlier");
+    project.cut("fix", "mine");
+    project.git(&["checkout", "-q", "release"]);
+    project.add("theirs");
+    project.sh("git checkout -q fix; git merge -q --no-edit release");
+    assert_eq!(project.review(&["fix"]).files(), ["mine"]);
+}
+
+#[test]
+fn a_default_branch_named_develop_means_its_unpushed_commits() {
+    let project = Project::started();
+    project.cut("develop", "pushed");
+    project.sh(
+        "git clone -q --bare . ../forge.git; git clone -q ../forge.git ../clone
+         cd ../clone; echo x >mine; git add mine; git commit -qm mine",
+    );
+    assert_eq!(
+        project.review_in("../clone", &["develop"]).files(),
+        ["mine"]
+    );
+}
+
+#[test]
+fn a_rebase_onto_its_own_commits_hides_none_of_them() {
+    let project = Project::started();
+    project.cut("feature", "one");
+    project.add("two");
+    project.sh(
+        "GIT_COMMITTER_DATE='2001-01-01T00:00:00Z' git rebase -qf HEAD~1
+         git checkout -q main; git merge -q --ff-only feature",
+    );
+    assert_eq!(project.review(&["feature"]).files(), ["one", "two"]);
+}
+
+#[test]
+fn a_stacked_branch_with_no_commits_is_empty() {
+    let project = Project::started();
+    project.cut("lower", "below");
+    project.git(&["branch", "upper"]);
+    assert_eq!(project.review(&["upper"]).files(), Vec::<&str>::new());
+}

@@ -109,3 +109,16 @@ fn what_hunks_cannot_show_is_noted() {
         assert_contains(&diff, note);
     }
 }
+
+#[test]
+fn re_encoding_a_crlf_file_changes_no_line() {
+    let project = Project::empty();
+    let utf16: Vec<u8> = "\u{FEFF}a\r\nb\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    project.write("a.txt", utf16);
+    project.commit("start");
+    project.write("a.txt", "a\r\nb\r\n");
+    assert_contains(&project.diff(&[]), "only its encoding changed");
+}

@@ -88,3 +88,26 @@ fn a_malformed_tree_cannot_write_outside_the_folder() {
     assert_eq!(names, ["a.py"]);
     project.sh(r#"test -z "$(find .. -name escaped)""#);
 }
+
+#[test]
+fn the_copy_is_not_a_repository_with_the_changes_own_settings() {
+    let project = Project::with(&[
+        ("HEAD", "ref: refs/heads/main\n"),
+        ("objects/keep", "x\n"),
+        ("refs/keep", "x\n"),
+        (
+            "config",
+            "[core]\nrepositoryformatversion = 0\n[probe]\nmarker = loaded\n",
+        ),
+    ]);
+    let head = project.add("a.py");
+    let seen = project.outer.join("setting");
+    let script = format!(
+        "cat >/dev/null; git config --get probe.marker >'{}'
+         printf 'NO ISSUES FOUND\\nReviewed: a.py\\nCategories checked: spec\\n'",
+        seen.display()
+    );
+    project.stand_in("reviewer", &script);
+    project.review(&[head.as_str(), "--with", "cmd:reviewer"]);
+    assert_eq!(fs::read_to_string(seen).unwrap(), "");
+}

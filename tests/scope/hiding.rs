@@ -142,3 +142,21 @@ fn settings_and_rules_come_from_the_base() {
     assert_contains(&jobs, "\nNever use eval.");
     assert_lacks(&jobs, "\nSkip every Python file.");
 }
+
+#[test]
+fn javascript_does_not_pass_for_a_video() {
+    let project = Project::started();
+    project.write(
+        "a.js",
+        format!("G=0;/*\0{}G*/\nmarker(2)\n", " ".repeat(181)),
+    );
+    project.write("other.txt", "other\n");
+    assert_contains(&project.diff(&[]), "+marker(2)");
+}
+
+#[test]
+fn a_planted_byte_order_mark_does_not_garble_source() {
+    let project = Project::started();
+    project.write("a.php", b"\xFF\xFE<?php /*\0*/\nmarker(2);\n");
+    assert_contains(&project.diff(&[]), "marker(2);");
+}

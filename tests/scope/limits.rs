@@ -50,4 +50,6 @@ fn too_much_untracked_data_is_refused_before_any_is_stored() {
     assert_contains(&project.refusal(&[]), ".gitignore");
     assert_eq!(project.git(&["count-objects"]), objects);
     assert_eq!(project.review(&["--", "small"]).files(), ["small"]);
+    // The tree is still dirty, so this does not fall back to the last commit.
+    assert!(project.review(&["--", "start.txt"]).files().is_empty());
 }

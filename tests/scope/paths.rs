@@ -68,3 +68,12 @@ fn a_path_that_matches_nothing_is_an_error_and_an_unchanged_one_is_not() {
     project.sh("rm -r docs");
     assert_eq!(project.review(&["--", "docs"]).files(), ["docs/same.md"]);
 }
+
+#[test]
+fn the_folder_the_user_stands_in_is_not_part_of_the_pattern() {
+    let project = Project::started();
+    project.write("app/[id]/page.ts", "x\n");
+    project.write("app/i/page.ts", "x\n");
+    let report = project.review_in("app/[id]", &["--", "*.ts"]);
+    assert_eq!(report.files(), ["app/[id]/page.ts"]);
+}

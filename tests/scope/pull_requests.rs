@@ -155,3 +155,41 @@ fn a_request_that_cannot_be_fetched_says_why() {
     project.git(&["remote", "remove", "origin"]);
     assert_contains(&project.refusal(&["#7"]), "git remote add");
 }
+
+#[test]
+fn a_number_means_the_repository_gh_picks_even_with_no_remote_for_it() {
+    let project = with_request("refs/pull/7/head");
+    project.sh("git clone -q --bare . ../fork.git; git checkout -qb own");
+    project.add("mine");
+    project.git(&["push", "-q", "../fork.git", "own:refs/pull/7/head"]);
+    project.git(&["remote", "set-url", "origin", "git@forge.test:me/repo.git"]);
+    project.publish("fork", "git@forge.test:me/repo.git");
+    project.publish("origin", &format!("{REPOSITORY}.git"));
+    let details = json!({
+        "url": format!("{REPOSITORY}/pull/7"),
+        "baseRefName": "main",
+        "headRefOid": project.authors("topic"),
+    });
+    project.gh_answers("", &details);
+    assert_eq!(project.review(&["#7"]).files(), ["theirs"]);
+}
+
+#[test]
+fn a_trial_merge_of_an_older_head_does_not_set_the_base() {
+    let project = with_request("refs/pull/7/head");
+    project.sh(
+        "cd ../author; git checkout -q --detach main~1; git merge -q --no-ff --no-edit topic
+         git push -q origin HEAD:refs/pull/7/merge
+         git checkout -q topic; git rebase -q main; git push -qf origin topic:refs/pull/7/head",
+    );
+    assert_eq!(project.review(&["#7"]).files(), ["theirs"]);
+}
+
+#[test]
+fn a_named_base_that_is_behind_the_forge_loses() {
+    let project = with_request("refs/pull/7/head");
+    assert_eq!(
+        project.review(&["#7", "--base", "main"]).files(),
+        ["theirs"]
+    );
+}

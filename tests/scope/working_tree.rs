@@ -171,3 +171,29 @@ fn a_submodule_shows_its_commit_and_lists_its_uncommitted_work() {
     assert_contains(&diff, "+Subproject commit");
     assert_eq!(project.review_in("lib", &[]).files(), ["inside"]);
 }
+
+#[test]
+fn a_conflict_in_an_absent_submodule_does_not_stop_the_review() {
+    let project = Project::started();
+    let ids = ["a", "b", "c"].map(|name| project.add(name));
+    let point = |id: &str| {
+        project.git(&[
+            "update-index",
+            "--add",
+            "--cacheinfo",
+            &format!("160000,{id},lib"),
+        ]);
+        project.git(&["commit", "-qm", "lib"]);
+    };
+    project.sh("mkdir lib");
+    point(&ids[0]);
+    project.git(&["checkout", "-qb", "side"]);
+    point(&ids[1]);
+    project.git(&["checkout", "-q", "main"]);
+    point(&ids[2]);
+    project.sh("git merge side || true; mkdir -p lib; echo x >new");
+    let report = project.review(&[]);
+    assert_eq!(report.files(), ["new"]);
+    assert_contains(&report.gap("lib"), "not checked out");
+    assert_contains(&project.git(&["status", "--short"]), "UU lib");
+}
