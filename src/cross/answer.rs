@@ -1,6 +1,7 @@
 //! Checks one answer against the material: its citations when there is a diff, else its form.
 
 use super::{Degraded, Reviewer};
+use crate::contract::answer::{self, Claim};
 use crate::contract::{self, Asked, DiffOnly, Standing};
 use crate::model::change::Change;
 use crate::model::claim::Dropped;
@@ -20,18 +21,21 @@ pub struct Answer {
 impl Answer {
     /// Whether checking left every claim where the model put it, and voided nothing.
     pub fn stands_as_written(&self) -> bool {
-        let cited = |finding: &Finding| {
-            let place = format!("{}:{}", finding.at.path, finding.at.line);
-            let mut after = self.text.split(&place).skip(1);
-            let is_lone_test = finding
-                .test
-                .as_ref()
-                .is_some_and(|t| t.path == finding.at.path)
-                && !finding.at.in_diff;
-            is_lone_test || after.any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+        let claims = |text: &str| answer::Answer::parse(text).claims;
+        let stayed = |(claim, finding): (&Claim, &Finding)| {
+            let checked = claims(&contract::write_findings(std::slice::from_ref(finding)));
+            match (claim, checked.first()) {
+                (Claim::Cited(said), Some(Claim::Cited(found))) => {
+                    said.path == found.path && said.line == found.line
+                }
+                _ => matches!(claim, Claim::Test(_)),
+            }
         };
         let void_all_clear = !self.findings.is_empty() && self.text.contains(ALL_CLEAR);
-        !void_all_clear && self.dropped.is_empty() && self.findings.iter().all(cited)
+        // With nothing dropped, each claim became one finding.
+        !void_all_clear
+            && self.dropped.is_empty()
+            && claims(&self.text).iter().zip(&self.findings).all(stayed)
     }
 }
 

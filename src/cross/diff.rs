@@ -1,13 +1,13 @@
 //! Finds the diff in free text. Callers paste it among a task and rules, and models retype it, so
 //! a hunk's line counts are a hint and nothing here is an error.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::header::Header;
-use crate::model::change::{Change, FileDiff, Hunk};
+use crate::model::change::{Change, FileDiff, Hunk, Status};
 
 /// Free text, taken apart.
 #[derive(Debug, Default)]
@@ -25,66 +25,117 @@ pub fn holds_diff(text: &str) -> bool {
 
 pub fn take_apart(text: &str) -> Pieces {
     let lines: Vec<&str> = text.lines().collect();
+    let crlf = Vec::from_iter(
+        text.split_inclusive('\n')
+            .map(|line| line.ends_with("\r\n")),
+    );
     let mut rest = lines.as_slice();
-    let (mut pieces, mut seen) = (Pieces::default(), HashMap::new());
+    let (mut pieces, mut files) = (Pieces::default(), Vec::new());
     while let Some((line, others)) = rest.split_first() {
-        if let Some((file, others)) = read_file(rest) {
-            add(&mut pieces.change, &mut seen, file);
+        if let Some((file, others)) = read_file(rest, &crlf[lines.len() - rest.len()..]) {
+            files.push(file);
             rest = others;
             continue;
         }
-        let prose = match pieces.change.files.is_empty() {
+        let prose = match files.is_empty() {
             true => &mut pieces.before,
             false => &mut pieces.after,
         };
         prose.extend([line, "\n"]);
         rest = others;
     }
+    pieces.change = gather(files);
     pieces
 }
 
-/// A series of commits may change one file twice. `seen` has each path's index.
-fn add(change: &mut Change, seen: &mut HashMap<String, usize>, file: FileDiff) {
-    let index = *seen.entry(file.path.clone()).or_insert(change.files.len());
-    match change.files.get_mut(index) {
-        Some(earlier) => earlier.hunks.extend(file.hunks),
-        None => change.files.push(file),
+/// A series of commits may change one file twice. It is listed once, with its hunks in order.
+fn gather(diffs: Vec<FileDiff>) -> Change {
+    let mut files: Vec<FileDiff> = Vec::new();
+    let (mut seen, mut repeated) = (HashMap::new(), HashSet::new());
+    for file in diffs {
+        let index = *seen.entry(file.path.clone()).or_insert(files.len());
+        let Some(earlier) = files.get_mut(index) else {
+            files.push(file);
+            continue;
+        };
+        earlier.hunks.extend(file.hunks);
+        earlier.skipped.take_if(|_| !earlier.hunks.is_empty());
+        repeated.insert(index);
     }
+    for index in repeated {
+        let end = |hunk: &Hunk| hunk.lines().last().map(|line| line.new);
+        files[index].hunks.sort_by_cached_key(end);
+    }
+    Change { files }
 }
 
 type Lines<'a> = &'a [&'a str];
 
-fn read_file(lines: Lines) -> Option<(FileDiff, Lines)> {
+/// `crlf` says of each line whether it ended in CRLF.
+fn read_file<'a>(lines: Lines<'a>, crlf: &[bool]) -> Option<(FileDiff, Lines<'a>)> {
     let (header, mut rest) = Header::read(lines)?;
-    let mut hunks = Vec::new();
-    while let Some((hunk, others)) = read_hunk(rest, header.from_git, hunks.is_empty()) {
-        hunks.push(hunk);
+    let (mut hunks, mut note) = (Vec::new(), None);
+    while let Some((range, body, others)) = find_hunk(rest, header.from_git, hunks.is_empty()) {
+        let start = lines.len() - others.len() - body.len();
+        let mut text = String::new();
+        for (line, &has_return) in body.iter().zip(&crlf[start..]) {
+            // Where the header has one too, it came with the paste and is not the code's.
+            let end = if has_return && !crlf[0] { "\r\n" } else { "\n" };
+            text.extend(
+                range
+                    .marked(line)
+                    .map(|(mark, code)| format!("{mark}{code}{end}")),
+            );
+        }
+        if text.is_empty() {
+            break;
+        }
+        note = note.or(final_newline(body));
+        hunks.push(Hunk {
+            old_start: range.old_start,
+            new_start: range.new_start,
+            heading: range.heading,
+            body: text,
+        });
         rest = others;
     }
-    Some((header.into_file(hunks)?, rest))
+    let mut file = header.into_file(hunks)?;
+    if let Some(note) = note.filter(|_| file.status == Status::Modified) {
+        file.note = Some(
+            file.note
+                .map_or(note.to_owned(), |other| format!("{other}; {note}")),
+        );
+    }
+    Some((file, rest))
 }
 
-fn read_hunk(lines: Lines, from_git: bool, first: bool) -> Option<(Hunk, Lines)> {
+/// The hunk that `lines` starts with: its range, its body, and the lines after it.
+fn find_hunk(lines: Lines, from_git: bool, first: bool) -> Option<(Range, Lines, Lines)> {
     let blanks = lines.iter().take_while(|line| line.is_empty()).count();
+    let may_lack_range = || first && blanks == 0 && !(from_git && starts_prose(lines));
     let (range, body) = match lines[blanks..].split_first()? {
         (line, body) if line.starts_with("@@") => (Range::parse(line), body),
-        (line, _) if first && blanks == 0 && line.starts_with(['+', '-']) => {
+        (line, _) if line.starts_with(['+', '-']) && may_lack_range() => {
             (Range::parse("@@"), lines)
         }
         _ => return None,
     };
     let counted = range.counted_length(body, from_git);
     let (body, rest) = body.split_at(counted.unwrap_or_else(|| shaped_length(body)));
-    let marked = body.iter().filter_map(|line| range.marked(line));
-    let hunk = Hunk {
-        old_start: range.old_start,
-        new_start: range.new_start,
-        body: marked
-            .map(|(mark, text)| format!("{mark}{text}\n"))
-            .collect(),
-        heading: range.heading,
+    Some((range, body, rest))
+}
+
+/// What a hunk's `\ No newline at end of file` lines say has changed.
+fn final_newline(body: Lines) -> Option<&'static str> {
+    let lacks = |mark| {
+        let mut pairs = body.array_windows();
+        pairs.any(|[line, next]| line.starts_with(mark) && next.starts_with("\\ "))
     };
-    (!hunk.body.is_empty()).then_some((hunk, rest))
+    match (lacks('-'), lacks('+')) {
+        (false, true) => Some("no longer ends with a newline"),
+        (true, false) => Some("now ends with a newline"),
+        _ => None,
+    }
 }
 
 /// A hunk's `@@` line.
@@ -139,7 +190,8 @@ impl Range {
             }
             length += 1;
         }
-        (!continues_hunk(&body[length..])).then_some(length)
+        let rest = &body[length..];
+        (!continues_hunk(rest) || starts_prose(rest)).then_some(length)
     }
 
     /// A line's marker and text. `None` for `\ No newline at end of file`.
@@ -163,6 +215,15 @@ fn shaped_length(body: Lines) -> usize {
     length
 }
 
+/// Whether lines that could be removed code are likelier a list, or a heading between dashes.
+fn starts_prose(lines: Lines) -> bool {
+    let first = lines.first().copied().unwrap_or_default();
+    let is_item = first.starts_with("- ") && !first.starts_with("-  ");
+    let is_heading = first.starts_with("---") && first.trim_end().ends_with("--");
+    let adds = |line: &&str| line.starts_with('+');
+    (is_item || is_heading) && !lines[..shaped_length(lines)].iter().any(adds)
+}
+
 fn continues_hunk(lines: Lines) -> bool {
     match lines {
         // A mail's signature, and a Markdown rule.
@@ -174,7 +235,6 @@ fn continues_hunk(lines: Lines) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::change::Status;
 
     const HUNK: &str = "@@ -3,2 +3,2 @@ def f\n keep\n-old\n+new\n";
 
@@ -266,30 +326,16 @@ mod tests {
     }
 
     #[test]
-    fn any_mix_of_lines_is_read_without_a_panic() {
-        let lines = [
-            "diff --git a/é b/é",
-            "diff --git é",
-            "--- é",
-            "+++ \"\\",
-            "@@ -0,0 +4294967295,0 @@",
-            "@@@",
-            "@@ -1 +1 @@",
-            "+é",
-            "-",
-            " é",
-            "é",
-            "",
-            "\\ x",
-            "GIT binary patch",
-        ];
-        let mut random = fastrand::Rng::with_seed(4);
-        for _ in 0..2000 {
-            let text: Vec<_> = (0..12).flat_map(|_| random.choice(lines)).collect();
-            let change = take_apart(&text.join("\n")).change;
-            let hunks = change.files.iter().flat_map(|file| &file.hunks);
-            let mut lines = hunks.flat_map(|hunk| hunk.body.lines());
-            assert!(lines.all(|line| line.starts_with([' ', '+', '-'])));
-        }
+    fn a_lost_final_newline_is_noted() {
+        let text = "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+a\n\\ No newline at end of file\n";
+        let note = take_apart(text).change.files.remove(0).note;
+        assert_eq!(note.as_deref(), Some("no longer ends with a newline"));
+    }
+
+    #[test]
+    fn a_file_that_is_binary_in_one_commit_keeps_the_hunks_of_another() {
+        let header = "diff --git a/x b/x\n";
+        let text = format!("{header}Binary files differ\n{header}{HUNK}");
+        assert_eq!(take_apart(&text).change.files[0].skipped, None);
     }
 }

@@ -75,8 +75,8 @@ impl Header {
             renamed_from: self.renamed_from,
             status: self.status.unwrap_or(Status::Modified),
             note: self.note,
+            skipped: (self.binary && hunks.is_empty()).then(|| "binary".to_owned()),
             hunks,
-            skipped: self.binary.then(|| "binary".to_owned()),
         })
     }
 

@@ -4,6 +4,8 @@
 mod answer;
 mod degraded;
 mod diff;
+#[cfg(test)]
+mod fuzz;
 mod header;
 mod opinion;
 mod parts;

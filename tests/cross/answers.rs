@@ -126,3 +126,20 @@ fn an_answer_cannot_drive_the_terminal() {
     let answer = true_defect().replace("one more", "\x1b[2Jmore");
     assert_lacks(&answered(&answer, DIFF).expect_code(0).stdout, "\x1b");
 }
+
+#[test]
+fn a_line_is_found_when_two_commits_change_one_file() {
+    let lower = DIFF.replace("-12,3 +12,3", "-112,3 +112,3");
+    let material = format!("commit 2222222\n\n{lower}\ncommit 1111111\n\n{DIFF}");
+    let answer =
+        "DEFECT: src/pager.py:114\nSpec says: two\nActual: three\nMinimal reproducer: page(x)\n";
+    let ran = answered(answer, &material).expect_code(0);
+    assert_contains(&ran.stdout, "DEFECT: src/pager.py:114\n");
+}
+
+#[test]
+fn a_wrong_line_is_corrected_beside_a_right_one() {
+    let other = defect("src/pager.py:140", QUOTE).replace("it holds one more", "pages overlap");
+    let ran = answered(&format!("{}\n{other}", true_defect()), DIFF).expect_code(0);
+    assert_lacks(&ran.stdout, "src/pager.py:140");
+}

@@ -92,3 +92,30 @@ fn the_confirm_setting_stops_masked_material_until_it_is_confirmed() {
     project.cross(&["--confirm"], &leaky_diff()).expect_code(0);
     assert_lacks(&project.prompts().concat(), &fake_token());
 }
+
+#[test]
+fn a_coloured_merge_diff_is_scrubbed_like_a_plain_one() {
+    let plain = "diff --cc .env\n--- a/.env\n+++ b/.env\n@@@ -1,0 -1,0 +1,1 @@@\n\
+                 ++DB_HOST=billing-db.corp.internal\n";
+    let coloured: String = plain
+        .lines()
+        .map(|line| format!("\x1b[1m{line}\x1b[m\n"))
+        .collect();
+    let shown = Project::empty()
+        .cross(&["--scrub-only"], &coloured)
+        .expect_code(0);
+    assert_lacks(&shown.stdout, "billing-db.corp.internal");
+}
+
+#[test]
+fn a_latin1_byte_does_not_erase_line_endings() {
+    let project = Project::empty();
+    let script = r#"printf 'diff --git a/x.sh b/x.sh\n--- a/x.sh\n+++ b/x.sh\n@@ -1,2 +1,2 @@\n # caf\351\n-run\n+run\r\n' | "$0" --scrub-only"#;
+    let mut command = project.command("sh");
+    command
+        .arg("-c")
+        .arg(script)
+        .arg(crate::common::CROSS_REVIEW);
+    let ran = crate::common::run(&mut command, "").expect_code(0);
+    assert_contains(&ran.stdout, "+run\r\n");
+}

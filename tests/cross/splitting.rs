@@ -135,3 +135,36 @@ fn the_ceiling_is_exact_and_can_be_moved_or_lifted() {
     let reason = project.cross_with_ceiling("0", &prose(140_000)).degraded(1);
     assert_contains(&reason, "argument limit");
 }
+
+#[test]
+fn a_split_diff_keeps_the_codes_own_carriage_returns() {
+    let project = Project::empty();
+    project.agy(CLEARS_ITS_PART);
+    let crlf = material(2, 1000).replace("default=None)\n", "default=None)\r\n");
+    project.cross(&[], &crlf).expect_code(0);
+    let sent = project.prompts().concat();
+    assert_eq!(sent.matches("default=None)\r\n").count(), 2000);
+}
+
+#[test]
+fn rules_right_after_the_diff_reach_every_part() {
+    let project = Project::empty();
+    project.agy(CLEARS_ITS_PART);
+    let text = material(3, 1000).replace(RULES, "--- RULES ---\n- No globals.\n");
+    project.cross(&[], &text).expect_code(0);
+    let prompts = project.prompts();
+    let with_rules = prompts.iter().filter(|p| p.contains("No globals.")).count();
+    assert_eq!(with_rules, prompts.len());
+}
+
+#[test]
+fn no_parts_is_no_all_clear() {
+    let project = Project::empty();
+    project.agy("exit 1");
+    let data = format!("z{}\n", "a{b}c".repeat(13)).repeat(1000);
+    let text = format!(
+        "diff --git a/p.png b/p.png\nindex 1111111..2222222 100644\nGIT binary patch\n\
+         literal 52000\n{data}\n- No globals.\n"
+    );
+    assert_contains(&project.cross(&[], &text).degraded(1), "no diff to split");
+}

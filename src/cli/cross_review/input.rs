@@ -18,25 +18,26 @@ pub fn read() -> Result<String, Degraded> {
     }
     let bytes = fs::read_bounded(stdin, MAX_MATERIAL_BYTES)
         .map_err(|error| Degraded::NoReview(format!("could not read the material: {error}")))?;
-    let material = without_colour(decode(bytes));
+    let material = without_colour(decode(&bytes));
     match material.trim().is_empty() {
         true => Err(empty()),
         false => Ok(material),
     }
 }
 
-/// Line endings stay as they are, since changing one may be the defect.
-fn decode(bytes: Vec<u8>) -> String {
-    match String::from_utf8(bytes) {
-        Ok(text) if text.starts_with('\u{FEFF}') => text.replacen('\u{FEFF}', "", 1),
-        Ok(text) => text,
-        Err(other) => text::decode(other.as_bytes()),
+/// Line endings stay as they are, since changing one may be the defect. UTF-16 is the exception:
+/// it comes from a shell that has already rewritten them.
+fn decode(bytes: &[u8]) -> String {
+    match bytes {
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => text::decode(bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
     }
 }
 
 /// With `color.ui=always`, git's escapes would hide both the diff and its secrets.
 fn without_colour(material: String) -> String {
-    if !(material.contains('\x1b') && material.contains("m@@ -")) {
+    let hunk = Regex::new(r"\x1b\[[0-9;]*m@@+ -").expect("the pattern is valid");
+    if !hunk.is_match(&material) {
         return material;
     }
     let colour = Regex::new(r"\x1b\[[0-9;]*m").expect("the pattern is valid");
