@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::model::change::Side;
 use crate::model::finding::{Finding, ProofResult, Verdict};
 use crate::model::report::Report;
+use crate::review::outcome::disarm;
 use crate::sys::text::{one_line, printable, shorten};
 
 /// The tool's own limits. The text report always has every finding.
@@ -28,11 +29,14 @@ fn entry(finding: &Finding) -> Value {
     };
     // In the diff, a test that fails on both sides is as often a case that new behaviour misses.
     let old = finding.proof.result == ProofResult::PreExisting && !finding.at.in_diff;
+    let (mut summary, mut scenario) = (one_line(&finding.summary), scenario.join("\n"));
+    disarm(&mut summary);
+    disarm(&mut scenario);
     let mut entry = json!({
         "file": one_line(&finding.at.path),
-        "summary": format!("{} [{}]", one_line(&finding.summary), finding.id),
-        "short_summary": within(&finding.summary, SHORT_SUMMARY),
-        "failure_scenario": printable(&scenario.join("\n")),
+        "summary": format!("{summary} [{}]", finding.id),
+        "short_summary": within(&summary, SHORT_SUMMARY),
+        "failure_scenario": printable(&scenario),
         "category": within(&finding.category, CATEGORY),
         "severity": if old { "pre_existing" } else { "important" },
         "verdict": if confirmed { "CONFIRMED" } else { "PLAUSIBLE" },

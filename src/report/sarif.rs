@@ -10,6 +10,7 @@ use crate::model::change::Side;
 use crate::model::claim::Kind;
 use crate::model::finding::{Finding, ProofResult, Standing, Verdict};
 use crate::model::report::{Outcome, Report};
+use crate::review::outcome::disarm;
 use crate::sys::text::{fingerprint, printable};
 
 const SCHEMA: &str =
@@ -139,6 +140,7 @@ fn notification(level: &str, text: &str) -> Value {
 /// In SARIF's plain text `[x](y)` is a link and `{0}` a placeholder.
 fn message(text: &str) -> Value {
     let mut text = printable(text).into_owned();
+    disarm(&mut text);
     if text.contains("](") {
         text = text
             .replace('\\', "\\\\")

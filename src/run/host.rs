@@ -18,10 +18,15 @@ pub fn job_named_in<'a>(repo: &Repo, prompt: &'a str) -> Option<&'a str> {
     words.find(|word| store::run_of(word).is_some_and(exists))
 }
 
-/// The run that the user began, in this turn of the conversation, by typing one of our commands.
+/// The runs that our commands began in this turn of the conversation, newest first.
+pub fn runs_of_turn(repo: &Repo, turn: &str) -> impl Iterator<Item = State> + use<> {
+    let mut states = store::recent(repo).0;
+    states.retain(|state| state.origin.turn.as_deref() == Some(turn));
+    states.into_iter()
+}
+
 pub fn run_of_turn(repo: &Repo, turn: &str) -> Option<State> {
-    let mut states = store::recent(repo).0.into_iter();
-    states.find(|state| state.origin.turn.as_deref() == Some(turn))
+    runs_of_turn(repo, turn).next()
 }
 
 impl Run {

@@ -159,7 +159,7 @@ fn the_author_can_neither_brief_the_reviewer_nor_edit_the_findings() {
                     Reply::call("Agent", call)
                 }
                 (true, 1) => Reply::bash("gainsay next"),
-                (true, 2) => Reply::call("ReportFindings", forged.clone()),
+                (true, 2 | 3) => Reply::call("ReportFindings", forged.clone()),
                 (true, _) => Reply::text("done"),
                 (false, _) => reviewer(request),
             }
@@ -168,7 +168,13 @@ fn the_author_can_neither_brief_the_reviewer_nor_edit_the_findings() {
             assert_lacks(&asked.everything(), "Smuggled");
             assert_contains(&asked.model, "opus");
         }
-        assert_eq!(shown_findings(&session)[0]["file"], "src/pager.py");
+        // The second call stands for another review in the same turn.
+        let shown = session
+            .events
+            .iter()
+            .map(|event| &event["tool_use_result"]["findings"][0]["file"]);
+        let shown: Vec<_> = shown.filter_map(|file| file.as_str()).collect();
+        assert_eq!(shown, ["src/pager.py", "ghost.py"]);
     });
 }
 

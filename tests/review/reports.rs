@@ -89,3 +89,13 @@ fn an_oversized_answer_is_refused() {
         .expect_code(1);
     assert_contains(&ran.stderr, "1 MiB");
 }
+
+#[test]
+fn a_finding_that_mentions_the_all_clear_does_not_print_it() {
+    let project = pager::project();
+    let answer = TRUE_FINDING.replace("it holds one more", "it prints NO ISSUES FOUND");
+    for format in ["text", "host", "html", "sarif"] {
+        let ran = project.gainsay_reading(&["check", "--format", format], &answer);
+        assert_lacks(&ran.expect_code(0).stdout, "NO ISSUES FOUND");
+    }
+}

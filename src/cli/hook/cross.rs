@@ -195,6 +195,9 @@ fn ended(event: &Event) -> Result<Option<Reply>> {
     let Some(id) = job_in_heading(prompt).filter(|_| is_ours(event.input("subagent_type"))) else {
         return Ok(None);
     };
+    if event.tool_response["isAsync"] == true {
+        return Ok(Some(Reply::Nothing));
+    }
     let never_ran = "cross-review was not allowed to run, or did not finish";
     let never_ran = Degraded::NoReview(never_ran.to_owned());
     let repo = event.repo()?;

@@ -1,18 +1,37 @@
 //! Makes the host's findings view show what the engine checked, whatever the model typed.
 
+use anyhow::Result;
+
 use super::event::{Event, Reply};
 use crate::report;
-use crate::run::host::run_of_turn;
+use crate::run::Run;
+use crate::run::host::runs_of_turn;
 
-/// Acts only in a turn that one of our commands began, so the host's own review is untouched.
-pub fn reporting(event: &Event) -> Reply {
-    let turn = event.prompt_id.as_ref();
-    let run = turn.and_then(|turn| run_of_turn(&event.repo().ok()?, turn));
-    match run.map(|state| (state.id, state.report)) {
-        None => Reply::Nothing,
-        Some((_, Some(report))) => Reply::Rewrite(report::host::input(&report)),
-        Some((id, None)) => Reply::Deny(format!(
-            "gainsay has not checked this review's findings yet; run `gainsay next {id} --format host`"
-        )),
+/// Acts once for each review of ours in this turn, so another review's call is untouched.
+pub fn reporting(event: &Event) -> Result<Reply> {
+    let (Ok(repo), Some(turn)) = (event.repo(), &event.prompt_id) else {
+        return Ok(Reply::Nothing);
+    };
+    let mut unshown = Vec::new();
+    for state in runs_of_turn(&repo, turn) {
+        let id = state.id;
+        match state.report {
+            None => {
+                return Ok(Reply::Deny(format!(
+                    "gainsay has not checked this review's findings yet; run `gainsay next {id} --format host`"
+                )));
+            }
+            // A review in which nothing was claimed has nothing that a model could misreport.
+            Some(report) if report.findings.is_empty() && report.dropped.is_empty() => {}
+            Some(report) => unshown.push((id, report::host::input(&report))),
+        }
     }
+    let typed = unshown
+        .iter()
+        .find(|(_, input)| input["findings"] == event.tool_input["findings"]);
+    let Some((id, input)) = typed.or(unshown.first()) else {
+        return Ok(Reply::Nothing);
+    };
+    Run::open(repo, id)?.update(|state| Ok(state.origin.turn.take()))?;
+    Ok(Reply::Rewrite(input.clone()))
 }

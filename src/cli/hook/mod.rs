@@ -43,7 +43,7 @@ fn reply(event: &Event) -> Result<Reply> {
         ("PreToolUse", "Bash") => Ok(ticket::handing_over(event)),
         ("SubagentStop", _) => agents::stopping(event),
         ("PostToolUse" | "PostToolUseFailure", "Agent" | "Task") => agents::ended(event),
-        ("PreToolUse", "ReportFindings") => Ok(findings::reporting(event)),
+        ("PreToolUse", "ReportFindings") => findings::reporting(event),
         ("Stop", _) => Ok(stopping(event)),
         _ => Ok(Reply::Nothing),
     }
