@@ -92,3 +92,15 @@ pub fn current_task(text: &str) -> Option<String> {
     let task = Plan::parse(&text).tasks.into_iter().find(|t| !t.done)?;
     Some(text.get(task.span)?.trim_end().to_owned())
 }
+
+/// The text of the tasks that were open in `before` and are ticked in `after`, if there are any.
+pub fn finished_tasks(before: &str, after: &str) -> Option<String> {
+    let before = markdown::normalize(before);
+    let (old, new) = (Plan::parse(&before), Plan::parse(after));
+    let ticks = compare(&old, &new).ticks;
+    let texts = ticks
+        .iter()
+        .filter_map(|tick| before.get(tick.before?.span.clone()));
+    let texts: Vec<&str> = texts.map(str::trim_end).collect();
+    (!texts.is_empty()).then(|| texts.join("\n\n"))
+}

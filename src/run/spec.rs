@@ -11,7 +11,6 @@ use crate::plan;
 use crate::sys::{fs, text};
 
 const MAX_BYTES: usize = 256 << 10;
-const MAX_PLAN_BYTES: usize = 16 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
@@ -62,32 +61,29 @@ impl Spec {
         if !scope.uncommitted && repo.text(repo.git(["rev-parse", "HEAD"]))? != scope.head {
             return Ok(None);
         }
-        let Ok(now) = fs::read_text(&repo.root.join(&path), MAX_PLAN_BYTES) else {
+        let Ok(now) = fs::read_text(&repo.root.join(&path), plan::MAX_BYTES) else {
             return Ok(None);
         };
         let path = path.to_string_lossy();
-        // If the change ticks its own task, the plan as it stood on base still has it open.
         let before = repo.text_at(&scope.base, &path)?;
-        let ticked = before.and_then(|plan| plan::current_task(&plan));
-        let task = ticked.filter(|task| still_holds(&now, task));
-        Ok(task.or_else(|| plan::current_task(&now)).map(|task| Self {
-            source: format!("the open task in {path}"),
-            text: text::shorten(&task, MAX_BYTES).into_owned(),
-        }))
+        let ticked = before.and_then(|before| plan::finished_tasks(&before, &now));
+        Ok(ticked
+            .or_else(|| plan::current_task(&now))
+            .map(|task| Self {
+                source: format!("the plan {path}"),
+                text: text::shorten(&task, MAX_BYTES).into_owned(),
+            }))
     }
-}
-
-fn still_holds(plan: &str, task: &str) -> bool {
-    let first = task.lines().next().unwrap_or_default();
-    let title = first.rsplit_once("[ ]").map_or(first, |(_, title)| title);
-    plan.contains(title.trim())
 }
 
 /// The plan that `.harness/active-plan` names, else `PLAN.md`, else the only named plan.
 fn active_plan(root: &Path) -> Option<PathBuf> {
     let harness = Path::new(".harness");
-    let entries = std::fs::read_dir(root.join(harness)).ok()?.flatten();
     // A link could lead out of the repository, and the task's text goes to a model.
+    if root.join(harness).is_symlink() {
+        return None;
+    }
+    let entries = std::fs::read_dir(root.join(harness)).ok()?.flatten();
     let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
     let names: Vec<String> = files
         .filter_map(|f| f.file_name().into_string().ok())

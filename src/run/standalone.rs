@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::spec::Spec;
 use super::steps::audits::evidence::Undone;
 use super::steps::opinion;
-use super::workspace::settings_at;
+use super::workspace::{settings_at, skip_matching};
 use crate::contract;
 use crate::git::{Repo, Target};
 use crate::prove::Workbench;
@@ -78,6 +78,8 @@ fn tests_exist(pairs: &[Ground]) -> Result<Result<(), String>> {
 fn current_change(repo: &Repo, role: &str) -> Result<String> {
     let scope = repo.resolve(&Target::default())?;
     let mut change = repo.change(&scope)?;
+    let settings = settings_at(repo, &scope.base)?;
+    skip_matching(&mut change, &settings.review.skip)?;
     change.files.retain(|file| file.skipped.is_none());
     let mut shown = material::change(&change, &change);
     anyhow::ensure!(
@@ -85,7 +87,7 @@ fn current_change(repo: &Repo, role: &str) -> Result<String> {
         "no change to add"
     );
     if Auditor::of(role) == Some(Auditor::Tests) {
-        let bench = Workbench::open(repo, &settings_at(repo, &scope.base)?.prove, TEST_BUDGET);
+        let bench = Workbench::open(repo, &settings.prove, TEST_BUDGET);
         let files = Vec::from_iter(change.files.iter().map(|file| file.path.clone()));
         shown += &Undone::of(repo, &scope, &change, bench).section(&files);
         shown += "The user sees only your answer, so report each unnoticed hunk yourself.\n\n";

@@ -32,6 +32,8 @@ pub struct Driver<'a> {
     pub run: &'a Run,
     pub backend: &'a Backend,
     pub timeout: Duration,
+    /// Whether a prompt that needed masking may go, under `scrub.confirm`.
+    pub confirmed: bool,
     pub on_event: &'a (dyn Fn(Event) + Sync),
 }
 
@@ -121,6 +123,13 @@ impl Driver<'_> {
         }
         let settings = &self.run.workspace.settings;
         let prompt = Scrubber::new(&settings.scrub)?.scrub(&self.run.job_text(&job.id)?);
+        if settings.scrub.confirm && !self.confirmed && prompt.as_str().contains("[REDACTED:") {
+            bail!(
+                "job {0} was not sent, since it needed masking and `scrub.confirm` is set; read it \
+                 with `gainsay job {0}`, then run again with --confirm",
+                job.id
+            );
+        }
         let model = match self.backend {
             Backend::Claude | Backend::Cmd(_) => Some(&*job.model),
             _ => settings.review.model.as_deref(),

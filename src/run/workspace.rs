@@ -148,11 +148,12 @@ impl Workspace {
         let mut scrubber = Scrubber::new(&self.settings.scrub)?;
         for at in findings.iter_mut().map(|finding| &mut finding.at) {
             let excerpt = &mut at.excerpt;
-            for lines in [&mut excerpt.before, &mut excerpt.lines, &mut excerpt.after] {
-                let masked = scrubber.mask_secrets(Some(&at.path), &lines.join("\n"));
-                for (line, masked) in lines.iter_mut().zip(masked.split('\n')) {
-                    masked.clone_into(line);
-                }
+            let parts = [&mut excerpt.before, &mut excerpt.lines, &mut excerpt.after];
+            let lines: Vec<&mut String> = parts.into_iter().flatten().collect();
+            let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
+            let masked = scrubber.mask_secrets(Some(&at.path), &text);
+            for (line, masked) in lines.into_iter().zip(masked.split('\n')) {
+                masked.clone_into(line);
             }
         }
         Ok(())
@@ -210,14 +211,15 @@ pub fn settings_at(repo: &Repo, commit: &str) -> Result<Settings> {
     Settings::load(project.as_deref())
 }
 
-fn skip_matching(change: &mut Change, patterns: &[String]) -> Result<()> {
+pub(super) fn skip_matching(change: &mut Change, patterns: &[String]) -> Result<()> {
     let mut globs = GlobSetBuilder::new();
     for pattern in patterns {
         // As in .gitignore: a name without a slash matches at any depth, and a folder as a whole.
         let bare = pattern.trim_end_matches('/');
         let anywhere = if bare.contains('/') { "" } else { "**/" };
         let bare = bare.trim_start_matches("./").trim_start_matches('/');
-        for inside in ["", "/**"] {
+        let itself = (!pattern.ends_with('/')).then_some("");
+        for inside in itself.into_iter().chain(["/**"]) {
             let glob = format!("{anywhere}{bare}{inside}");
             let glob = GlobBuilder::new(&glob).literal_separator(true).build();
             globs.add(glob.with_context(|| format!("correct `{pattern}` in [review] skip"))?);

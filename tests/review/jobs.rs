@@ -222,3 +222,10 @@ fn the_report_is_stored_privately_outside_the_repository_and_the_snapshot_goes()
     );
     assert_eq!(project.git(&["status", "--short"]), "M src/pager.py");
 }
+
+#[test]
+fn an_all_clear_about_an_empty_change_is_not_clean() {
+    let checked = pager::project().gainsay_reading(&["check", "HEAD..HEAD"], ALL_CLEAR);
+    assert_contains(&checked.stdout, "No changes");
+    assert_lacks(&checked.stdout, "NO ISSUES FOUND");
+}

@@ -163,3 +163,26 @@ fn bad_flags_are_usage_errors() {
             .expect_code(2);
     }
 }
+
+#[test]
+fn with_scrub_confirm_a_prompt_that_needed_masking_waits_for_the_user() {
+    let project = pager::project();
+    project.write(
+        "src/pager.py",
+        format!("# by dev@{}.org\n{}", "realmail", pager::BROKEN),
+    );
+    project.user_settings("[scrub]\nconfirm = true\n");
+    let with = model(&project, &say(ALL_CLEAR));
+    assert_contains(
+        &project
+            .gainsay(&["review", "--with", &with])
+            .expect_code(1)
+            .stderr,
+        "--confirm",
+    );
+    assert!(prompts(&project).is_empty());
+    project
+        .gainsay(&["review", "--with", &with, "--confirm"])
+        .expect_code(0);
+    assert_lacks(&prompts(&project)[0], "realmail");
+}

@@ -88,6 +88,7 @@ impl Review {
             run: &run,
             backend,
             timeout: seconds.map_or(terminal::DEFAULT_TIMEOUT, Duration::from_secs),
+            confirmed: self.options.cross.confirm,
             on_event: &|event| spinner.show(event),
         };
         let report = driver.drive()?;

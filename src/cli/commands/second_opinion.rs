@@ -19,9 +19,9 @@ pub struct Flags {
     #[arg(long, conflicts_with = "cross")]
     no_cross: bool,
 
-    /// Send a change that needed masking for a second opinion, when scrub.confirm would refuse
+    /// Send a change that needed masking, when scrub.confirm would refuse
     #[arg(long)]
-    confirm: bool,
+    pub confirm: bool,
 }
 
 impl Flags {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pass::{Pass, Step};
 use super::steps::audits::Audits;
-use super::steps::{dismissals, reruns, second_opinion};
+use super::steps::{dismissals, proofs, reruns, second_opinion};
 use crate::review::outcome::Draft;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -54,6 +54,7 @@ pub(super) fn follow(pass: &mut Pass) -> Step<Draft> {
     // A recipe that pays for each finding applies these earlier too; none can forget them.
     dismissals::apply(pass, "last", &mut draft)?;
     reruns::mark(pass, &mut draft)?;
+    proofs::account_for(pass, &mut draft);
     second_opinion::account_for(pass, &mut draft);
     Ok(draft)
 }

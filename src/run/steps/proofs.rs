@@ -9,11 +9,14 @@ use crate::contract::answer::{Answer as Parsed, Claim};
 use crate::model::claim::{DropReason, Dropped, Kind, TestFile};
 use crate::model::finding::{Finding, Proof, ProofResult};
 use crate::prove::{Proved, Workbench};
-use crate::review::outcome::Draft;
+use crate::review::outcome::{Draft, Gap};
 use crate::review::{material, roles};
 use crate::run::pass::{Answer, Pass, Ruling, Step, Task};
+use crate::run::state::Status;
 use crate::run::workspace::Workspace;
 use crate::scrub::Scrubber;
+
+const MENDING: &str = "mend-test/";
 
 /// Starts the key of every saved [`Round`], so that all of a review's rounds share one budget.
 const ROUNDS: &str = "proofs/";
@@ -71,6 +74,30 @@ pub fn prove(pass: &mut Pass, key: &str, findings: &mut Vec<Finding>) -> Step<Ve
     let dropped =
         |finding: Finding| finding.dropped(DropReason::NotReproduced, "its test passes on head");
     Ok(refuted.map(dropped).collect())
+}
+
+/// A job to mend a test that was never answered is a gap, like any other job.
+pub fn account_for(pass: &Pass, draft: &mut Draft) {
+    for job in pass
+        .state
+        .jobs
+        .iter()
+        .filter(|job| job.key.starts_with(MENDING))
+    {
+        let why = match &job.status {
+            Status::Answered(_) => continue,
+            Status::Open => "never answered",
+            Status::Failed(why) => why,
+        };
+        let reason = format!(
+            "a test that did not build was not mended: {} {why}",
+            job.role
+        );
+        draft.gaps.push(Gap {
+            files: Vec::new(),
+            reason,
+        });
+    }
 }
 
 fn round(pass: &mut Pass, key: &str, tests: &[(usize, TestFile)]) -> Step<Vec<(usize, Proved)>> {
@@ -149,7 +176,7 @@ fn ask_authors(
             });
         }
     }
-    let answers = pass.ask_all(&format!("mend-test/{key}"), &tasks)?;
+    let answers = pass.ask_all(&format!("{MENDING}{key}"), &tasks)?;
     let mended = |(at, answer): (usize, Answer<Option<TestFile>>)| match answer {
         Answer::Given(Some(test)) if Some(&test) != findings[at].test.as_ref() => Some((at, test)),
         _ => None,

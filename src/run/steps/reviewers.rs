@@ -64,13 +64,15 @@ impl Reading<'_> {
 
     pub fn record(&self, answer: Answer<Judgement>, change: &Change, draft: &mut Draft) {
         let (name, files) = (&self.reviewer.name, self.files(change));
-        draft.put_to_reviewers = true;
+        // An all-clear about no files at all has earned nothing.
+        draft.put_to_reviewers |= !files.is_empty();
         match answer {
             Answer::Missing(why) => draft.gaps.push(Gap {
                 files,
                 reason: format!("{name} {why}"),
             }),
             Answer::Given(judgement) => {
+                draft.put_to_reviewers |= !judgement.findings.is_empty();
                 draft.read.extend(files);
                 draft.add(judgement.findings);
                 draft.dropped.extend(judgement.dropped);

@@ -177,6 +177,7 @@ impl Arguments {
             run,
             backend,
             timeout: seconds.map_or(terminal::DEFAULT_TIMEOUT, Duration::from_secs),
+            confirmed: self.cycle().is_some_and(|cycle| cycle.cross.confirm),
             on_event: &|event| spinner.show(event),
         }
         .drive()?;
