@@ -14,6 +14,7 @@ mod anchors;
 mod damage;
 mod deep;
 mod dismissing;
+mod formats;
 mod history;
 mod in_claude_code;
 mod interruptions;

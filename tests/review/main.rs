@@ -7,6 +7,7 @@ mod pager;
 
 mod formats;
 mod jobs;
+mod limits;
 mod material;
 mod processes;
 mod reports;

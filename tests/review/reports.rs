@@ -82,15 +82,6 @@ fn a_closed_pipe_is_no_error() {
 }
 
 #[test]
-fn an_oversized_answer_is_refused() {
-    let project = pager::project();
-    let ran = project
-        .gainsay_reading(&["check"], &"x".repeat(2 << 20))
-        .expect_code(1);
-    assert_contains(&ran.stderr, "1 MiB");
-}
-
-#[test]
 fn a_finding_that_mentions_the_all_clear_does_not_print_it() {
     let project = pager::project();
     let answer = TRUE_FINDING.replace("it holds one more", "it prints NO ISSUES FOUND");
