@@ -1,6 +1,6 @@
 //! Input past a limit is refused without being held in memory.
 
-use crate::common::{CROSS_REVIEW, GAINSAY, assert_contains, run};
+use crate::common::{CROSS_REVIEW, EVIDENCE_TRACKER, GAINSAY, assert_contains, run};
 use crate::pager;
 
 #[test]
@@ -16,6 +16,27 @@ fn endless_input_is_refused_under_a_memory_cap() {
         let script = format!("ulimit -v 600000; exec '{program}' {arguments} </dev/zero");
         let ran = run(project.command("sh").args(["-c", &script]), "");
         assert!(matches!(ran.code, Some(1 | 2)), "{ran:?}");
+        assert_contains(&(ran.stdout + &ran.stderr), limit);
+    }
+}
+
+#[test]
+fn the_gate_refuses_a_huge_plan_or_event_under_a_memory_cap() {
+    let project = pager::project();
+    let plan = project.root.join(".harness/PLAN.md");
+    project.write(".harness/PLAN.md", "- [ ] a\n");
+    let file = std::fs::File::options().append(true).open(&plan).unwrap();
+    file.set_len(1 << 30).unwrap();
+    let event = format!(
+        r#"{{"session_id": "s", "cwd": {:?}, "hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {{"file_path": {plan:?}, "content": "- [x] a"#,
+        project.root
+    );
+    for (rest, limit) in [
+        (r#"printf '"}}'"#, "16 MiB"),
+        ("head -c 700000000 /dev/zero | tr '\\0' a", "64 MiB"),
+    ] {
+        let script = format!("ulimit -v 600000; (cat; {rest}) | '{EVIDENCE_TRACKER}'");
+        let ran = run(project.command("sh").args(["-c", &script]), &event);
         assert_contains(&(ran.stdout + &ran.stderr), limit);
     }
 }
