@@ -99,10 +99,12 @@ impl File {
 /// `locales/de.yml` or `messages_pt_BR.properties`. Without a language, `messages` is any folder.
 fn is_translation(path: &str) -> bool {
     let (stem, _) = path.rsplit_once('.').unwrap_or((path, ""));
-    let parts = || stem.split(['/', '\\', '.', '_', '-']);
-    parts()
-        .zip(parts().skip(1))
-        .any(|(label, next)| listed(TRANSLATIONS, label) && listed(LANGUAGES, next))
+    let mut label = "";
+    stem.split(|c: char| !c.is_ascii_alphanumeric())
+        .any(|part| {
+            let before = std::mem::replace(&mut label, part);
+            part.len() == 2 && listed(TRANSLATIONS, before) && listed(LANGUAGES, part)
+        })
 }
 
 fn format_of(name: &str) -> Format {
