@@ -1,10 +1,11 @@
 //! Finds the toolchains and dependencies that the user already has, without running the project.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::pins;
 use super::scratch::Layout;
 use crate::git::Repo;
 use crate::sys::paths;
@@ -51,7 +52,8 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
 #[derive(Debug)]
 pub struct Installed {
     repo: Repo,
-    tracked: OnceCell<Option<Vec<Vec<u8>>>>,
+    /// For each checkout, its paths as git lists them.
+    tracked: RefCell<HashMap<PathBuf, Option<Vec<u8>>>>,
     answers: RefCell<HashMap<String, Option<String>>>,
 }
 
@@ -59,7 +61,7 @@ impl Installed {
     pub fn new(repo: &Repo) -> Self {
         Self {
             repo: repo.clone(),
-            tracked: OnceCell::new(),
+            tracked: RefCell::default(),
             answers: RefCell::default(),
         }
     }
@@ -82,38 +84,38 @@ impl Installed {
     /// `path` in the user's checkout, if the user put it there. What git tracks may be a
     /// stranger's, and must not decide what the sandbox lets in.
     pub fn untracked(&self, path: &str) -> Option<PathBuf> {
-        let places = self.checkouts().into_iter().map(|root| root.join(path));
-        let found = places.into_iter().find(|place| place.exists())?;
-        let tracked = self.tracked.get_or_init(|| {
-            let listing = self.repo.output(self.repo.git(["ls-files", "-z"])).ok()?;
-            Some(
-                listing
-                    .split(|&byte| byte == 0)
-                    .filter(|p| !p.is_empty())
-                    .map(Vec::from)
-                    .collect(),
-            )
-        });
-        let within = |inner: &[u8], outer: &[u8]| {
-            inner
-                .strip_prefix(outer)
-                .is_some_and(|rest| matches!(rest.first(), None | Some(b'/')))
+        let mut checkouts = self.checkouts().into_iter();
+        let root = checkouts.find(|root| root.join(path).exists())?;
+        let list = || {
+            self.repo
+                .output(self.repo.git(["ls-files", "-z"]).cwd(root))
+                .ok()
         };
-        let overlaps =
-            |other: &Vec<u8>| within(other, path.as_bytes()) || within(path.as_bytes(), other);
-        (!tracked.as_ref()?.iter().any(overlaps)).then_some(found)
+        let mut tracked = self.tracked.borrow_mut();
+        let listing = tracked
+            .entry(root.to_owned())
+            .or_insert_with(list)
+            .as_ref()?;
+        // One holds the other. Letter case does not count, as on some file systems.
+        let overlaps = |other: &[u8]| {
+            let mut parts = other.split(|&byte| byte == b'/').zip(path.split('/'));
+            parts.all(|(a, b)| a.eq_ignore_ascii_case(b.as_bytes()))
+        };
+        (!listing.split(|&byte| byte == 0).any(overlaps)).then(|| root.join(path))
     }
 
-    /// What one of the user's own programs prints. It runs unconfined, so `args` must keep it from
-    /// loading anything of the project's.
+    /// What one of the user's own programs prints. It runs unconfined, and so away from the
+    /// project, whose files could make a version manager start any program.
     pub fn ask(&self, program: &Path, args: &[&str]) -> Option<String> {
         let run = || {
-            // Version managers choose by the folder they are asked in.
-            let command = Cmd::new(program, Duration::from_secs(20)).cwd(&self.repo.root);
-            let command = command
+            let command = Cmd::new(program, Duration::from_secs(20))
+                .cwd(Path::new("/"))
                 .args(args)
                 .env("GOTOOLCHAIN", "local")
-                .env("NODE_OPTIONS", "");
+                .env("NODE_OPTIONS", "")
+                .with(|command| {
+                    command.envs(pins::variables(&self.repo.root));
+                });
             let finished = command.contained().run().ok()?;
             finished
                 .succeeded()

@@ -3,6 +3,7 @@
 mod installed;
 mod outcome;
 mod output;
+mod pins;
 mod placement;
 mod proof;
 mod runner;
@@ -16,6 +17,6 @@ mod workbench;
 
 pub use outcome::{Outcome, Run};
 pub use proof::Proved;
-pub use sandbox::{SandboxStatus, sandbox_status};
+pub use sandbox::sandbox_status;
 pub use suite::{Edit, Selection};
 pub use workbench::Workbench;

@@ -38,7 +38,7 @@ pub fn tidy(text: &str, folders: &[(&Path, &str)]) -> String {
     let lines = text.trim_matches('\n').trim_end().lines();
     let lines: Vec<&str> = lines.filter(|line| !is_runner_frame(line)).collect();
     let show = |lines: &[&str]| {
-        let line = |line: &&str| printable(&shorten(line.trim_end(), LONGEST_LINE)).into_owned();
+        let line = |line: &&str| printable(&cut_between_words(line.trim_end())).into_owned();
         lines.iter().map(line).collect::<Vec<_>>().join("\n")
     };
     match lines.len().checked_sub(FIRST_LINES + LAST_LINES) {
@@ -50,6 +50,16 @@ pub fn tidy(text: &str, folders: &[(&Path, &str)]) -> String {
         ),
         _ => show(&lines),
     }
+}
+
+/// Secrets are masked later, and half of one would not be recognised.
+fn cut_between_words(line: &str) -> String {
+    let short = shorten(line, LONGEST_LINE);
+    if short == line {
+        return line.to_owned();
+    }
+    let in_word = |c: char| !c.is_whitespace() && !"'\"`".contains(c);
+    format!("{}…", short.trim_end_matches(in_word))
 }
 
 fn is_runner_frame(line: &str) -> bool {
@@ -79,5 +89,12 @@ mod tests {
         let tidied = tidy(&text, &[]);
         assert!(tidied.starts_with("0 ") && tidied.contains("\n999 "));
         assert!(tidied.contains("… 960 lines left out …") && tidied.len() < 11_000);
+    }
+
+    #[test]
+    fn a_long_line_is_not_cut_inside_a_value_that_may_need_masking() {
+        let start = "x ".repeat(110);
+        let line = format!("{start}'{}'", "K".repeat(40));
+        assert_eq!(tidy(&line, &[]), format!("{start}'…"));
     }
 }

@@ -254,11 +254,10 @@ impl Workbench {
             .chain(&system)
             .map(|dir| text(dir))
             .collect();
-        let tmp = dirs.tmp.join("tmp");
         let basics = [
             ("PATH", path.join(":")),
             ("HOME", text(&dirs.tmp.join("home"))),
-            ("TMPDIR", text(&tmp)),
+            ("TMPDIR", text(&dirs.tmp.join("tmp"))),
             ("LANG", "C.UTF-8".to_owned()),
             ("CI", "true".to_owned()),
             ("NO_COLOR", "1".to_owned()),
@@ -284,7 +283,6 @@ impl Workbench {
             writable: [&dirs.tree, &dirs.tmp, &dirs.cache, &dirs.shared]
                 .map(PathBuf::clone)
                 .into(),
-            tmp,
             cwd: dirs.tree.join(cwd),
             env: basics
                 .into_iter()

@@ -190,3 +190,54 @@ fn what_one_test_wrote_is_gone_before_the_next() {
         before
     );
 }
+
+#[test]
+fn a_link_left_in_place_of_the_temporary_folder_leads_nowhere_in_the_next_run() {
+    let project = project();
+    let home = project.home.display();
+    let code = format!("echo > /tmp/marker\nmv $TMPDIR $TMPDIR.old\nln -s {home} $TMPDIR\nexit 1");
+    expect(
+        &project,
+        "calc.sh",
+        &[("pre-existing", "tests/x.sh", &code)],
+    );
+    assert!(!project.home.join("marker").exists());
+}
+
+#[test]
+fn a_version_manager_gets_the_projects_version_numbers_and_none_of_its_files() {
+    let project = project();
+    project.write(
+        ".tool-versions",
+        "nodejs path:./own\ngolang 1.22.1 # why\r\n",
+    );
+    project.write(".go-version", "../own\n");
+    let seen = project.outer.join("seen");
+    let script =
+        "cat .tool-versions; echo \"$ASDF_NODEJS_VERSION,$ASDF_GOLANG_VERSION,$GOENV_VERSION\"";
+    project.stand_in("go", &format!("({script}) > {}", seen.display()));
+    project.write("go.mod", "");
+    expect(
+        &project,
+        "calc.sh",
+        &[("introduced", "tests/x.sh", FAILS_ON_HEAD)],
+    );
+    assert_eq!(std::fs::read_to_string(seen).unwrap(), ",1.22.1,\n");
+}
+
+#[test]
+fn a_link_that_the_main_checkout_tracks_opens_nothing_to_a_linked_worktree() {
+    let project = project();
+    let linked = project.outer.join("linked");
+    project.git(&["worktree", "add", "--detach", linked.to_str().unwrap()]);
+    write(&linked.join("calc.sh"), "two() { echo 3; }\n");
+    write(&linked.join("package.json"), "{}");
+    write(&project.home.join("keys/key"), "from-home\n");
+    symlink(project.home.join("keys"), project.root.join("node_modules")).unwrap();
+    project.git(&["add", "node_modules"]);
+    let mut command = gainsay(&project);
+    command.current_dir(linked);
+    let tests = [("pre-existing", "tests/x.sh", "cat node_modules/key\nexit 1")];
+    let checked = check_with(command, "calc.sh", &tests).expect_as_labelled(&tests);
+    assert_lacks(checked.text("pre-existing", "head_output"), "from-home");
+}

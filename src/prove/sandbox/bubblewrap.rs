@@ -22,7 +22,8 @@ pub fn arguments(policy: &Policy, own_proc: bool) -> Vec<OsString> {
         },
         &[],
     );
-    add("--bind", &[policy.tmp.as_ref(), "/tmp".as_ref()]);
+    // New for each run: bwrap would follow a link that an earlier run had left in a kept one.
+    add("--tmpfs /tmp", &[]);
     for path in &policy.readable {
         match path.canonicalize() {
             Ok(real) if path.is_symlink() => add("--symlink", &[real.as_ref(), path.as_ref()]),

@@ -41,8 +41,6 @@ pub enum Sandbox {
 pub struct Policy {
     pub readable: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
-    /// What it sees as `/tmp`, where the sandbox can arrange that.
-    pub tmp: PathBuf,
     pub cwd: PathBuf,
     pub env: BTreeMap<String, String>,
     pub memory: u64,

@@ -38,7 +38,6 @@ pub fn run(sandbox: &Sandbox) -> Result<()> {
     let policy = Policy {
         readable: readable(&[], std::slice::from_ref(&outside)),
         writable: vec![inside.clone()],
-        tmp: inside.clone(),
         cwd: inside.clone(),
         env: BTreeMap::from([("PATH".to_owned(), "/usr/bin:/bin".to_owned())]),
         memory: 1 << 30,
