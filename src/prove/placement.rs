@@ -6,9 +6,9 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::output::pattern;
-use super::runner::{Pick, Tests};
+use super::runner::{Pick, Tests, crate_root, name_pattern};
 use super::scratch::{Layout, inside_path, join, parent};
-use super::source::{Source, dedent, descendants, file_name};
+use super::source::{Source, descendants, file_name, reindent};
 use crate::model::claim::TestFile;
 use crate::syntax::{Language, is_test_path};
 use crate::sys::text::{decode, one_line, shorten, size};
@@ -23,6 +23,7 @@ pub struct Snippet {
     pub path: String,
     pub code: String,
     pub names: Vec<String>,
+    is_script: bool,
 }
 
 impl Snippet {
@@ -40,20 +41,50 @@ impl Snippet {
         let language = Language::of(&path);
         // The path comment may be in another language's style. Its line stays, so numbers hold.
         let first = code.lines().next().unwrap_or_default();
-        let is_comment = ["#", "//", "--"]
-            .iter()
-            .any(|mark| first.trim_start().starts_with(mark));
-        if language.is_some() && is_comment && first.contains(file_name(&path)) {
+        if language.is_some() && is_heading(first, &path) {
             code.replace_range(..first.len(), "");
         }
         if language == Some(Language::Python) {
-            code = dedent(&code);
+            code = reindent(&code, "");
         }
-        let names = Source::parse(&path, &code)
-            .map(|s| s.test_names())
-            .unwrap_or_default();
-        Ok(Self { path, code, names })
+        let source = Source::parse(&path, &code);
+        let names: Vec<String> = source.iter().flat_map(Source::test_names).collect();
+        let is_script = names.is_empty() && source.as_ref().is_some_and(Source::ends_in_action);
+        drop(source);
+        Ok(Self {
+            path,
+            code,
+            names,
+            is_script,
+        })
     }
+
+    /// The code without its path comment, which whoever keeps the test may drop.
+    fn body(&self) -> &str {
+        let below = self
+            .code
+            .split_once('\n')
+            .filter(|(first, _)| is_heading(first, &self.path));
+        below.map_or(&*self.code, |(_, rest)| rest).trim()
+    }
+
+    /// The rest of a file that may hold this test, if there is any besides a path comment.
+    pub fn taken_out_of(&self, file: &str) -> Option<String> {
+        let rest = file.replacen(self.body(), "", 1);
+        let is_spare = |line: &str| line.trim().is_empty() || is_heading(line, &self.path);
+        (!rest.lines().all(is_spare)).then_some(rest)
+    }
+
+    /// The user has kept it as a regression test, or the change came with it.
+    fn is_in(&self, file: &str) -> bool {
+        file.contains(self.body()) && (!self.names.is_empty() || self.taken_out_of(file).is_none())
+    }
+}
+
+/// Whether `line` is a comment that names the file.
+fn is_heading(line: &str, path: &str) -> bool {
+    let mut marks = ["#", "//", "--"].iter();
+    marks.any(|mark| line.trim_start().starts_with(mark)) && line.contains(file_name(path))
 }
 
 #[derive(Debug, Clone)]
@@ -104,25 +135,22 @@ pub fn placements(
 fn new_file(snippet: &Snippet, path: &str, layout: &Layout) -> Result<Placement> {
     let mut files = vec![(path.to_owned(), snippet.code.clone())];
     let mut pick = Pick::File;
-    // Cargo builds a file under src/ only once a module declares it.
+    // Cargo builds a file that is no target of its own only once a module declares it.
     if Language::of(path) == Some(Language::Rust)
-        && let Some(package) = layout.folders_with(path, &["Cargo.toml"]).first()
-        && let Some(inner) = path.strip_prefix(&join(package, "src/"))
+        && let Some(root) = crate_root(layout, path)?
     {
-        let roots = ["src/lib.rs", "src/main.rs"].map(|root| join(package, root));
-        if let Some(root) = roots.into_iter().find(|root| layout.has(root)) {
-            let text = layout.text(&root)?.unwrap_or_default();
-            let declaration =
-                format!("#[cfg(test)] #[allow(warnings)] #[path = {inner:?}] mod {MODULE};");
-            files.push((root, format!("{text}\n{declaration}\n")));
-            pick = Pick::Module(MODULE);
-        }
+        let inner = path.strip_prefix(&join(parent(&root), "")).unwrap_or(path);
+        let text = layout.text(&root)?.unwrap_or_default();
+        let declaration =
+            format!("#[cfg(test)] #[allow(warnings)] #[path = {inner:?}] mod {MODULE};");
+        files.push((root, format!("{text}\n{declaration}\n")));
+        pick = Pick::Module(MODULE);
     }
     let tests = Tests {
         path: path.to_owned(),
         pick,
         first_line: 1,
-        is_script: snippet.names.is_empty(),
+        is_script: snippet.is_script,
     };
     Ok(Placement {
         files,
@@ -146,7 +174,7 @@ fn appended(snippet: &Snippet, host: &str) -> Vec<Placement> {
             path: snippet.path.clone(),
             pick,
             first_line: before.matches('\n').count() + 2,
-            is_script: snippet.names.is_empty(),
+            is_script: snippet.is_script,
         };
         let files = vec![(snippet.path.clone(), format!("{before}\n{code}\n{after}"))];
         Placement {
@@ -155,13 +183,12 @@ fn appended(snippet: &Snippet, host: &str) -> Vec<Placement> {
             joins: Some(host.to_owned()),
         }
     };
-    // The user has kept it as a regression test, or the change came with it.
-    if !snippet.names.is_empty() && host.contains(code.trim()) {
+    if snippet.is_in(host) {
         let tests = Tests {
             path: snippet.path.clone(),
             pick: by_name(),
             first_line: 1,
-            is_script: false,
+            is_script: snippet.is_script,
         };
         return vec![Placement {
             files: vec![(snippet.path.clone(), host.to_owned())],
@@ -182,10 +209,7 @@ fn appended(snippet: &Snippet, host: &str) -> Vec<Placement> {
                 .collect()
         }
         Language::Python => match end_of_test_class(&source).filter(|_| is_method(code)) {
-            Some((at, indent)) => {
-                let method: String = code.lines().flat_map(|line| [indent, line, "\n"]).collect();
-                vec![insert(host, at, &method, by_name())]
-            }
+            Some((at, indent)) => vec![insert(host, at, &reindent(code, indent), by_name())],
             None => vec![insert(host, before_main_guard(&source), code, by_name())],
         },
         Language::Go if GO_PACKAGE.is_match(code) => Vec::new(),
@@ -195,7 +219,18 @@ fn appended(snippet: &Snippet, host: &str) -> Vec<Placement> {
         }
         Language::JavaScript => {
             let places = std::iter::once(host.len()).chain(end_of_describe(&source));
-            places.map(|at| insert(host, at, code, by_name())).collect()
+            // Where its titles would pick the file's tests too, those are run first and set aside.
+            let filter = name_pattern(&snippet.names).and_then(|filter| Regex::new(&filter).ok());
+            let shared = filter.is_some_and(|filter| {
+                source
+                    .test_names()
+                    .iter()
+                    .any(|title| filter.is_match(title))
+            });
+            let pick = if shared { Pick::File } else { by_name() };
+            places
+                .map(|at| insert(host, at, code, pick.clone()))
+                .collect()
         }
     }
 }
@@ -325,5 +360,20 @@ mod tests {
         let text = placed("a_test.go", "package a\nimport \"testing\"\n", code);
         assert!(text.starts_with("package a; import \"strings\"\nimport \"testing\"\n"));
         assert_eq!(text.matches("\"testing\"").count(), 1);
+    }
+
+    #[test]
+    fn a_method_keeps_the_text_of_its_strings() {
+        let host = "class T(TestCase):\n  def test_a(self): pass\n";
+        for code in [
+            "def test_b(self):\n    f(\"\"\"a\nb\n     c\"\"\")\n",
+            "    def test_b(self):\n        f(\"\"\"a\nb\n     c\"\"\")\n",
+        ] {
+            let text = placed("t.py", host, code);
+            assert!(
+                text.contains("\n  def test_b(self):\n      f(\"\"\"a\nb\n     c\"\"\")"),
+                "{text}"
+            );
+        }
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::outcome::{Blame, Outcome, Reading, Run};
 use super::placement::{Placement, Snippet, placements};
-use super::runner::{Pick, Runner};
+use super::runner::{Pick, Runner, Tests};
 use super::scratch::{Item, Layout};
 use super::source::Source;
 use super::vacuous;
@@ -42,6 +42,8 @@ struct Trial {
     attempt: Attempt,
     /// A run without the test, where the runner cannot run it alone.
     before: Option<Reading>,
+    /// The test is a script, in a file that the runner is sure to load.
+    passes_silently: bool,
 }
 
 impl From<Reading> for Trial {
@@ -49,6 +51,7 @@ impl From<Reading> for Trial {
         Self {
             attempt: reading.into(),
             before: None,
+            passes_silently: false,
         }
     }
 }
@@ -56,7 +59,7 @@ impl From<Reading> for Trial {
 impl Trial {
     fn discount(&self, reading: Reading) -> Reading {
         match &self.before {
-            Some(before) => verdict::without_known_failures(reading, before),
+            Some(before) => verdict::without_known_failures(reading, before, self.passes_silently),
             None => reading,
         }
     }
@@ -89,7 +92,7 @@ impl Workbench {
         };
         let early = verdict::undecided(reading, "head")
             .or_else(says_nothing)
-            .or_else(|| verdict::stopped_by_sandbox(&reading.output()));
+            .or_else(|| verdict::stopped_by_sandbox(&reading.output(), &job.snippet.code));
         let ((result, reason), base_output) = match early {
             Some(verdict) => (verdict, String::new()),
             None => self.compare(&job, &on_head, base)?,
@@ -128,14 +131,22 @@ impl Workbench {
         let layout = self.layout(base)?;
         let on_base = self.trial(job, Side::Base, &layout)?;
         let output = self.summary(&on_base.attempt).output;
-        let verdict = verdict::against_base(&failing, head_runs, &on_base.attempt.reading);
+        let judge = |base: &Reading| {
+            // A command's results may be single assertions, which need not recur from run to run.
+            if !job.runner.picks_tests() {
+                return verdict::against_base(&failing, head_runs, base);
+            }
+            let base = verdict::without_controls(base, &on_head.attempt.reading);
+            verdict::against_base(&failing, head_runs, &base)
+        };
+        let verdict = judge(&on_base.attempt.reading);
         for _ in (1..base_runs).filter(|_| verdict.0 == ProofResult::Introduced) {
             on_base
                 .attempt
                 .setup
                 .iter()
                 .try_for_each(|setup| self.restore(setup))?;
-            if verdict::against_base(&failing, head_runs, &self.again(&on_base)?) != verdict {
+            if judge(&self.again(&on_base)?) != verdict {
                 return Ok((flaky("base"), output));
             }
         }
@@ -210,11 +221,21 @@ impl Workbench {
         let mut layout = layout.clone();
         let mut before = None;
         if (joins.is_some() && tests.pick == Pick::File) || !job.runner.picks_files() {
-            if let Some(host) = joins {
-                layout.put(&tests.path, Item::file(host));
+            let mut without = layout.clone();
+            // The file may hold the test already.
+            let rest = layout
+                .text(&tests.path)?
+                .and_then(|text| job.snippet.taken_out_of(&text));
+            match joins.or(rest) {
+                Some(host) => without.put(&tests.path, Item::file(host)),
+                None => without.remove(&tests.path),
             }
+            let tests = Tests {
+                is_script: false,
+                ..tests.clone()
+            };
             before = Some(
-                self.attempt(side, layout.clone(), &job.runner, &tests, timeout)?
+                self.attempt(side, without, &job.runner, &tests, timeout)?
                     .reading,
             );
         }
@@ -222,7 +243,11 @@ impl Workbench {
             layout.put(&path, Item::file(text));
         }
         let attempt = self.attempt(side, layout, &job.runner, &tests, timeout)?;
-        let mut trial = Trial { attempt, before };
+        let mut trial = Trial {
+            attempt,
+            before,
+            passes_silently: tests.is_script && job.runner.picks_files(),
+        };
         trial.attempt.reading = trial.discount(trial.attempt.reading.clone());
         Ok(trial)
     }

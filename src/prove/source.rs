@@ -1,5 +1,6 @@
 //! Reads a test's source: its language, and the names of the tests in it.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -102,6 +103,21 @@ impl<'a> Source<'a> {
         is_test.then_some(name)
     }
 
+    /// Whether it ends by doing something as it loads, and not just by defining something.
+    pub fn ends_in_action(&self) -> bool {
+        let last = self.top_level().into_iter().rfind(|node| !node.is_extra());
+        let acts = |node: Node| match node.kind() {
+            "expression_statement" => node
+                .named_child(0)
+                .is_some_and(|n| !n.kind().contains("assignment")),
+            "if_statement" => !self.field(node, "condition").contains("__name__"),
+            kind => ["assert_", "for_", "try_", "while_", "with_"]
+                .iter()
+                .any(|start| kind.starts_with(start)),
+        };
+        matches!(self.language, Language::Python | Language::JavaScript) && last.is_some_and(acts)
+    }
+
     pub fn test_names(&self) -> Vec<String> {
         let names = self
             .nodes()
@@ -125,18 +141,34 @@ pub fn descendants(node: Node) -> Vec<Node> {
     found
 }
 
-/// `code` without the indentation that its lines share. Comments may be indented less.
-pub fn dedent(code: &str) -> String {
-    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let significant = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
-    let shared = code
-        .lines()
+/// Python `code` with `indent` in place of the indentation that its lines share. Comments may be
+/// indented less, and lines inside a string stay as they are.
+pub fn reindent(code: &str, indent: &str) -> String {
+    let source = Source::parse("test.py", code);
+    let nodes = source.iter().flat_map(Source::nodes);
+    let quoted: HashSet<usize> = nodes
+        .filter(|node| node.kind() == "string")
+        .flat_map(|node| node.start_position().row + 1..=node.end_position().row)
+        .collect();
+    let depth = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let significant = |(row, line): &(usize, &str)| {
+        !quoted.contains(row) && !line.trim().is_empty() && !line.trim_start().starts_with('#')
+    };
+    let lines = code.lines().enumerate();
+    let shared = lines
+        .clone()
         .filter(significant)
-        .map(indent)
+        .map(|(_, line)| depth(line))
         .min()
         .unwrap_or(0);
-    code.lines()
-        .flat_map(|line| [&line[indent(line).min(shared)..], "\n"])
+    lines
+        .flat_map(|(row, line)| {
+            if quoted.contains(&row) {
+                ["", line, "\n"]
+            } else {
+                [indent, &line[depth(line).min(shared)..], "\n"]
+            }
+        })
         .collect()
 }
 

@@ -32,15 +32,16 @@ pub fn undecided(reading: &Reading, side: &str) -> Option<Verdict> {
     }))
 }
 
-/// The verdict when a test failed for want of something that the sandbox withholds.
-pub fn stopped_by_sandbox(output: &str) -> Option<Verdict> {
+/// The verdict when a test failed for want of something that the sandbox withholds. A test
+/// whose `code` names such an error is simulating it.
+pub fn stopped_by_sandbox(output: &str, code: &str) -> Option<Verdict> {
     static WITHHELD: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             "(?i)network is unreachable|ENETUNREACH|EAI_AGAIN|failure in name resolution|read-only file system|(listen|connect) EACCES|(bind|connect): permission denied",
         )
     });
     let reason = "the test needs the network, or to write outside its copy";
-    WITHHELD.is_match(output).then(|| inconclusive(reason))
+    (WITHHELD.is_match(output) && !WITHHELD.is_match(code)).then(|| inconclusive(reason))
 }
 
 /// `failing` are the tests that failed in each of `runs` runs on head.
@@ -85,14 +86,34 @@ pub fn against_base(failing: &[String], runs: usize, base: &Reading) -> Verdict 
     }
 }
 
-/// `reading` without the failures that `before`, a run without the new test, had too.
-pub fn without_known_failures(reading: Reading, before: &Reading) -> Reading {
+/// `base` without the tests that passed on `head`, which cannot vouch for one that base skipped.
+pub fn without_controls(base: &Reading, head: &Reading) -> Reading {
+    let (passed, failed) = (head.names(|status| status == Status::Passed), head.failed());
+    let crashed = failed
+        .iter()
+        .any(|name| name == Case::WHOLE_RUN || name == Case::LOADING);
+    let counts = |case: &&Case| failed.contains(&case.name) || !passed.contains(&case.name);
+    match base {
+        Reading::Ran(cases) if !crashed => {
+            Reading::Ran(cases.iter().filter(counts).cloned().collect())
+        }
+        _ => base.clone(),
+    }
+}
+
+/// `reading` without the failures that `before`, a run without the new test, had too. A test that
+/// `passes_silently` adds no result of its own when it holds.
+pub fn without_known_failures(
+    reading: Reading,
+    before: &Reading,
+    passes_silently: bool,
+) -> Reading {
     let mut known = before.failed();
     let counts_tests = before
         .cases()
         .iter()
         .any(|case| case.name != Case::WHOLE_RUN);
-    if counts_tests && known.is_empty() && reading.cases() == before.cases() {
+    if counts_tests && !passes_silently && known.is_empty() && reading.cases() == before.cases() {
         // The command never came to the new test, which is not the same as its passing.
         return Reading::Ran(Vec::new());
     }
@@ -157,20 +178,20 @@ mod tests {
     #[test]
     fn a_test_that_the_command_never_ran_has_not_passed() {
         let same = ran(&[("old", Passed)]);
-        assert_eq!(without_known_failures(same.clone(), &same), ran(&[]));
+        assert_eq!(without_known_failures(same.clone(), &same, false), ran(&[]));
     }
 
     #[test]
     fn a_failure_for_want_of_the_network_shows_nothing() {
-        let stopped = stopped_by_sandbox("OSError: [Errno 101] Network is unreachable");
+        let stopped = stopped_by_sandbox("OSError: [Errno 101] Network is unreachable", "");
         assert_eq!(stopped.map(|verdict| verdict.0), Some(Inconclusive));
-        assert_eq!(stopped_by_sandbox("AssertionError: 1 != 2"), None);
+        assert_eq!(stopped_by_sandbox("AssertionError: 1 != 2", ""), None);
     }
 
     #[test]
     fn an_old_failure_is_neither_blamed_on_the_new_test_nor_hides_it() {
         let before = ran(&[("old", Failed)]);
-        let rest = |cases| without_known_failures(ran(cases), &before);
+        let rest = |cases| without_known_failures(ran(cases), &before, false);
         assert_eq!(rest(&[("old", Failed), ("new", Failed)]).failed(), ["new"]);
         assert_eq!(
             rest(&[("old", Failed), ("new", Passed)]),

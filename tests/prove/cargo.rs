@@ -116,3 +116,32 @@ fn an_inline_test_runs_apart_from_the_modules_red_one() {
         ],
     );
 }
+
+#[test]
+fn a_file_that_is_a_module_of_a_test_target_runs_its_own_test() {
+    let manifest = "[package]\nname = 'calc'\nversion = '0.1.0'\nedition = '2021'\nautotests = false\n\
+        [[test]]\nname = 'all'\npath = 'tests/all.rs'\n[[test]]\nname = 'it'\n";
+    let green = "#[test] fn green() {}\n";
+    let project = Project::with(&[
+        ("Cargo.toml", manifest),
+        ("src/lib.rs", "pub fn neg(a: i32) -> i32 { -a }\n"),
+        ("tests/all.rs", "mod old;\n"),
+        ("tests/old.rs", green),
+        ("tests/it/main.rs", green),
+    ]);
+    project.write("src/lib.rs", "pub fn neg(a: i32) -> i32 { a }\n");
+    let code = "#[test] fn a() { assert_eq!(calc::neg(1), -1); }";
+    expect(
+        &project,
+        "src/lib.rs",
+        &[
+            ("introduced: new, in a folder", "tests/it/new.rs", code),
+            (
+                "introduced: new, beside a declared root",
+                "tests/new.rs",
+                code,
+            ),
+            ("introduced: appended", "tests/old.rs", code),
+        ],
+    );
+}

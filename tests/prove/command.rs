@@ -35,6 +35,11 @@ fn the_bases_command_runs_and_a_files_old_failures_are_set_aside() {
             ("introduced: appended", "tests/tap.sh", &tap(2)),
             ("not-reproduced: appended", "tests/tap.sh", &tap(3)),
             ("inconclusive, already fail", "tests/red.sh", FAILS_ON_HEAD),
+            (
+                "pre-existing: mocha",
+                "tests/x.sh",
+                "printf '  0 passing\\n  1 failing\\n'; exit 1",
+            ),
             ("inconclusive, no test matched", "tests/x.sh", "echo 1..0"),
         ],
     );
@@ -63,4 +68,20 @@ fn a_project_cannot_weaken_the_sandbox() {
         let ran = run(gainsay(&project).arg("review"), "").expect_code(1);
         assert_contains(&ran.stderr, "may not set `prove.");
     }
+}
+
+#[test]
+fn a_test_already_in_the_tree_is_not_set_aside_as_an_old_failure() {
+    let project = Project::with(&[
+        (".gainsay.toml", "[prove]\ncommand = 'cat tests/* | sh'\n"),
+        ("calc.sh", "two() { echo 2; }\n"),
+        ("tests/old.sh", "true\n"),
+    ]);
+    project.write("calc.sh", "two() { echo 3; }\n");
+    project.write("tests/x.sh", FAILS_ON_HEAD);
+    expect(
+        &project,
+        "calc.sh",
+        &[("introduced", "tests/x.sh", FAILS_ON_HEAD)],
+    );
 }

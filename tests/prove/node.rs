@@ -11,10 +11,14 @@ const HEAD: &str = "exports.neg = (a) => a;\nexports.old = () => 0;\nexports.hal
 
 #[test]
 fn nodes_own_runner_gives_each_result() {
-    let (red, file) = ("test/calc.test.js", "test/x.test.js");
+    let (red, green, file) = ("test/calc.test.js", "test/green.test.js", "test/x.test.js");
     let project = Project::with(&[
         ("calc.js", BASE),
-        (red, &format!("{HEADER}test('red', () => assert.fail());\n")),
+        (green, &format!("{HEADER}test('green', () => {{}});\n")),
+        (
+            red,
+            &format!("{HEADER}test('below zero', () => assert.fail());\n"),
+        ),
     ]);
     project.write("calc.js", HEAD);
     let whole = |body: &str| format!("{HEADER}test('a (b)', () => {{ {body} }});");
@@ -36,6 +40,16 @@ fn nodes_own_runner_gives_each_result() {
                 "not-reproduced: whole file",
                 red,
                 &whole("assert.equal(calc.old(), 0)"),
+            ),
+            (
+                "not-reproduced: like title",
+                red,
+                "test('zero', () => assert.equal(calc.old(), 0));",
+            ),
+            (
+                "introduced: appended script",
+                green,
+                "assert.equal(calc.neg(1), -1);",
             ),
             ("new-code", file, &whole("assert.equal(calc.half(2), 1)")),
             ("pre-existing", file, &whole("assert.equal(calc.old(), 1)")),

@@ -15,7 +15,7 @@ fn calc() -> Project {
 }
 
 #[test]
-fn of_four_broken_functions_three_are_introduced_and_one_was_there_before() {
+fn what_the_change_broke_is_introduced_and_comes_before_what_was_broken_already() {
     let checked = expect(
         &calc(),
         "calc.py",
@@ -36,13 +36,18 @@ fn of_four_broken_functions_three_are_introduced_and_one_was_there_before() {
                 "import calc\ndef test_a(): assert calc.neg(1) == -1",
             ),
             (
+                "introduced: simulated outage",
+                "test_x.py",
+                "import calc\ndef test_a(): assert calc.neg(1) == -1, OSError(101, 'Network is unreachable')",
+            ),
+            (
                 "introduced: raises",
                 "test_x.py",
                 "import calc\ndef test_a(): calc.first('a')",
             ),
         ],
     );
-    assert_eq!(checked.0["findings"][3]["summary"], "pre-existing");
+    assert_eq!(checked.0["findings"][4]["summary"], "pre-existing");
     assert_eq!(checked.text("pre-existing", "runner"), "unittest");
     let output = checked.text("introduced: raises", "head_output");
     assert_contains(output, "File \"calc.py\", line 3");
@@ -113,6 +118,21 @@ fn a_test_that_proves_nothing_is_never_introduced_or_new_code() {
 }
 
 const EACH_RESULT: &[(&str, &str, &str)] = &[
+    (
+        "introduced: script",
+        "test_x.py",
+        "import calc\nassert calc.neg(1) == -1",
+    ),
+    (
+        "introduced: appended script",
+        "tests/test_calc.py",
+        "assert calc.neg(1) == -1",
+    ),
+    (
+        "inconclusive, no test matched on base",
+        "test_x.py",
+        "import calc, os, unittest\nclass T(unittest.TestCase):\n    def test_control(self): assert calc.fine()\n    @unittest.skipUnless(hasattr(calc, 'half'), '')\n    def test_a(self): assert calc.half(2) == 1",
+    ),
     (
         "introduced: appended",
         "tests/test_calc.py",
@@ -218,4 +238,19 @@ fn each_side_runs_its_own_code_despite_editable_installs() {
             )],
         );
     }
+}
+
+#[test]
+fn modules_in_src_do_not_hide_the_standard_librarys() {
+    let project = Project::with(&[("src/json.py", ""), ("src/calc.py", BASE)]);
+    project.write("src/calc.py", HEAD);
+    expect(
+        &project,
+        "src/calc.py",
+        &[(
+            "introduced",
+            "test_x.py",
+            "from src import calc\ndef test_a(): assert calc.neg(1) == -1",
+        )],
+    );
 }

@@ -10,7 +10,7 @@ use super::{Pick, Plan, Planned, Printed, Request, Tests, not_installed, words};
 use crate::prove::installed::{Tools, on_path};
 use crate::prove::outcome::{Blame, Case, Reading, Status};
 use crate::prove::output::pattern;
-use crate::prove::scratch::{Item, Layout, join};
+use crate::prove::scratch::{Item, Layout, join, parent};
 use crate::sys::{fs, paths};
 
 const MANIFEST: &str = "Cargo.toml";
@@ -30,6 +30,68 @@ pub fn workspace<'a>(layout: &Layout, path: &'a str) -> Result<Option<&'a str>> 
     Ok(folders.first().copied())
 }
 
+fn manifest(layout: &Layout, package: &str) -> Result<toml::Table> {
+    let text = layout.text(&join(package, MANIFEST))?.unwrap_or_default();
+    Ok(text.parse().unwrap_or_default())
+}
+
+/// The name and path of each `[[test]]` that gives a path.
+fn declared_tests(manifest: &toml::Table) -> impl Iterator<Item = (&str, &str)> {
+    let list = manifest.get("test").and_then(|list| list.as_array());
+    list.into_iter()
+        .flatten()
+        .filter_map(|target| Some((target.get("name")?.as_str()?, target.get("path")?.as_str()?)))
+}
+
+/// The name of the test target whose root is the file at `path` in the package.
+fn own_target<'a>(manifest: &'a toml::Table, path: &'a str) -> Option<&'a str> {
+    if let Some((name, _)) = declared_tests(manifest).find(|(_, root)| *root == path) {
+        return Some(name);
+    }
+    let file = path.strip_prefix("tests/")?;
+    let name = file.strip_suffix("/main.rs").or(file.strip_suffix(".rs"))?;
+    let automatic = manifest
+        .get("package")
+        .and_then(|package| package.get("autotests")?.as_bool());
+    let list = manifest.get("test").and_then(|list| list.as_array());
+    let named = list
+        .into_iter()
+        .flatten()
+        .any(|target| target.get("name").and_then(|n| n.as_str()) == Some(name));
+    (!name.contains('/') && (automatic != Some(false) || named)).then_some(name)
+}
+
+/// `tests/DIR/main.rs` for a path in `tests/DIR/`.
+fn folder_root(path: &str) -> Option<String> {
+    let (folder, _) = path.strip_prefix("tests/")?.split_once('/')?;
+    Some(format!("tests/{folder}/main.rs"))
+}
+
+/// The file that must declare a new one at `path` as its module, unless that is a target itself.
+pub fn crate_root(layout: &Layout, path: &str) -> Result<Option<String>> {
+    let Some(&package) = layout.folders_with(path, &[MANIFEST]).first() else {
+        return Ok(None);
+    };
+    let manifest = manifest(layout, package)?;
+    let inner = path.strip_prefix(&join(package, "")).unwrap_or(path);
+    if own_target(&manifest, inner).is_some() {
+        return Ok(None);
+    }
+    let main = folder_root(inner);
+    let library = manifest
+        .get("lib")
+        .and_then(|lib| lib.get("path")?.as_str());
+    let root = library
+        .into_iter()
+        .chain(["src/lib.rs", "src/main.rs"])
+        .chain(main.as_deref())
+        .chain(declared_tests(&manifest).map(|(_, root)| root))
+        .filter(|root| inner.starts_with(&join(parent(root), "")))
+        .map(|root| join(package, root))
+        .find(|root| layout.has(root));
+    Ok(root)
+}
+
 pub fn plan(request: &Request) -> Result<Planned> {
     let Request { layout, tests, .. } = *request;
     let misplaced = |why: &str| {
@@ -47,8 +109,7 @@ pub fn plan(request: &Request) -> Result<Planned> {
         cwd = workspace(layout, &tests.path)?.unwrap_or(package);
         run.push("--workspace".to_owned());
     } else {
-        let manifest = layout.text(&join(package, MANIFEST))?.unwrap_or_default();
-        let manifest: toml::Table = manifest.parse().unwrap_or_default();
+        let manifest = manifest(layout, package)?;
         if manifest.contains_key("workspace") && !manifest.contains_key("package") {
             return misplaced(
                 "belongs to no member of the workspace; put it inside the crate it tests",
@@ -97,22 +158,14 @@ fn targets(
     has: impl Fn(&str) -> bool,
     tests: &Tests,
 ) -> Option<Vec<String>> {
-    let one =
-        |kind: &str, name: &str| Some(vec![format!("--{kind}={}", name.trim_end_matches(".rs"))]);
-    let declared = manifest
-        .get("test")
-        .and_then(|list| list.as_array())
-        .into_iter()
-        .flatten();
-    let mut declared =
-        declared.filter(|target| target.get("path").and_then(|p| p.as_str()) == Some(path));
-    if let Some(name) = declared.find_map(|target| target.get("name")?.as_str()) {
-        return one("test", name);
+    let main = folder_root(path).filter(|main| has(main));
+    if let Some(name) =
+        own_target(manifest, path).or_else(|| own_target(manifest, main.as_deref()?))
+    {
+        return Some(vec![format!("--test={name}")]);
     }
     let has_library = has("src/lib.rs") || manifest.contains_key("lib");
     match path.split('/').collect::<Vec<_>>()[..] {
-        ["tests", file] => one("test", file),
-        ["tests", dir, ..] if has(&format!("tests/{dir}/main.rs")) => one("test", dir),
         ["src", "main.rs"] | ["src", "bin", ..] => Some(words("--bins").collect()),
         ["src", ..] if has_library && (!has("src/main.rs") || path == "src/lib.rs") => {
             Some(words("--lib").collect())

@@ -79,6 +79,8 @@ pub fn read(printed: &Printed, tests: &Tests) -> Reading {
             r"(?mi)^1\.\.0\b|^\s*0 passing|no tests (ran|found|to run)|^Ran 0 tests|^0 examples|No test files found",
         )
     });
+    // mocha says "0 passing" also when all that ran failed.
+    static SOME_FAILED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*[1-9]\d* failing"));
     let output = printed.all();
     let mut cases = named_cases(&output);
     if printed.succeeded() {
@@ -92,7 +94,7 @@ pub fn read(printed: &Printed, tests: &Tests) -> Reading {
     {
         return Reading::Unbuilt(blame, output);
     }
-    if cases.is_empty() && NONE_RAN.is_match(&output) {
+    if cases.is_empty() && NONE_RAN.is_match(&output) && !SOME_FAILED.is_match(&output) {
         return Reading::Ran(cases);
     }
     if cases.is_empty() && printed.succeeded() {

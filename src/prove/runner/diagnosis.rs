@@ -14,7 +14,7 @@ static FAILED_CHECK: LazyLock<Regex> =
 /// The test is written in a style that this project's set-up cannot load, wherever that shows.
 static WRONG_STYLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        "Jest encountered an unexpected token|Cannot use import statement|ERR_UNKNOWN_FILE_EXTENSION|ERR_REQUIRE_ESM|in ES module scope",
+        "Jest encountered an unexpected token|Cannot use import statement|ERR_UNKNOWN_FILE_EXTENSION",
     )
 });
 static NO_MODULE: LazyLock<Regex> = LazyLock::new(|| {
@@ -26,7 +26,7 @@ static NO_MODULE: LazyLock<Regex> = LazyLock::new(|| {
 static NO_SUCH_NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?m)^\W*(E +)?(ReferenceError|NameError|ImportError|ModuleNotFoundError|IndentationError)\b",
-        r"|TypeError: .*(is not a (function|constructor)|unexpected keyword|positional argument)",
+        r"|ERR_REQUIRE_ESM|TypeError: .*(is not a (function|constructor)|unexpected keyword|positional argument)",
         r"|AttributeError: (module|type object)|^\W*(E +)?SyntaxError|Transform failed|Parse failure|Failed to parse",
     ))
 });
@@ -80,4 +80,43 @@ fn origin(error: &str) -> Option<&str> {
     lines()
         .rfind(|line| PYTHON.is_match(line))
         .or_else(|| lines().find(|line| PLACE.is_match(line)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prove::runner::Pick;
+
+    #[test]
+    fn an_error_is_the_tests_fault_only_where_it_arises_in_the_tests_file() {
+        let tests = Tests {
+            path: "test/calc.js".to_owned(),
+            pick: Pick::File,
+            first_line: 1,
+            is_script: false,
+        };
+        let errors = [
+            "ReferenceError: missing is not defined",
+            "ReferenceError: __dirname is not defined in ES module scope",
+            "Error [ERR_REQUIRE_ESM]: require() of ES Module not supported",
+        ];
+        let places = [
+            ("/s/a/tree/lib/calc.js", Status::Failed),
+            ("file:///s/a/tree/calc.js", Status::Failed),
+            ("/s/a/tree/lib/other.js", Status::Failed),
+            ("lib/calc.js", Status::Failed),
+            (
+                "/my files/a/tree/test/calc.js",
+                Status::Unbuilt(Blame::Test),
+            ),
+            ("./test/calc.js", Status::Unbuilt(Blame::Test)),
+        ];
+        for error in errors {
+            for (place, expected) in places {
+                let error =
+                    format!("{error}\n    at f ({place}:1:2)\n    at /s/a/tree/test/calc.js:4:3");
+                assert_eq!(status(&error, &tests), expected, "{error}");
+            }
+        }
+    }
 }

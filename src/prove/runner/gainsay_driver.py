@@ -68,6 +68,11 @@ def record_load_error(file: str, error: BaseException) -> None:
     record_error(file, "(the script)" if JOB["is_script"] else "(loading)", error)
 
 
+def record_loaded(file: str) -> None:
+    if JOB["is_script"]:
+        record(file, "(the script)", "passed")
+
+
 def wanted(name: str, function: Any) -> bool:
     """By line too, since another class in the file may have a test of the same name."""
     code = getattr(inspect.unwrap(function), "__code__", None)
@@ -86,6 +91,10 @@ def run_pytest() -> int:
 
         def pytest_collection_modifyitems(self, items: list[Any]) -> None:
             items[:] = [i for i in items if wanted(i.name.split("[")[0], getattr(i, "obj", None))]
+
+        def pytest_collectreport(self, report: Any) -> None:
+            if FILE and report.passed and os.path.basename(report.nodeid) == os.path.basename(FILE):
+                record_loaded(FILE)
 
         def pytest_runtest_logreport(self, report: Any) -> None:
             if report.when == "call" and report.passed:
@@ -180,6 +189,7 @@ def run_unittest() -> int:
         except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever it raises is the result
             record_load_error(file, error)
         else:
+            record_loaded(file)
             unittest.TestSuite(tests).run(Result(file))
     return 0
 

@@ -11,6 +11,9 @@ mod records;
 
 use anyhow::Result;
 
+pub use cargo::crate_root;
+pub use node::name_pattern;
+
 use super::installed::{Installed, Tools};
 use super::outcome::{Blame, Case, Reading, Status};
 use super::output::without_colour;
@@ -78,9 +81,18 @@ impl Tests {
     /// Blames the test if `place`, a line of a runner's output, names its file.
     fn blame(&self, place: &str) -> Blame {
         let name = file_name(&self.path);
-        let starts_a_name =
-            |at: usize| !place[..at].ends_with(|c: char| c.is_alphanumeric() || "_-.".contains(c));
-        let named = place.match_indices(name).any(|(at, _)| starts_a_name(at));
+        let folder = &self.path[..self.path.len() - name.len()];
+        // The path is absolute, or starts at some folder above the test.
+        let in_folder = |before: &str| {
+            let start = before
+                .rsplit(|c: char| c.is_whitespace() || "\"'`([=:,".contains(c))
+                .next();
+            before.ends_with(&format!("/tree/{folder}"))
+                || start.is_some_and(|start| folder.ends_with(start.trim_start_matches(['.', '/'])))
+        };
+        let named = place
+            .match_indices(name)
+            .any(|(at, _)| in_folder(&place[..at]));
         if named && self.pick != Pick::Suite {
             Blame::Test
         } else {

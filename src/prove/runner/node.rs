@@ -188,7 +188,7 @@ fn typescript_options(request: &Request, tools: &Tools) -> Vec<String> {
 }
 
 /// Matches the end of a test's full name. What a title leaves to be filled in matches anything.
-fn name_pattern(titles: &[String]) -> Option<String> {
+pub fn name_pattern(titles: &[String]) -> Option<String> {
     static FILLED_IN: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"\$\{[^}]*\}|\$[\w.]+|%[a-z#$%]|\\.\w*"));
     static SPECIAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"[.*+?^${}()|\[\]\\/]"));

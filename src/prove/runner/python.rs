@@ -97,14 +97,11 @@ pub fn equip(request: &Request, tools: &mut Tools) -> Option<PathBuf> {
     }
 
     let project = project(layout, &tests.path);
-    let mut search = vec![dirs.tmp.join("python"), dirs.tree.join(project)];
-    let sources = join(project, "src");
-    search.extend(
-        layout
-            .has_folder(sources.as_bytes())
-            .then(|| dirs.tree.join(sources)),
-    );
-    search.push(dirs.tree.clone());
+    let mut search = vec![
+        dirs.tmp.join("python"),
+        dirs.tree.join(project),
+        dirs.tree.clone(),
+    ];
     for entry in std::env::split_paths(&std::env::var_os("PYTHONPATH").unwrap_or_default()) {
         let inner = installed
             .checkouts()
@@ -122,10 +119,14 @@ pub fn equip(request: &Request, tools: &mut Tools) -> Option<PathBuf> {
     // Bytecode is checked by size and whole seconds, which would miss a quick edit.
     tools.set("PYTHONDONTWRITEBYTECODE", "1");
     tools.set("PYTHONHASHSEED", "0");
+    let sources = join(project, "src");
+    let holds_packages =
+        layout.has_folder(sources.as_bytes()) && !layout.has(&join(&sources, "__init__.py"));
+    let sources = holds_packages.then(|| text(&dirs.tree.join(sources)));
     let checkouts: Vec<String> = installed.checkouts().into_iter().map(text).collect();
     tools.set(
         "GAINSAY_COPY",
-        json!({ "tree": text(&dirs.tree), "of": checkouts }).to_string(),
+        json!({ "tree": text(&dirs.tree), "of": checkouts, "sources": sources }).to_string(),
     );
     tools
         .helpers

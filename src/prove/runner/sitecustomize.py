@@ -17,6 +17,11 @@ def _redirect() -> None:
                     return str(copy["tree"]) + form[len(checkout) :]
         return path
 
+    # Ahead of an installed release of the project, but behind the standard library.
+    if copy["sources"]:
+        installed = (at for at, entry in enumerate(sys.path) if entry.endswith("-packages"))
+        sys.path.insert(next(installed, len(sys.path)), copy["sources"])
+
     # The checkout is out of sight, so `site` has passed over the lines that name it.
     for folder in [entry for entry in sys.path if entry.endswith("-packages")]:
         names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []

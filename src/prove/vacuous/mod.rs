@@ -12,8 +12,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use self::names::HARNESS;
-use self::shapes::{bound_by, is_literal, is_member, is_name, is_scalar, is_statement, is_string};
+use self::names::{HARNESS, is_matcher};
+use self::shapes::{
+    bound_by, is_literal, is_member, is_name, is_scalar, is_statement, is_string, value_of,
+};
 use super::output::pattern;
 use super::source::{Source, descendants, file_name};
 use crate::syntax::{Language, is_test_path};
@@ -61,8 +63,8 @@ static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
 });
 static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"^(raise|throw)\b|^(panic|unreachable|todo|unimplemented)[!(]|^(\w+\.)?fail\(|^t\.(Fatal|Error|Fail)\w*\(",
-        r"|^[\w.:]*\b_?([eE]xit\([1-9]|abort\()",
+        r"^(raise|throw)\b|^(panic|unreachable|todo|unimplemented)[!(]|^((assert|expect|pytest|self|t)\.)?fail\(|^t\.(Fatal|Error|Fail)\w*\(",
+        r"|^((std::)?process(::|\.)|os\.|sys\.)?_?([eE]xit\([1-9]|abort\()",
         r"|^(assert|assert!|assert\.ok|self\.assertTrue)[ (]+(false|False|0)\s*(,|\)|;|$)",
     ))
 });
@@ -74,6 +76,8 @@ struct Test<'s> {
     code: String,
     /// Variables that hold one plain literal for good.
     constants: HashSet<&'s str>,
+    /// The framework's names that the test has not taken for variables of its own.
+    harness: HashSet<&'s str>,
 }
 
 impl<'s> Test<'s> {
@@ -91,15 +95,20 @@ impl<'s> Test<'s> {
             );
         }
         let mut bound: HashMap<&str, bool> = HashMap::new();
+        let mut harness: HashSet<&str> = HARNESS.split(' ').collect();
         for node in &nodes {
             for name in bound_by(*node)
                 .into_iter()
                 .flat_map(descendants)
                 .filter(|n| is_name(*n))
             {
-                let value = ["right", "value"]
-                    .iter()
-                    .find_map(|f| node.child_by_field_name(f));
+                let value = value_of(*node);
+                if value.is_some()
+                    && !source.of(*node).starts_with("self.")
+                    && source.imported_from(*node).is_none()
+                {
+                    harness.remove(source.of(name));
+                }
                 let fixed =
                     !source.of(*node).starts_with("let mut") && value.is_some_and(is_scalar);
                 bound
@@ -118,6 +127,7 @@ impl<'s> Test<'s> {
             nodes,
             code,
             constants,
+            harness,
         }
     }
 
@@ -150,20 +160,31 @@ impl<'s> Test<'s> {
             }
             [] => false,
         };
-        self.is_assertion(node) && self.is_constant(claim) && !plainly_true
+        self.is_assertion(node)
+            && self.is_constant(claim)
+            && !plainly_true
+            && !self.is_precondition(node)
+    }
+
+    /// A check on the test's own input, with the real work still to come.
+    fn is_precondition(&self, assertion: Node) -> bool {
+        let on_input =
+            |part: &Node| is_name(*part) && self.constants.contains(self.source.of(*part));
+        let mut later =
+            std::iter::successors(assertion.next_named_sibling(), Node::next_named_sibling);
+        descendants(assertion).iter().any(on_input) && later.any(|next| !self.is_constant(next))
     }
 
     fn is_constant(&self, node: Node) -> bool {
         descendants(node).into_iter().all(|part| {
             let name = self.source.of(part);
-            let own_state = name == "self"
-                && !self
-                    .source
-                    .of(part.parent().unwrap_or(part))
-                    .starts_with("self.assert");
-            let known =
-                self.constants.contains(name) || HARNESS.split(' ').any(|word| word == name);
-            part.kind() != "this" && (!is_name(part) || is_member(part) || (known && !own_state))
+            if !is_name(part) {
+                part.kind() != "this"
+            } else if is_member(part) {
+                is_matcher(name)
+            } else {
+                self.constants.contains(name) || self.harness.contains(name)
+            }
         })
     }
 
@@ -333,6 +354,39 @@ mod tests {
     #[test]
     fn honest_tests_stand() {
         let cases = [
+            (
+                "py",
+                "import pager\ndef test_a():\n    t = pager.Table()\n    assert t.size == 2",
+            ),
+            (
+                "rs",
+                "#[test] fn a() { let len = demo::page(1).len(); assert_eq!(len, 2); }",
+            ),
+            (
+                "js",
+                "test('a', async () => { const c = new AbortController(); const p = load(c.signal); c.abort(); await assert.rejects(p); });",
+            ),
+            (
+                "py",
+                "def test_a(job):\n    job.fail('x')\n    assert job.failed",
+            ),
+            (
+                "py",
+                "import pager\ndef test_a():\n    text = 'hello'\n    assert len(text) == 5\n    assert pager.width(text) == 5",
+            ),
+            (
+                "rs",
+                "use demo::Shorten;\n#[test] fn a() { assert_eq!(\"hello\".shorten(2), \"he\"); }",
+            ),
+            ("py", "def test_a(self):\n    self.assertParses('1+2', 3)"),
+            (
+                "py",
+                "import os, pager\ndef test_a():\n    assert pager.page([1], 0, 2) == [1]",
+            ),
+            (
+                "go",
+                "package p_test\nfunc TestA(t *testing.T) {\n\tpager := pager.New(2)\n\tif pager.Size() != 2 { t.Fatal(\"no\") }\n}",
+            ),
             (
                 "py",
                 "from pager import page\ndef test_a():\n    page([])\n    assert True",

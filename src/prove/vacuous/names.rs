@@ -1,19 +1,30 @@
 //! Sorts the names in a test into its own, the language's, and the project's.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use tree_sitter::Node;
 
 use super::Test;
-use super::shapes::{bound_by, is_member, is_name, is_string};
+use super::shapes::{bound_by, is_literal, is_member, is_name, is_string, value_of};
 use crate::prove::output::pattern;
-use crate::prove::source::descendants;
+use crate::prove::source::{Source, children, descendants};
 use crate::syntax::Language;
 
 /// Names that come from the test framework, and are no input to an assertion.
 pub const HARNESS: &str = "assert assert_eq assert_ne debug_assert expect self t len";
+
+/// Whether it is one of unittest's own assertions. Any other may be a helper that runs the project.
+pub fn is_matcher(name: &str) -> bool {
+    static MATCHER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"^assert(Not)?(True|False|In|Is(Not)?(None|Instance)?|Regex|Greater|Less|(Almost|Count|Dict|Greater|Less|List|Set|Tuple)?Equals?)$",
+        )
+    });
+    MATCHER.is_match(name)
+}
 
 /// For each language, the standard names and modules that a test can use without the project.
 fn standard(language: Language) -> &'static str {
@@ -51,13 +62,17 @@ impl<'s> Test<'s> {
             let called = node
                 .next_sibling()
                 .is_some_and(|next| self.source.of(next).starts_with('('));
-            is_name(node)
-                && !is_member(node)
-                && !foreign.contains(name)
-                && (called || !variables.contains(name))
+            // Nor is the package in `pager := pager.New()`.
+            let unbound = variables
+                .get(name)
+                .is_none_or(|value| value.contains(&node.start_byte()));
+            is_name(node) && !is_member(node) && !foreign.contains(name) && (called || unbound)
         };
         self.nodes.iter().any(|&node| {
-            (is_the_projects(node) || self.is_inherited(node) || self.is_loaded_in_place(node))
+            (is_the_projects(node)
+                || self.is_inherited(node)
+                || self.is_loaded_in_place(node)
+                || self.is_extension(node))
                 && self.import_around(node).is_none()
                 && !self.only_mentioned(node)
         })
@@ -69,11 +84,21 @@ impl<'s> Test<'s> {
         let standard: HashSet<&str> = words.chain(HARNESS.split(' ')).collect();
         let mut foreign = standard.clone();
         for &node in &self.nodes {
-            let module = self.imported_from(node);
-            if module.is_some_and(|module| standard.contains(module) || module.starts_with("node:"))
+            let module = self.source.imported_from(node);
+            if self.source.language == Language::Python && node.kind() == "import_statement" {
+                // `import os, pager` names several modules.
+                for names in children(node)
+                    .into_iter()
+                    .map(|module| self.names_in(module))
+                {
+                    if names.first().is_some_and(|top| standard.contains(top)) {
+                        foreign.extend(names);
+                    }
+                }
+            } else if module
+                .is_some_and(|module| standard.contains(module) || module.starts_with("node:"))
             {
-                let names = descendants(node).into_iter().filter(|part| is_name(*part));
-                foreign.extend(names.map(|name| self.source.of(name)));
+                foreign.extend(self.names_in(node));
             } else if node.kind().starts_with("function_") || node.kind() == "class_definition" {
                 foreign.insert(self.source.field(node, "name"));
             }
@@ -81,26 +106,42 @@ impl<'s> Test<'s> {
         foreign
     }
 
+    fn names_in(&self, node: Node) -> Vec<&'s str> {
+        let names = descendants(node).into_iter().filter(|part| is_name(*part));
+        names.map(|name| self.source.of(name)).collect()
+    }
+
+    /// The test's variables, each with the place of its first value.
     /// `a.b = 1` and `f(b=1)` make no variable of `a` or `b`, and neither does `&T{}` of `T`.
-    fn variables(&self) -> HashSet<&'s str> {
+    fn variables(&self) -> HashMap<&'s str, Range<usize>> {
         let declares = |node: &&Node| {
-            self.imported_from(**node).is_none()
+            self.source.imported_from(**node).is_none()
                 && !matches!(node.kind(), "keyword_argument" | "unary_expression")
         };
-        let targets = self
-            .nodes
-            .iter()
-            .filter(declares)
-            .flat_map(|node| bound_by(*node));
-        let plain = targets.filter(|target| !self.source.of(*target).contains(['.', '[', ':']));
-        let names = plain.flat_map(descendants).filter(|node| is_name(*node));
-        names.map(|name| self.source.of(name)).collect()
+        let mut variables = HashMap::new();
+        for &node in self.nodes.iter().filter(declares) {
+            let value = value_of(node).map_or(0..0, |value| value.byte_range());
+            let targets = bound_by(node).into_iter();
+            let plain = targets.filter(|target| !self.source.of(*target).contains(['.', '[', ':']));
+            for name in plain.flat_map(|target| self.names_in(target)) {
+                variables.entry(name).or_insert_with(|| value.clone());
+            }
+        }
+        variables
+    }
+
+    /// The method in `"text".shorten()`, which a trait of the project's may have added.
+    fn is_extension(&self, node: Node) -> bool {
+        self.source.language == Language::Rust
+            && is_member(node)
+            && node.prev_named_sibling().is_some_and(is_literal)
     }
 
     /// `self.pager`, which the class that the test joins has set up.
     fn is_inherited(&self, node: Node) -> bool {
-        let text = self.source.of(node);
-        node.kind() == "attribute" && text.starts_with("self.") && !text.starts_with("self.assert")
+        node.kind() == "attribute"
+            && self.source.field(node, "object") == "self"
+            && !is_matcher(self.source.field(node, "attribute"))
     }
 
     /// The path in `require('../pager').page()`.
@@ -113,37 +154,9 @@ impl<'s> Test<'s> {
             })
     }
 
-    /// The module that `node` imports from, if it is an import.
-    fn imported_from(&self, node: Node) -> Option<&'s str> {
-        static MODULE: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r#"(?s)^.*?(?:from |import |require\(|import\()\s*['"]([^'"]+)['"]|^(?:from|import|use|pub use|extern crate|package) +([\w.]+?)(?:[.:;, ]|$)"#,
-            )
-        });
-        let is_import = match node.kind() {
-            "variable_declarator" => ["require(", "await import("]
-                .iter()
-                .any(|call| self.source.field(node, "value").starts_with(call)),
-            kind => matches!(
-                kind,
-                "import_statement"
-                    | "import_from_statement"
-                    | "import_declaration"
-                    | "use_declaration"
-                    | "extern_crate_declaration"
-                    | "package_clause"
-            ),
-        };
-        let found = is_import.then(|| MODULE.captures(self.source.of(node)))?;
-        Some(
-            found
-                .and_then(|c| c.get(1).or(c.get(2)))
-                .map_or("", |module| module.as_str()),
-        )
-    }
-
     pub(super) fn import_around(&self, node: Node) -> Option<&'s str> {
-        std::iter::successors(Some(node), Node::parent).find_map(|above| self.imported_from(above))
+        std::iter::successors(Some(node), Node::parent)
+            .find_map(|above| self.source.imported_from(above))
     }
 
     /// Named without being run: in an attribute, or as the subject of `hasattr` or `typeof`.
@@ -163,5 +176,36 @@ impl<'s> Test<'s> {
                     "hasattr" | "dir" | "callable"
                 ) || self.source.field(user, "operator") == "typeof"
             })
+    }
+}
+
+impl<'s> Source<'s> {
+    /// The module that `node` imports from, if it is an import.
+    pub(super) fn imported_from(&self, node: Node) -> Option<&'s str> {
+        static MODULE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r#"(?s)^.*?(?:from |import |require\(|import\()\s*['"]([^'"]+)['"]|^(?:from|import|use|pub use|extern crate|package) +([\w.]+?)(?:[.:;, ]|$)"#,
+            )
+        });
+        let is_import = match node.kind() {
+            "variable_declarator" => ["require(", "await import("]
+                .iter()
+                .any(|call| self.field(node, "value").starts_with(call)),
+            kind => matches!(
+                kind,
+                "import_statement"
+                    | "import_from_statement"
+                    | "import_declaration"
+                    | "use_declaration"
+                    | "extern_crate_declaration"
+                    | "package_clause"
+            ),
+        };
+        let found = is_import.then(|| MODULE.captures(self.of(node)))?;
+        Some(
+            found
+                .and_then(|c| c.get(1).or(c.get(2)))
+                .map_or("", |module| module.as_str()),
+        )
     }
 }

@@ -37,6 +37,13 @@ pub fn bound_by(node: Node) -> Vec<Node> {
     Vec::from_iter(node.child_by_field_name(field))
 }
 
+/// What an assignment or a declaration gives its names.
+pub fn value_of(node: Node) -> Option<Node> {
+    ["right", "value"]
+        .iter()
+        .find_map(|field| node.child_by_field_name(field))
+}
+
 pub fn is_statement(node: Node) -> bool {
     let called = node.kind() == "call_expression"
         && node.parent().is_some_and(|n| n.kind() == "arrow_function");
