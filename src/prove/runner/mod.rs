@@ -132,10 +132,20 @@ pub struct Printed {
 
 impl Printed {
     pub fn new(finished: &Finished, results: String) -> Self {
+        // A flood has no result to read, and its first lines are enough to show.
+        const FLOOD_KEPT: usize = 64 << 10;
+        let flooded = finished.ending == Ending::TooMuchOutput;
+        let text = |bytes: &[u8]| {
+            let start = bytes.get(..FLOOD_KEPT).filter(|_| flooded);
+            let end = start.map(|start| memchr::memrchr(b'\n', start).unwrap_or(FLOOD_KEPT));
+            without_colour(&String::from_utf8_lossy(
+                &bytes[..end.unwrap_or(bytes.len())],
+            ))
+        };
         Self {
             ending: finished.ending,
-            stdout: without_colour(&finished.stdout_text()),
-            stderr: without_colour(&finished.stderr_text()),
+            stdout: text(&finished.stdout),
+            stderr: text(&finished.stderr),
             results,
         }
     }
