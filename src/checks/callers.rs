@@ -8,9 +8,7 @@ use super::history::is_code;
 use super::modules::file_name;
 use super::place::Masker;
 use crate::git::Repo;
-use crate::syntax::{
-    Definition, DefinitionKind, Language, Mention, Role, Source, is_test_path, is_word_at,
-};
+use crate::syntax::{Definition, DefinitionKind, Mention, Role, Source, is_test_path, is_word_at};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -160,13 +158,15 @@ fn lines_with_word(text: &str, word: &str) -> Vec<u32> {
 /// Documents, changelogs and records, which name code without running it.
 pub fn is_prose(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
+    let extension = name.rsplit_once('.').map_or("", |(_, end)| end);
     let by_extension = matches!(
         extension,
         "md" | "mdx"
             | "markdown"
             | "rst"
             | "adoc"
+            | "org"
+            | "rdoc"
             | "txt"
             | "po"
             | "pot"
@@ -178,11 +178,9 @@ pub fn is_prose(path: &str) -> bool {
             | "svg"
     );
     let by_name = matches!(
-        stem,
+        name.as_str(),
         "changelog" | "changes" | "history" | "news" | "readme" | "license" | "authors"
     );
     let man_page = matches!(extension.as_bytes(), [b'1'..=b'9']);
-    Language::of(path).is_none()
-        && (by_extension || by_name || man_page)
-        && name != "cmakelists.txt"
+    (by_extension || by_name || man_page) && name != "cmakelists.txt"
 }

@@ -35,11 +35,22 @@ pub type Reference<'s, 'a> = (&'s User<'a>, &'s Mention);
 impl User<'_> {
     /// Whether the whole file has a meaning for `name`.
     fn binds(&self, name: &str) -> bool {
-        let binds = |mention: &Mention| match mention.role {
+        self.source.import_called(name).is_some() || self.declares()
+    }
+
+    fn declares(&self) -> bool {
+        self.mentions.iter().any(|mention| match mention.role {
             Role::Binding | Role::Unpacked => mention.scope.is_none(),
             _ => mention.role == Role::Unclear,
-        };
-        self.source.import_called(name).is_some() || self.mentions.iter().any(binds)
+        })
+    }
+
+    /// Whether the name is a member, on a line that the type `owner` spans.
+    fn has_member_in(&self, owner: &str) -> bool {
+        let within = |mention: &Mention| self.source.around(mention.line).any(|d| d.name == owner);
+        self.mentions
+            .iter()
+            .any(|mention| mention.role == Role::Member && within(mention))
     }
 
     fn has_member(&self) -> bool {
@@ -155,12 +166,17 @@ impl<'a> Search<'a> {
         } = self.gone;
         let submodule = format!("{}/{name}", module_of(path));
         let is_file = |end| self.head.has(&format!("{submodule}{end}"));
-        // CommonJS exports a name as a key.
         let has = |user: &User| {
-            user.binds(name)
+            // What `main.rs` takes from `lib.rs` is no sign that the library still has it.
+            let supplies = |import: &Import| {
+                user.path == path || self.follow(&import.module, user) != Leads::Here
+            };
+            let exports_keys = |form| user.source.text().contains(form);
+            user.declares()
+                || user.source.import_called(name).is_some_and(supplies)
                 || (*language == Language::JavaScript
                     && user.has_member()
-                    && user.source.text().contains("exports"))
+                    && ["exports", "export default"].into_iter().any(exports_keys))
         };
         self.gone.new_wildcard && !self.orphaned
             || (*language == Language::Python && [".py", "/__init__.py"].into_iter().any(is_file))
@@ -267,8 +283,21 @@ impl<'a> Search<'a> {
 
     fn member_remains(&self, member: &Definition) -> bool {
         let same = |other: &Definition| other.name == member.name && other.owner == member.owner;
+        let owner = member.owner.as_deref().unwrap_or_default();
+        let has_base =
+            |d: &Definition| d.kind == DefinitionKind::Type && d.name == owner && d.may_inherit;
+        let gained_a_base = !member.may_inherit && self.home_definitions().any(has_base);
+        // A class's default is not missed where its methods set the attribute.
+        let still_set = self.gone.language == Language::Python
+            && member.kind == DefinitionKind::Value
+            && self
+                .users
+                .iter()
+                .any(|user| self.is_home(user) && user.has_member_in(owner));
         // What a trait's implementation leaves out, the trait supplies.
         (member.may_inherit && self.gone.language == Language::Rust)
+            || gained_a_base
+            || still_set
             || self
                 .users
                 .iter()
@@ -288,7 +317,8 @@ impl<'a> Search<'a> {
             true => self.is_home(user) || self.imports_from_project(user, owner),
             false => mention.role.is_on_self() && self.is_home(user) && within_owner(),
         };
-        let standard = is_standard_method(&member.name);
+        let variant = self.gone.language == Language::Rust && member.kind == DefinitionKind::Value;
+        let standard = !variant && is_standard_method(&member.name);
         if on_owner {
             let inherits = member.may_inherit || self.gone.language == Language::Rust;
             let supplied = (inherits && standard)
@@ -308,9 +338,19 @@ impl<'a> Search<'a> {
     /// When the whole type goes, a dependency's may have taken its place; if not, its name dangles.
     fn owner_remains(&self, owner: &str) -> bool {
         let of_owner = |d: &Definition| d.name == owner || d.owner.as_deref() == Some(owner);
-        self.head
-            .source(&self.gone.path)
-            .is_some_and(|home| home.definitions().iter().any(of_owner))
+        self.home_definitions().any(of_owner)
+    }
+
+    /// Of the file that lost the name, and of its module's files that still spell it.
+    fn home_definitions(&self) -> impl Iterator<Item = &Definition> {
+        let beside = self
+            .users
+            .iter()
+            .filter(|user| self.is_home(user))
+            .map(|user| user.source);
+        beside
+            .chain(self.head.source(&self.gone.path))
+            .flat_map(Source::definitions)
     }
 
     /// Whether the change defines the name anew, as when a method becomes a field or a trait's.

@@ -129,7 +129,9 @@ fn report(
             ),
             None if mentions_any(
                 &origin.subject,
-                &["fix", "bug", "guard", "prevent", "avoid", "crash", "secur"],
+                &[
+                    "fix*", "bug*", "guard*", "prevent*", "avoid*", "crash*", "secur*",
+                ],
             ) =>
             {
                 checked.add_fact(
@@ -173,24 +175,23 @@ fn suspects<'a>(file: &'a FileDiff, past: &'a BTreeMap<String, Vec<Past>>) -> Ve
             .into_iter()
             .map(move |edit| (hunk, edit))
     });
-    let suspect = |(hunk, edit): (&'a Hunk, Edit)| {
-        past.iter().find_map(
-            |Past {
-                 commit,
-                 edit: earlier,
-             }| {
-                let (removed, restored) = inverse_within(&edit, earlier)?;
-                Some(Suspect {
-                    file,
-                    hunk,
-                    commit,
-                    removed,
-                    restored,
-                })
-            },
-        )
+    // Several commits may have made the same edit, and only blame can tell whose this line is.
+    let suspects = |(hunk, edit): (&'a Hunk, Edit)| {
+        let suspect = |earlier: &'a Past| {
+            let (removed, restored) = inverse_within(&edit, &earlier.edit)?;
+            Some(Suspect {
+                file,
+                hunk,
+                commit: &earlier.commit,
+                removed,
+                restored,
+            })
+        };
+        let mut found: Vec<Suspect> = past.iter().filter_map(suspect).collect();
+        found.dedup_by_key(|suspect| suspect.commit);
+        found
     };
-    edits.filter_map(suspect).collect()
+    edits.flat_map(suspects).collect()
 }
 
 /// Where `edit` removes what `earlier` wrote, and where it restores what `earlier` replaced.
@@ -228,20 +229,24 @@ fn words(text: &str) -> impl Iterator<Item = String> {
         .map(str::to_lowercase)
 }
 
-/// Whether a word of `text` starts with one of `stems`, which may be several words long.
-fn mentions_any(text: &str, stems: &[&str]) -> bool {
-    let spaced: String = words(text).map(|word| format!(" {word}")).collect();
-    stems
-        .iter()
-        .any(|stem| spaced.contains(&format!(" {stem}")))
+/// Whether `text` has one of `phrases` in whole words. A last `*` stands for any ending.
+fn mentions_any(text: &str, phrases: &[&str]) -> bool {
+    let spaced = format!(" {} ", words(text).collect::<Vec<_>>().join(" "));
+    phrases.iter().any(|phrase| match phrase.strip_suffix('*') {
+        Some(stem) => spaced.contains(&format!(" {stem}")),
+        None => spaced.contains(&format!(" {phrase} ")),
+    })
 }
 
 fn announces_a_revert(said: &str) -> bool {
-    let stems = [
-        "revert",
+    let phrases = [
+        "revert*",
         "undo",
+        "undoes",
+        "undoing",
+        "undone",
         "undid",
-        "rollback",
+        "rollback*",
         "roll back",
         "rolls back",
         "rolled back",
@@ -253,16 +258,16 @@ fn announces_a_revert(said: &str) -> bool {
         "put back",
         "bring back",
         "add back",
-        "reintroduce",
-        "restore",
-        "reapply",
-        "reland",
+        "reintroduc*",
+        "restor*",
+        "reappl*",
+        "reland*",
     ];
-    mentions_any(said, &stems)
+    mentions_any(said, &phrases)
 }
 
 fn meant_to_be_undone(subject: &str) -> bool {
-    mentions_any(subject, &["revert", "temporar", "wip", "tmp"])
+    mentions_any(subject, &["revert*", "temporar*", "wip", "tmp"])
 }
 
 #[cfg(test)]

@@ -26,7 +26,11 @@ pub fn check(change: &Change, checked: &mut Checked) -> Result<()> {
         .flat_map(|file| file.hunks.iter().map(move |hunk| (file, hunk)))
     {
         let text = side_of(hunk, Side::New);
+        let mut last_named = None;
         for (line, secret) in added_secrets(file, hunk, &text) {
+            if last_named == Some(line) {
+                continue;
+            }
             let kind = &secret.kind;
             // Test suites keep throwaway keys for their own servers.
             let fixture = is_test_path(&file.path) && kind.contains("private-key");
@@ -37,13 +41,16 @@ pub fn check(change: &Change, checked: &mut Checked) -> Result<()> {
                 );
             } else if findings >= MAX_FINDINGS {
                 findings += 1;
-            } else if !removed.contains(&text[secret.range]) {
+            } else if removed.contains(&text[secret.range]) {
+                continue;
+            } else {
                 findings += 1;
                 checked.add_finding(
                     &file.path,
                     finding(places.in_hunk(file, hunk, Side::New, line), kind),
                 );
             }
+            last_named = Some(line);
         }
     }
     if findings > MAX_FINDINGS {
@@ -63,8 +70,8 @@ fn removed_text(change: &Change) -> String {
         .collect()
 }
 
-/// The secrets in `text`, the hunk's new side, each with the first added line it is on. A line has
-/// at most one, a sure one if it can.
+/// The secrets in `text`, the hunk's new side, each with the first added line it is on. A line's sure
+/// ones come first.
 fn added_secrets(file: &FileDiff, hunk: &Hunk, text: &str) -> Vec<(u32, Secret)> {
     let added: BTreeSet<u32> = hunk
         .lines()
@@ -88,7 +95,6 @@ fn added_secrets(file: &FileDiff, hunk: &Hunk, text: &str) -> Vec<(u32, Secret)>
         .filter_map(on_added_line)
         .collect();
     secrets.sort_by_key(|(line, secret)| (*line, !secret.sure));
-    secrets.dedup_by_key(|(line, _)| *line);
     secrets
 }
 

@@ -112,7 +112,8 @@ fn is_layout(at: At, language: Language) -> bool {
 }
 
 fn is_string(at: At) -> bool {
-    at.node.is_named() && (at.kind().ends_with("string") || at.kind().ends_with("string_literal"))
+    let literal = at.kind().ends_with("string") || at.kind().ends_with("string_literal");
+    at.node.is_named() && literal && at.kind() != "concatenated_string"
 }
 
 /// Where both kinds of quote mean the same, and neither is inside, spells the string with one.

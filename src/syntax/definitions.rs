@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use serde::Serialize;
 
 use super::node::At;
-use super::{Import, Source};
+use super::{Import, Language, Source};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -138,6 +138,18 @@ struct Holder {
 }
 
 impl Holder {
+    /// Python knows a test by its name alone, and outside test files `test_connection` is none.
+    fn unmark_test(&self, definition: &mut Definition) {
+        let in_test_class = self
+            .owner
+            .as_ref()
+            .is_some_and(|name| name.contains("Test"));
+        if definition.kind == DefinitionKind::Test && !in_test_class {
+            definition.kind = DefinitionKind::Function;
+            definition.for_tests = false;
+        }
+    }
+
     /// Completes `declared`, which is inside this holder, and returns the holder that it is.
     fn adopt(&self, declared: &mut Declared, depth: usize) -> Self {
         for definition in &mut declared.definitions {
@@ -199,6 +211,9 @@ impl Source {
                 grammar.imports(at, &mut outline.imports);
                 if let Some(mut declared) = grammar.definition(at) {
                     let outer = holders.last().cloned().unwrap_or_default();
+                    if self.language == Language::Python && !self.in_test_file {
+                        declared = declared.with(|d| outer.unmark_test(d));
+                    }
                     holders.push(outer.adopt(&mut declared, depth));
                     outline.definitions.append(&mut declared.definitions);
                 }

@@ -1,11 +1,26 @@
 //! Go's grammar.
 
+use std::ops::Range;
+
 use super::definitions::Declared;
 use super::node::At;
 use super::{DefinitionKind as Kind, Grammar, Import, Role};
 
 pub const BUILTINS: &str = "any append bool byte cap clear close comparable complex copy delete \
     error imag int len make max min new panic print println real recover rune string";
+
+/// What a variable ends with.
+const BLOCKS: &[&str] = &[
+    "block",
+    "if_statement",
+    "for_statement",
+    "expression_switch_statement",
+    "type_switch_statement",
+    "expression_case",
+    "type_case",
+    "communication_case",
+    "default_case",
+];
 
 pub struct Go;
 
@@ -62,6 +77,19 @@ impl Grammar for Go {
             _ if parent.holds("name", at) => Role::Binding,
             _ => Role::Bare,
         })
+    }
+
+    fn reach(&self, at: At) -> Option<Range<usize>> {
+        let (_, binder) = at.out_of(&["expression_list"])?;
+        match binder.kind() {
+            "short_var_declaration"
+            | "var_spec"
+            | "const_spec"
+            | "range_clause"
+            | "receive_statement" => Some(binder.bytes().end..binder.inside(BLOCKS)?.bytes().end),
+            "type_switch_statement" => Some(binder.field("value")?.bytes().end..binder.bytes().end),
+            _ => None,
+        }
     }
 
     fn is_scope(&self, kind: &str) -> bool {

@@ -1,5 +1,7 @@
 //! The grammars of JavaScript, TypeScript and TSX, which share their node names.
 
+use std::ops::Range;
+
 use super::definitions::Declared;
 use super::node::At;
 use super::{DefinitionKind as Kind, Grammar, Import, Role};
@@ -115,7 +117,7 @@ impl Grammar for JavaScript {
             "nested_type_identifier" if parent.holds("name", at) => {
                 Role::after(parent.field("module"))
             }
-            "export_specifier" if parent.holds("alias", at) => Role::Member,
+            "export_specifier" if parent.holds("alias", at) => Role::Binding,
             "export_specifier" | "generic_type" => Role::Bare,
             "import_specifier" | "nested_identifier" => Role::Loose,
             "pair_pattern" if member => Role::Loose,
@@ -130,6 +132,16 @@ impl Grammar for JavaScript {
             _ if parent.holds("name", at) || is_bound(at) => Role::Binding,
             _ => Role::Bare,
         })
+    }
+
+    fn reach(&self, at: At) -> Option<Range<usize>> {
+        let (_, binder) = at.out_of(PATTERNS)?;
+        let declaration = binder
+            .parent()
+            .filter(|parent| parent.kind() == "lexical_declaration")?;
+        declaration
+            .inside(&["statement_block", "for_statement", "switch_body"])
+            .map(At::bytes)
     }
 
     fn is_scope(&self, kind: &str) -> bool {

@@ -65,6 +65,8 @@ pub struct Mention {
     pub scope: Option<Range<usize>>,
     /// Whether an argument list follows.
     pub called: bool,
+    /// For a binding, the bytes in which it hides other meanings of the name.
+    hides: Option<Range<usize>>,
 }
 
 /// One thing that a file takes from a module.
@@ -123,26 +125,15 @@ impl Source {
             .filter(|word| is_word_at(&self.text, word))
             .filter_map(|word| self.mention(word))
             .collect();
-        let scopes = |roles: &[Role]| -> Vec<Range<usize>> {
-            let bindings = mentions
-                .iter()
-                .filter(|mention| roles.contains(&mention.role));
-            bindings
-                .filter_map(|mention| mention.scope.clone())
-                .collect()
-        };
-        let (locals, classes) = (
-            scopes(&[Role::Binding, Role::Unpacked]),
-            scopes(&[Role::Member]),
-        );
+        let bindings: Vec<_> = mentions
+            .iter()
+            .filter_map(|m| Some((m.hides.clone()?, m.role == Role::Member, m.scope.clone())))
+            .collect();
         for mention in mentions.iter_mut().filter(|m| m.role == Role::Bare) {
-            let Some(scope) = &mention.scope else {
-                continue;
-            };
-            let holds = |outer: &Range<usize>| outer.start <= scope.start && scope.end <= outer.end;
             // A Python class's body sees its own members, though its methods do not.
-            let in_class = self.language == super::Language::Python && classes.contains(scope);
-            mention.shadowed = in_class || locals.iter().any(holds);
+            mention.shadowed = bindings.iter().any(|(hidden, is_member, scope)| {
+                hidden.contains(&mention.offset) && (!is_member || *scope == mention.scope)
+            });
         }
         mentions
     }
@@ -175,15 +166,21 @@ impl Source {
                 Some(_) => Role::Loose,
                 None => grammar.role(at)?,
             }
-        } else if grammar.string_refers(at, &word) {
-            Role::Bare
         } else {
-            return None;
+            grammar.role_in_string(at, &word)?
         };
         // A function's name belongs to the scope around the function.
         let scope = at
             .ancestors()
             .find(|outer| grammar.is_scope(outer.kind()) && outer.field("name") != Some(at));
+        let binds_in = |scope: &At| match role {
+            Role::Binding | Role::Unpacked => true,
+            Role::Member => scope.kind() == "class_definition",
+            _ => false,
+        };
+        let hides = scope
+            .filter(binds_in)
+            .map(|scope| grammar.reach(at).unwrap_or(scope.bytes()));
         let line = at.first_line()
             + self.text[at.bytes().start..word.start]
                 .matches('\n')
@@ -193,6 +190,7 @@ impl Source {
             offset: word.start,
             role,
             shadowed: false,
+            hides,
             scope: scope.map(At::bytes),
             called: self.text[word.end..].starts_with('('),
         })

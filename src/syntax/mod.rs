@@ -15,6 +15,7 @@ mod statements;
 mod tests;
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use tree_sitter::{Node, Parser, Tree};
 
@@ -38,9 +39,11 @@ trait Grammar {
     fn role(&self, at: At) -> Option<Role>;
     /// Whether names bound inside a node of this kind end with it.
     fn is_scope(&self, kind: &str) -> bool;
-    /// Whether the word at `word`, inside the string `at`, is code all the same.
-    fn string_refers(&self, _at: At, _word: &std::ops::Range<usize>) -> bool {
-        false
+    /// The bytes in which the name bound at `at` holds, when that is less than its whole scope.
+    fn reach(&self, at: At) -> Option<Range<usize>>;
+    /// What the word at `word` does, if it is code although it is inside the string `at`.
+    fn role_in_string(&self, _at: At, _word: &Range<usize>) -> Option<Role> {
+        None
     }
 }
 
@@ -49,6 +52,7 @@ pub struct Source {
     pub language: Language,
     text: String,
     tree: Tree,
+    in_test_file: bool,
     outline: OnceCell<definitions::Outline>,
 }
 
@@ -67,6 +71,7 @@ impl Source {
             language,
             text,
             tree,
+            in_test_file: is_test_path(path),
             outline: OnceCell::new(),
         })
     }

@@ -1,5 +1,7 @@
 //! Python's grammar.
 
+use std::ops::Range;
+
 use super::definitions::Declared;
 use super::node::At;
 use super::{DefinitionKind as Kind, Grammar, Import, Role};
@@ -105,6 +107,22 @@ impl Grammar for Python {
             }
             _ => Role::Bare,
         })
+    }
+
+    fn reach(&self, at: At) -> Option<Range<usize>> {
+        let (_, binder) = at.out_of(PATTERNS)?;
+        let scope = at.ancestors().find(|outer| self.is_scope(outer.kind()))?;
+        match binder.kind() {
+            "assignment" if scope.kind() == "class_definition" => {
+                Some(binder.bytes().end..scope.bytes().end)
+            }
+            // Defaults and annotations are evaluated outside the function.
+            "parameters"
+            | "lambda_parameters"
+            | "default_parameter"
+            | "typed_default_parameter" => scope.field("body").map(At::bytes),
+            _ => None,
+        }
     }
 
     fn is_scope(&self, kind: &str) -> bool {

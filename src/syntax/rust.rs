@@ -123,6 +123,20 @@ impl Grammar for Rust {
         })
     }
 
+    fn reach(&self, at: At) -> Option<Range<usize>> {
+        let (_, binder) = at.out_of(PATTERNS)?;
+        let until_end_of = |kinds| Some(binder.bytes().end..binder.inside(kinds)?.bytes().end);
+        match binder.kind() {
+            "let_declaration" => until_end_of(&["block"][..]),
+            "let_condition" => {
+                until_end_of(&["if_expression", "while_expression", "match_arm"][..])
+            }
+            "for_expression" => binder.field("body").map(At::bytes),
+            "match_arm" => Some(binder.bytes()),
+            _ => None,
+        }
+    }
+
     fn is_scope(&self, kind: &str) -> bool {
         matches!(
             kind,
@@ -138,15 +152,19 @@ impl Grammar for Rust {
     }
 
     /// `format!("{NAME}")` and `#[serde(default = "NAME")]`.
-    fn string_refers(&self, at: At, word: &Range<usize>) -> bool {
+    fn role_in_string(&self, at: At, word: &Range<usize>) -> Option<Role> {
         if at.kind() != "string_content" {
-            return false;
+            return None;
         }
         let (before, after) = (&at.file[..word.start], &at.file[word.end..]);
         if let Some(attribute) = at.inside(&["attribute"]) {
             let names_code = |key: &&str| before.trim_end_matches(['"', ' ', '=']).ends_with(*key);
-            return attribute.text().starts_with("serde")
-                && ["default", "with", "_if"].iter().any(names_code);
+            if attribute.text().starts_with("serde") {
+                return ["default", "with", "_if"]
+                    .iter()
+                    .any(names_code)
+                    .then_some(Role::Bare);
+            }
         }
         let formats = |call: At| {
             let name = call
@@ -158,7 +176,12 @@ impl Grammar for Rust {
         };
         let captured =
             before.ends_with('{') && !before.ends_with("{{") && after.starts_with(['}', ':']);
-        captured && at.inside(&["macro_invocation"]).is_some_and(formats)
+        let is_width = before.ends_with([':', '.', '<', '^', '>']) && after.starts_with('$');
+        if captured && at.inside(&["macro_invocation"]).is_some_and(formats) {
+            return Some(Role::Bare);
+        }
+        // Any other macro may format its string too, or take it as it is.
+        ((captured || is_width) && at.inside(&["token_tree"]).is_some()).then_some(Role::Loose)
     }
 }
 

@@ -40,6 +40,16 @@ impl Source {
         lines
     }
 
+    /// The lines that the imports at the top level span.
+    pub fn import_lines(&self) -> BTreeSet<u32> {
+        let is_import =
+            |at: &At| at.kind().starts_with("import_") || at.kind() == "use_declaration";
+        let imports = self.root().children().into_iter().filter(is_import);
+        imports
+            .flat_map(|at| at.first_line()..=at.last_line())
+            .collect()
+    }
+
     /// Takes out the innermost statement that spans the start of `line`. `None` for a line that is
     /// blank or a comment.
     pub fn without_statement(&self, line: u32) -> Option<Deletion> {

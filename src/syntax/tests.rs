@@ -54,7 +54,7 @@ fn python_definitions() {
         "Function P.size 3..=5",
         "Test test_size 7..=8",
     ];
-    assert_eq!(outline("a.py", text), expected);
+    assert_eq!(outline("test_a.py", text), expected);
 }
 
 #[test]

@@ -95,3 +95,49 @@ fn bad_arguments_get_the_remedy() {
         "names no commit",
     );
 }
+
+#[test]
+fn a_use_beside_a_namesake_or_in_an_odd_place_is_living() {
+    let uses = [
+        (
+            "attribute",
+            "a.py",
+            "class A:\n    def f(self):\n        self.attribute = attribute()\n",
+        ),
+        (
+            "member",
+            "b.py",
+            "class A:\n    member = staticmethod(member)\n",
+        ),
+        ("fallback", "c.py", "def f(fallback=fallback):\n    pass\n"),
+        ("ping", "d.py", "def test_connection():\n    ping()\n"),
+        ("config", "a.rs", "fn f() { let config = config(); }\n"),
+        ("inner", "b.rs", "fn f() { { let inner = 1; } inner(); }\n"),
+        (
+            "found",
+            "c.rs",
+            "fn f() { if let Some(found) = found() {} }\n",
+        ),
+        ("LIMIT", "d.rs", "fn f() { vec![format!(\"{LIMIT}\")]; }\n"),
+        ("WIDTH", "e.rs", "fn f() { info!(\"{:WIDTH$}\", 1); }\n"),
+        (
+            "client",
+            "a.go",
+            "package p\nfunc f() { client := client() }\n",
+        ),
+        (
+            "block",
+            "a.js",
+            "function f() { if (a) { const block = 1 } block() }\n",
+        ),
+        (
+            "formatDate",
+            "History.vue",
+            "<script setup>\nformatDate()\n</script>\n",
+        ),
+    ];
+    let project = Project::with(&uses.map(|(_, path, text)| (path, text)));
+    for (name, _, text) in uses {
+        assert_eq!(callers(&project, &[name])["usage"], "living", "{text}");
+    }
+}

@@ -254,3 +254,136 @@ fn a_file_that_does_not_parse_loses_no_definitions() {
         &[(UTIL.0, "x = (\ndef slug(text, y:\n    return text\n")],
     );
 }
+
+#[test]
+fn an_export_alias_keeps_the_old_name() {
+    assert_quiet(
+        &[
+            ("src/util.ts", "export function slug() {}\n"),
+            ("src/page.ts", "import { slug } from './util'\nslug()\n"),
+        ],
+        &[(
+            "src/util.ts",
+            "function slugify() {}\nexport { slugify as slug }\n",
+        )],
+    );
+}
+
+#[test]
+fn main_rs_importing_a_name_does_not_keep_it_in_the_library() {
+    assert_eq!(
+        alarms(
+            &[
+                ("Cargo.toml", "[package]\nname = \"my-app\"\n"),
+                ("src/lib.rs", "pub fn launch() {}\n"),
+                (
+                    "src/main.rs",
+                    "use my_app::launch;\nfn main() { launch() }\n"
+                ),
+            ],
+            &[("src/lib.rs", "pub fn begin() {}\n")],
+        ),
+        ["src/main.rs:1"]
+    );
+}
+
+#[test]
+fn a_method_that_is_now_inherited_is_not_gone() {
+    assert_quiet(
+        &[
+            (
+                "base.py",
+                "class Base:\n    def advance(self):\n        pass\n",
+            ),
+            (
+                "pager.py",
+                "class Pager:\n    def advance(self):\n        pass\n\n    def go(self):\n        self.advance()\n",
+            ),
+        ],
+        &[(
+            "pager.py",
+            "from base import Base\n\nclass Pager(Base):\n    def go(self):\n        self.advance()\n",
+        )],
+    );
+}
+
+#[test]
+fn a_variant_is_not_a_standard_method() {
+    assert_eq!(
+        alarms(
+            &[(
+                "src/lib.rs",
+                "pub enum Format {\n    Json,\n}\npub fn f() -> Format { Format::Json }\n",
+            )],
+            &[(
+                "src/lib.rs",
+                "pub enum Format {\n    Yaml,\n}\npub fn f() -> Format { Format::Json }\n",
+            )],
+        ),
+        ["src/lib.rs:4"]
+    );
+}
+
+#[test]
+fn a_method_may_live_apart_from_its_type() {
+    assert_eq!(
+        alarms(
+            &[
+                ("go.mod", "module example.com/app\n"),
+                (
+                    "pager/pager.go",
+                    "package pager\ntype Pager struct{}\nfunc Use(p *Pager) { p.Advance() }\n",
+                ),
+                (
+                    "pager/advance.go",
+                    "package pager\nfunc (p *Pager) Advance() {}\n"
+                ),
+            ],
+            &[("pager/advance.go", "")],
+        ),
+        ["pager/pager.go:3"]
+    );
+}
+
+#[test]
+fn a_product_function_whose_name_starts_with_test_can_dangle() {
+    let before = [
+        ("app/db.py", "def test_connection():\n    return True\n"),
+        (
+            "app/page.py",
+            "from app.db import test_connection\n\ntest_connection()\n",
+        ),
+    ];
+    let after = [("app/db.py", "def check_connection():\n    return True\n")];
+    assert_eq!(alarms(&before, &after), ["app/page.py:1"]);
+}
+
+#[test]
+fn a_key_of_the_default_export_keeps_the_old_name() {
+    let user = ("page.js", "import util from './util'\nutil.slug()\n");
+    assert_quiet(
+        &[
+            ("util.js", "function slug() {}\nexport default { slug }\n"),
+            user,
+        ],
+        &[("util.js", "function s() {}\nexport default { slug: s }\n")],
+    );
+}
+
+#[test]
+fn a_class_default_is_not_missed_where_a_method_sets_it() {
+    let methods = "    def __init__(self):\n        self.limit = 1\n\n    def go(self):\n        return self.limit\n";
+    assert_quiet(
+        &[("a.py", &format!("class A:\n    limit = 0\n\n{methods}"))],
+        &[("a.py", &format!("class A:\n{methods}"))],
+    );
+}
+
+#[test]
+fn braces_in_a_string_that_may_not_be_formatted_are_no_alarm() {
+    let user = "fn f() { assert_eq!(route(), \"/{slug}\") }\n";
+    assert_quiet(
+        &[("src/lib.rs", &format!("fn slug() {{}}\n{user}"))],
+        &[("src/lib.rs", user)],
+    );
+}

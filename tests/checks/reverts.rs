@@ -82,3 +82,25 @@ fn build_output_and_documents_go_back_and_forth_freely() {
     }
     assert_eq!(places(&review(&project)), [""; 0]);
 }
+
+#[test]
+fn adding_backoff_does_not_announce_a_revert() {
+    let (project, _) = fixed(BUGGY, FIXED);
+    replace(&project, "my pager.py", FIXED, BUGGY);
+    project.commit("Add backoff to the client");
+    assert_eq!(places(&review(&project)), ["my pager.py:3"]);
+}
+
+#[test]
+fn a_later_twin_of_the_fix_does_not_hide_its_revert() {
+    let text = |first, second| {
+        format!("def a():\n    return {first}\n\n\ndef b():\n    return {second}\n")
+    };
+    let project = Project::with(&[("a.py", &text(BUGGY, BUGGY))]);
+    project.write("a.py", text(FIXED, BUGGY));
+    project.commit("Fix a");
+    project.write("a.py", text(FIXED, FIXED));
+    project.commit("Fix b");
+    project.write("a.py", text(BUGGY, FIXED));
+    assert_eq!(places(&review(&project)), ["a.py:2"]);
+}

@@ -64,3 +64,11 @@ fn a_first_commit_is_checked_too() {
     assert_eq!(places(&report), ["deploy.sh:2"]);
     assert_lacks(&report["not_covered"].to_string(), "failed");
 }
+
+#[test]
+fn a_secret_added_after_an_old_one_on_its_line_is_reported() {
+    let (old, new) = (token(11), token(12));
+    let project = Project::with(&[("app.py", &format!("POOL = ['{old}']\n"))]);
+    project.write("app.py", format!("POOL = ['{old}', '{new}']\n"));
+    assert_eq!(places(&review(&project)), ["app.py:1"]);
+}

@@ -96,6 +96,14 @@ fn what_the_budget_did_not_reach_is_listed() {
 }
 
 #[test]
+fn rewrapping_adjacent_strings_is_formatting() {
+    let project = Project::with(&[("a.py", "x = ('a'\n     'b')\n")]);
+    project.write("a.py", "x = (\n    'a'\n    'b'\n)\n");
+    let report = untested(&project, 0, &[]);
+    assert_contains(&report["notes"].to_string(), "no tests were run");
+}
+
+#[test]
 fn a_project_without_tests_is_incomplete() {
     let project = Project::with(&[("shop.py", SHOP)]);
     replace(&project, "shop.py", "* 2", "* 3");
@@ -162,4 +170,45 @@ fn each_language_is_tried_against_its_own_suite() {
     let report = untested(&project, 0, &[]);
     assert_eq!(places(&report), ["cart.js:2", "fees.py:1"]);
     assert_eq!(report["findings"][0]["side"], "old");
+}
+
+#[test]
+fn a_new_test_of_a_changed_data_file_does_not_pass_without_the_change() {
+    let source = "import pathlib\n\n\ndef price(n):\n    return n * 2\n\n\ndef rate():\n    return int(pathlib.Path(__file__).with_name('rate.txt').read_text())\n";
+    let free = ("free", "assert shop.price(0) == 0");
+    let project = Project::with(&[
+        ("shop.py", source),
+        ("rate.txt", "1\n"),
+        ("test_shop.py", &python_tests(&[free])),
+    ]);
+    replace(&project, "shop.py", "* 2", "* 3");
+    project.write("rate.txt", "2\n");
+    project.write(
+        "test_shop.py",
+        python_tests(&[free, ("rate", "assert shop.rate() == 2")]),
+    );
+    let report = untested(&project, 0, &[]);
+    assert_lacks(&report["notes"].to_string(), "`test_rate`");
+}
+
+#[test]
+fn code_that_runs_unnamed_and_an_import_swapped_in_a_block_are_behaviour() {
+    let special = "    def __eq__(self, other):\n        return True\n";
+    let route = "@app.route('/')\ndef index():\n    return 1\n";
+    for (path, before, old, new, after) in [
+        ("a.py", "class Money:\n    n = 1\n", special, "", ""),
+        ("a.py", "app = App()\n", route, "", ""),
+        (
+            "a.go",
+            "package p\nimport (\n",
+            "\t\"html/template\"\n",
+            "\t\"text/template\"\n",
+            ")\n",
+        ),
+    ] {
+        let project = Project::with(&[(path, &format!("{before}{old}{after}"))]);
+        replace(&project, path, old, new);
+        let report = untested(&project, 3, &[]);
+        assert_contains(&report["not_covered"].to_string(), path);
+    }
 }

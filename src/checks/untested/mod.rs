@@ -259,7 +259,7 @@ impl<'a> Trial<'a, '_> {
             return Ok(());
         }
         (self.progress)("running the new tests with the whole change undone");
-        let overlay: Vec<Edit> = subjects.iter().flat_map(wholly_undone).collect();
+        let overlay = self.wholly_undone(subjects)?;
         let run = self.bench.run_suite(
             &self.scope.head,
             &overlay,
@@ -268,6 +268,39 @@ impl<'a> Trial<'a, '_> {
         tests.retain(|test| test.passed_both(&baseline.passed, &run.passed));
         self.result.pass_without_change.append(&mut tests);
         Ok(())
+    }
+
+    /// Everything but the tests as it was on base, be it source, data or configuration.
+    fn wholly_undone(&self, subjects: &[Subject]) -> Result<Vec<Edit>> {
+        let files = self
+            .change
+            .files
+            .iter()
+            .filter(|file| !is_test_path(&file.path));
+        let on_base = |file: &FileDiff| format!("{}:{}", self.scope.base, file.old_path());
+        let blobs = self
+            .repo
+            .blobs(&files.clone().map(on_base).collect::<Vec<_>>())?;
+        let (mut deleted, mut restored) = (Vec::new(), Vec::new());
+        for (file, blob) in files.zip(blobs) {
+            if file.status == Status::Added || file.renamed_from.is_some() {
+                deleted.push(Edit {
+                    path: file.path.clone(),
+                    content: None,
+                });
+            }
+            if let Some(blob) = blob.filter(|_| file.status != Status::Added) {
+                let subject = subjects
+                    .iter()
+                    .find(|subject| subject.file.path == file.path);
+                restored.push(Edit {
+                    path: file.old_path().to_owned(),
+                    content: Some(subject.map_or(blob, Subject::without_any)),
+                });
+            }
+        }
+        deleted.append(&mut restored);
+        Ok(deleted)
     }
 
     fn finding(&mut self, subject: &Subject<'a>, piece: &Piece<'a>, run: Run) -> Option<Finding> {
@@ -319,18 +352,4 @@ fn unsettled<'a>(subject: &Subject<'a>, piece: &Piece<'a>, reason: &str) -> Unse
         line: subject.anchor(piece).map_or(1, |line| line.new),
         reason: reason.to_owned(),
     }
-}
-
-fn wholly_undone(subject: &Subject) -> Vec<Edit> {
-    let file = subject.file;
-    let before = (file.status != Status::Added).then(|| Edit {
-        path: file.old_path().to_owned(),
-        content: Some(subject.without_any()),
-    });
-    let is_new_path = file.status == Status::Added || file.renamed_from.is_some();
-    let deleted = is_new_path.then(|| Edit {
-        path: file.path.clone(),
-        content: None,
-    });
-    deleted.into_iter().chain(before).collect()
 }

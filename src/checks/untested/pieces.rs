@@ -29,6 +29,7 @@ struct Version {
     source: Option<Source>,
     /// `None` in a language we cannot parse.
     running: Option<BTreeSet<u32>>,
+    imports: BTreeSet<u32>,
 }
 
 impl Version {
@@ -36,6 +37,7 @@ impl Version {
         let source = Source::parse(path, decode(&bytes));
         let running = source.as_ref().map(Source::running_lines);
         Self {
+            imports: source.iter().flat_map(Source::import_lines).collect(),
             bytes,
             source,
             running,
@@ -164,7 +166,7 @@ impl<'a> Subject<'a> {
         let imports = |kind| {
             lines
                 .iter()
-                .any(|line| line.kind == kind && is_import(line.text))
+                .any(|line| line.kind == kind && self.imports(line))
         };
         let swaps_an_import = imports(LineKind::Added)
             && imports(LineKind::Removed)
@@ -208,7 +210,12 @@ impl<'a> Subject<'a> {
         let mut around = old
             .around(line.old)
             .filter(|d| d.is_nameable() && !(d.may_inherit && d.owner.is_some()));
-        around.any(|deleted| new.mentions(&deleted.name).is_empty())
+        around.any(|deleted| new.mentions(&deleted.name).is_empty() && !runs_unnamed(deleted, old))
+    }
+
+    fn imports(&self, line: &DiffLine) -> bool {
+        let (version, number) = self.locate(line);
+        is_import(line.text) || version.imports.contains(&number)
     }
 
     fn locate(&self, line: &DiffLine) -> (&Version, u32) {
@@ -262,6 +269,38 @@ impl<'a> Subject<'a> {
         }
         undone
     }
+}
+
+/// Whether the language, its library or a framework calls a function that no code names.
+fn runs_unnamed(function: &Definition, source: &Source) -> bool {
+    let name = function.name.as_str();
+    let is_method_in =
+        |names: &str| function.owner.is_some() && names.split(' ').any(|known| known == name);
+    // `@app.route(…)` hands the function to an object; `@functools.cache` only wraps it.
+    let registers = |line: &str| {
+        let decorator = line
+            .trim()
+            .strip_prefix('@')
+            .and_then(|rest| rest.split('(').next());
+        let object = decorator.and_then(|path| path.split_once('.'));
+        object.is_some_and(|(object, _)| {
+            !matches!(object, "functools" | "contextlib" | "typing" | "abc")
+        })
+    };
+    let head = source.text().lines().take(function.line as usize);
+    let mut decorators = head.skip(*function.lines.start() as usize - 1);
+    function.callable
+        && match source.language {
+            Language::Python => {
+                (name.starts_with("__") && name.ends_with("__")) || decorators.any(registers)
+            }
+            Language::JavaScript => is_method_in("constructor toJSON toString valueOf"),
+            Language::Go if function.owner.is_none() => name == "init",
+            Language::Go => is_method_in(
+                "String Error Unwrap Is MarshalJSON UnmarshalJSON MarshalText UnmarshalText",
+            ),
+            Language::Rust => false,
+        }
 }
 
 fn code_words(text: &str) -> impl Iterator<Item = &str> {
