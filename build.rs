@@ -1,4 +1,5 @@
-//! Gathers the plugin's files in one folder, for `gainsay install` to embed.
+//! Gathers the plugin's files in one folder, for `gainsay install` to embed, and says how the hook
+//! is linked.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -20,15 +21,23 @@ fn main() -> io::Result<()> {
         fs::remove_dir_all(&out)?;
     }
     for part in PARTS {
-        if !Path::new(part).exists() {
-            // Watching a missing path would rebuild the crate every time.
-            println!("cargo::rerun-if-changed=src");
-            continue;
-        }
         println!("cargo::rerun-if-changed={part}");
         copy(Path::new(part), &out.join(part))?;
     }
+    link_hook_at_a_fixed_address();
     Ok(())
+}
+
+/// The hook starts on every tool call, and would spend a third of its time relocating itself.
+fn link_hook_at_a_fixed_address() {
+    let setting = |name| env::var(name).unwrap_or_default();
+    if !setting("TARGET").ends_with("-linux-gnu") {
+        return;
+    }
+    println!("cargo::rustc-link-arg-bin=evidence-tracker=-no-pie");
+    if setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
+        println!("cargo::rustc-link-arg-bin=evidence-tracker=-static");
+    }
 }
 
 fn copy(from: &Path, to: &Path) -> io::Result<()> {
