@@ -74,6 +74,7 @@ pub fn settle(
             .map(|out| format!("{}: {}", out.path, out.reason)),
     );
     draft.not_covered.splice(..0, reasons);
+    draft.not_covered.dedup();
     draft.findings.sort_by_cached_key(|finding| {
         let (proof, at, grade) = (finding.proof.result, &finding.at, finding.grade.as_ref());
         let reproduced_first = if proof.reproduced() {

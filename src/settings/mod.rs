@@ -6,7 +6,7 @@ pub mod prove;
 pub mod review;
 pub mod scrub;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use toml::{Table, Value};
 
@@ -74,7 +74,12 @@ fn parse(text: &str, name: &str) -> Result<Table> {
     if text.is_empty() {
         return Ok(Table::new());
     }
-    let invalid = || format!("{name} has a setting to correct");
-    toml::from_str::<Settings>(text).with_context(invalid)?;
-    text.parse().with_context(invalid)
+    // The parser's own rendering quotes the line, and the file may be a link to anything.
+    let invalid = |error: toml::de::Error| {
+        let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+        let line = before.matches('\n').count() + 1;
+        anyhow!("{name} has a setting to correct on line {line}: {}", error.message())
+    };
+    toml::from_str::<Settings>(text).map_err(invalid)?;
+    text.parse().map_err(invalid)
 }

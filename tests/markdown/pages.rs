@@ -77,11 +77,10 @@ pub fn prompts() -> Vec<Page> {
 }
 
 pub fn all() -> Vec<Page> {
-    let readme = Some(Path::new("README.md")).filter(|path| in_source(path).exists());
     prompts()
         .into_iter()
         .chain(under("docs"))
-        .chain(readme.map(Page::read))
+        .chain([Page::read(Path::new("README.md"))])
         .collect()
 }
 

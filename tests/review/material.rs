@@ -113,3 +113,11 @@ fn every_hunk_of_two_megabytes_reaches_a_reviewer() {
     assert_contains(&sent, "     1 +needle = 1\n");
     assert_contains(&sent, "  9002 +last_4 = 1\n");
 }
+
+#[test]
+fn a_settings_error_names_the_line_without_quoting_it() {
+    let project = Project::with(&[(".gainsay.toml", "[review]\nprivate words\n")]);
+    let error = project.gainsay(&["review", "HEAD", "--base", "HEAD"]).expect_code(1).stderr;
+    assert_contains(&error, "line 2");
+    assert_lacks(&error, "private");
+}
