@@ -90,7 +90,13 @@ impl Workbench {
             let source = Source::parse(&job.snippet.path, &job.snippet.code)?;
             vacuous::reason(&source, layout.paths()).map(inconclusive)
         };
-        let early = verdict::undecided(reading, "head")
+        let mut broke_a_caller = false;
+        if job.runner.finds_names_as_it_runs() && says_nothing().is_none() {
+            broke_a_caller = self.worked_only_on_base(&job, &on_head, base)?;
+        }
+        let early = broke_a_caller
+            .then(verdict::broke_a_caller)
+            .or_else(|| verdict::undecided(reading, "head"))
             .or_else(says_nothing)
             .or_else(|| verdict::stopped_by_sandbox(&reading.output(), &job.snippet.code));
         let ((result, reason), base_output) = match early {
@@ -107,9 +113,20 @@ impl Workbench {
             base_output: some(base_output),
         };
         Ok(match reading {
-            Reading::Unbuilt(Blame::Test, _) => Proved::DidNotBuild(proof),
+            Reading::Unbuilt(Blame::Test, _) if !broke_a_caller => Proved::DidNotBuild(proof),
             _ => Proved::Settled(proof),
         })
+    }
+
+    /// A missing name or a wrong call is the test's own fault, unless the change made it so.
+    fn worked_only_on_base(&mut self, job: &Job, on_head: &Trial, base: &str) -> Result<bool> {
+        let unbuilt = |reading: &Reading| matches!(reading, Reading::Unbuilt(Blame::Test, _));
+        if !unbuilt(&on_head.attempt.reading) || !unbuilt(&self.again(on_head)?) {
+            return Ok(false);
+        }
+        let layout = self.layout(base)?;
+        let on_base = self.trial(job, Side::Base, &layout)?;
+        Ok(on_base.attempt.reading.outcome() == Outcome::Passed)
     }
 
     /// The verdict on a test that has failed once on head, with its output on base.

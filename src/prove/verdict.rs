@@ -14,6 +14,12 @@ pub fn inconclusive(reason: impl Into<String>) -> Verdict {
     (ProofResult::Inconclusive, reason.into())
 }
 
+pub fn broke_a_caller() -> Verdict {
+    let reason =
+        "the test passes on base, and on head what it calls is gone or takes other arguments";
+    (ProofResult::Introduced, reason.to_owned())
+}
+
 /// The verdict when a run on `side` neither passed nor failed.
 pub fn undecided(reading: &Reading, side: &str) -> Option<Verdict> {
     Some(inconclusive(match reading {

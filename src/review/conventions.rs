@@ -5,8 +5,6 @@ use std::collections::{BTreeSet, VecDeque};
 use anyhow::Result;
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
-use crate::sys::text::shorten;
-
 /// Rules past this would crowd the change out of the reviewer's attention.
 const BUDGET: usize = 24 << 10;
 const MOST_FILES: usize = 64;
@@ -41,6 +39,8 @@ pub struct Rules {
 struct Section {
     source: usize,
     text: String,
+    /// How deep its rule file lies; 0 for an import.
+    nearness: usize,
     /// Whether it names one of the files, or a folder that holds one.
     pointed: bool,
 }
@@ -60,9 +60,14 @@ pub fn select(
                 text.contains(file) || ancestors(file).any(|dir| text.contains(&format!("{dir}/")))
             };
             let pointed = files.iter().any(names);
-            let text = shorten(text, BUDGET / 2).into_owned();
+            let text = text[..text.floor_char_boundary(BUDGET / 2)].to_owned();
             sections.push(Section {
                 source,
+                nearness: if is_rule_file(&rules.path) {
+                    1 + ancestors(&rules.path).count()
+                } else {
+                    0
+                },
                 text,
                 pointed,
             });
@@ -91,11 +96,8 @@ fn sources(
 ) -> Result<Vec<Rules>> {
     let mut above: BTreeSet<&str> = files.iter().flat_map(|path| ancestors(path)).collect();
     above.extend(["", ".claude"]);
-    let applies = |path: &&String| {
-        let (dir, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let is = |wanted| name.eq_ignore_ascii_case(wanted);
-        (is("AGENTS.md") || is("CLAUDE.md")) && above.contains(dir)
-    };
+    let applies =
+        |path: &&String| is_rule_file(path) && above.contains(ancestors(path).last().unwrap_or(""));
     let mut queue: VecDeque<String> = tree.iter().filter(applies).cloned().collect();
     queue
         .make_contiguous()
@@ -135,13 +137,13 @@ fn relevant_sections<'a>(
     let mut sections = Vec::new();
     let mut start = 0;
     let mut skipping: Option<HeadingLevel> = None;
-    for (level, at) in headings {
+    for (index, (level, at)) in headings.enumerate() {
         if skipping.is_none() {
             sections.push(&text[start..at.start]);
         }
         if skipping.is_none_or(|skipped| level <= skipped) {
             // A document's title names the project, not a part of it.
-            let is_title = at.start == 0 && level == HeadingLevel::H1;
+            let is_title = index == 0 && level == HeadingLevel::H1;
             let elsewhere = !is_title && is_about_others(&text[at.clone()], files, folders);
             skipping = elsewhere.then_some(level);
         }
@@ -170,6 +172,13 @@ fn is_about_others(heading: &str, files: &[String], folders: &BTreeSet<&str>) ->
                     .any(|file| ancestors(file).any(|dir| dir == folder)),
             );
         }
+        // "Go" and "C" are too common to rule a section out, but they rule one in.
+        if files.iter().any(|file| {
+            file.rsplit_once('.')
+                .is_some_and(|(_, ending)| ending == lower)
+        }) {
+            return Some(true);
+        }
         let (_, endings) = LANGUAGES
             .iter()
             .find(|(names, _)| names.contains(&&*lower))?;
@@ -184,7 +193,7 @@ fn is_about_others(heading: &str, files: &[String], folders: &BTreeSet<&str>) ->
 /// Keeps first what names the files, then what comes from the nearest rule file.
 fn keep_within_budget(sections: &mut [Section]) {
     let mut by_worth: Vec<&mut Section> = sections.iter_mut().collect();
-    by_worth.sort_by_key(|section| std::cmp::Reverse((section.pointed, section.source)));
+    by_worth.sort_by_key(|section| std::cmp::Reverse((section.pointed, section.nearness)));
     let mut room = BUDGET;
     for section in by_worth {
         match room.checked_sub(section.text.len()) {
@@ -192,6 +201,11 @@ fn keep_within_budget(sections: &mut [Section]) {
             None => section.text.clear(),
         }
     }
+}
+
+fn is_rule_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.eq_ignore_ascii_case("AGENTS.md") || name.eq_ignore_ascii_case("CLAUDE.md")
 }
 
 fn ancestors(path: &str) -> impl Iterator<Item = &str> {
@@ -238,6 +252,24 @@ mod tests {
         let project = [("CLAUDE.md", rules), ("web/a.ts", ""), ("tests/a.py", "")];
         let expected = "# Rust tools\nall\n## Python\nyes\n## Tests\nyes\n";
         assert_eq!(selected("api/a.py", &project), expected);
+    }
+
+    #[test]
+    fn a_title_after_a_comment_and_a_heading_that_also_names_our_language_hide_nothing() {
+        let rules = "<!-- short -->\n\n# Python SDK\n## Go and Python\nyes\n";
+        assert_eq!(selected("main.go", &[("AGENTS.md", rules)]), rules);
+    }
+
+    #[test]
+    fn over_the_budget_the_nearest_rules_outrank_an_import() {
+        let guide = format!("## Notes\n{}\n", "字".repeat(9000)).repeat(3);
+        let project = [
+            ("CLAUDE.md", "@guide.md"),
+            ("guide.md", &guide),
+            ("api/AGENTS.md", "near rules"),
+        ];
+        let text = selected("api/a.py", &project);
+        assert!(text.contains("near rules") && text.contains('字'));
     }
 
     #[test]

@@ -24,10 +24,15 @@ impl KnownSecrets {
     pub fn of(change: &Change) -> Result<Self> {
         let mut found = BTreeMap::new();
         for file in &change.files {
-            let text: String = file.lines().flat_map(|line| [line.text, "\n"]).collect();
+            let headings = file.hunks.iter().map(|hunk| &*hunk.heading);
+            let lines = headings.chain(file.lines().map(|line| line.text));
+            let text: String = lines.flat_map(|line| [line, "\n"]).collect();
             let secrets = scrub::find_secrets(Some(&file.path), &text);
-            for secret in secrets.iter().filter(|secret| secret.sure) {
-                // A key of many lines is shown line by line, with other text between them.
+            // Only a private key's first line is reported as sure, and all of them must go.
+            for secret in secrets
+                .iter()
+                .filter(|secret| secret.sure || secret.kind == "private-key")
+            {
                 for value in text[secret.range.clone()].lines().map(str::trim) {
                     if value.len() >= SHORTEST && !value.starts_with("-----") {
                         let placeholder = format!("[REDACTED:{}-{}]", secret.kind, found.len() + 1);

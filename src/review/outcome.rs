@@ -42,8 +42,10 @@ impl Draft {
     /// Adds findings. One that is here already only gains the new sources.
     pub fn add(&mut self, findings: impl IntoIterator<Item = Finding>) {
         for mut finding in findings {
-            let same_id = |known: &Finding, finding: &Finding| known.id == finding.id;
-            let same = |known: &&mut Finding| same_id(known, &finding) && known.at == finding.at;
+            let same = |known: &&mut Finding| {
+                (known.kind, &known.summary, &known.at)
+                    == (finding.kind, &finding.summary, &finding.at)
+            };
             if let Some(known) = self.findings.iter_mut().find(same) {
                 finding
                     .sources
@@ -53,7 +55,7 @@ impl Draft {
                 continue;
             }
             // The same claim about the same code in two places is two findings.
-            while self.findings.iter().any(|known| same_id(known, &finding)) {
+            while self.findings.iter().any(|known| known.id == finding.id) {
                 finding.id = crate::sys::text::fingerprint(&[&finding.id]);
             }
             self.findings.push(finding);

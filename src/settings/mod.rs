@@ -76,9 +76,14 @@ fn parse(text: &str, name: &str) -> Result<Table> {
     }
     // The parser's own rendering quotes the line, and the file may be a link to anything.
     let invalid = |error: toml::de::Error| {
-        let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+        let before = text
+            .get(..error.span().map_or(0, |span| span.start))
+            .unwrap_or_default();
         let line = before.matches('\n').count() + 1;
-        anyhow!("{name} has a setting to correct on line {line}: {}", error.message())
+        anyhow!(
+            "{name} has a setting to correct on line {line}: {}",
+            error.message()
+        )
     };
     toml::from_str::<Settings>(text).map_err(invalid)?;
     text.parse().map_err(invalid)

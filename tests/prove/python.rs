@@ -254,3 +254,11 @@ fn modules_in_src_do_not_hide_the_standard_librarys() {
         )],
     );
 }
+
+#[test]
+fn a_call_that_only_the_change_made_wrong_is_introduced() {
+    let project = calc();
+    project.write("calc.py", BASE.replace("add(a, b)", "add(a, *, b)"));
+    let test = "import calc\ndef test_a(): assert calc.add(1, 2) == 3";
+    expect(&project, "calc.py", &[("introduced", "test_x.py", test)]);
+}

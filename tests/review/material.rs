@@ -117,7 +117,35 @@ fn every_hunk_of_two_megabytes_reaches_a_reviewer() {
 #[test]
 fn a_settings_error_names_the_line_without_quoting_it() {
     let project = Project::with(&[(".gainsay.toml", "[review]\nprivate words\n")]);
-    let error = project.gainsay(&["review", "HEAD", "--base", "HEAD"]).expect_code(1).stderr;
+    let error = project
+        .gainsay(&["review", "HEAD", "--base", "HEAD"])
+        .expect_code(1)
+        .stderr;
     assert_contains(&error, "line 2");
     assert_lacks(&error, "private");
+}
+
+#[test]
+fn no_line_of_a_private_key_and_no_token_in_a_hunks_heading_is_printed() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut noise = |length| String::from_iter((0..length).map(|_| random.alphanumeric()));
+    let (token, key) = (noise(36), [noise(64), noise(64), noise(64)]);
+    let settings = |last| format!("TOKEN = 'ghp_{token}'\n\n[\n  1,\n  2,\n  {last},\n]\n");
+    let project = Project::with(&[("settings.py", &settings(3))]);
+    project.write("settings.py", settings(4));
+    let marker = |edge| format!("-----{edge} PRIVATE KEY-----");
+    project.write(
+        "server.pem",
+        format!(
+            "{}\n{}\n{}\n",
+            marker("BEGIN"),
+            key.join("\n"),
+            marker("END")
+        ),
+    );
+    let text = job_text(&project, &[]);
+    assert_contains(&text, "@@ TOKEN = ");
+    key.iter()
+        .chain([&token])
+        .for_each(|secret| assert_lacks(&text, secret));
 }

@@ -247,6 +247,10 @@ impl Runner {
         )
     }
 
+    pub fn finds_names_as_it_runs(&self) -> bool {
+        matches!(self, Self::Python | Self::JavaScript(_))
+    }
+
     pub fn name(&self, printed: &Printed) -> String {
         match self {
             Self::Cargo => "cargo test",
