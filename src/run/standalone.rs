@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::spec::Spec;
 use super::steps::audits::evidence::Undone;
 use super::steps::opinion;
-use super::workspace::{settings_at, skip_matching};
+use super::workspace::{change_under, settings_at};
 use crate::contract;
 use crate::git::{Repo, Target};
 use crate::prove::Workbench;
@@ -77,9 +77,8 @@ fn tests_exist(pairs: &[Ground]) -> Result<Result<(), String>> {
 
 fn current_change(repo: &Repo, role: &str) -> Result<String> {
     let scope = repo.resolve(&Target::default())?;
-    let mut change = repo.change(&scope)?;
     let settings = settings_at(repo, &scope.base)?;
-    skip_matching(&mut change, &settings.review.skip)?;
+    let mut change = change_under(&settings, repo, &scope)?;
     change.files.retain(|file| file.skipped.is_none());
     let mut shown = material::change(&change, &change);
     anyhow::ensure!(

@@ -62,9 +62,7 @@ impl Workspace {
 
     pub fn change(&self) -> Result<&Change> {
         cached(&self.change, || {
-            let mut change = self.repo.change(&self.scope)?;
-            skip_matching(&mut change, &self.settings.review.skip)?;
-            Ok(change)
+            change_under(&self.settings, &self.repo, &self.scope)
         })
     }
 
@@ -211,7 +209,14 @@ pub fn settings_at(repo: &Repo, commit: &str) -> Result<Settings> {
     Settings::load(project.as_deref())
 }
 
-pub(super) fn skip_matching(change: &mut Change, patterns: &[String]) -> Result<()> {
+/// The change, with the files that the settings exclude marked as skipped.
+pub fn change_under(settings: &Settings, repo: &Repo, scope: &Scope) -> Result<Change> {
+    let mut change = repo.change(scope)?;
+    skip_matching(&mut change, &settings.review.skip)?;
+    Ok(change)
+}
+
+fn skip_matching(change: &mut Change, patterns: &[String]) -> Result<()> {
     let mut globs = GlobSetBuilder::new();
     for pattern in patterns {
         // As in .gitignore: a name without a slash matches at any depth, and a folder as a whole.

@@ -20,6 +20,9 @@ const GRACE: Duration = Duration::from_millis(500);
 struct Registry {
     /// Every process we started and have not yet waited for.
     children: Vec<Pid>,
+    /// Children that came with this process across `exec`, such as a shell's `>(tee log)`. They are
+    /// the user's. Listed before the first contained child, while there can be no orphans.
+    inherited: Option<Vec<Pid>>,
     groups: Vec<Pid>,
     scratch: Vec<PathBuf>,
     supervising: bool,
@@ -27,6 +30,7 @@ struct Registry {
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     children: Vec::new(),
+    inherited: None,
     groups: Vec::new(),
     scratch: Vec::new(),
     supervising: false,
@@ -42,7 +46,11 @@ pub fn supervise() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
     registry().supervising = true;
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) else {
+    let ignored = ignored_signals();
+    let heeded = [SIGINT, SIGTERM, SIGHUP]
+        .into_iter()
+        .filter(|signal| ignored >> (signal - 1) & 1 == 0);
+    let Ok(mut signals) = signal_hook::iterator::Signals::new(heeded) else {
         return;
     };
     std::thread::spawn(move || {
@@ -52,13 +60,26 @@ pub fn supervise() {
             for &group in &registry.groups {
                 let _ = kill_process_group(group, Signal::KILL);
             }
-            kill_children_except(&[]);
+            for &child in &registry.children {
+                let _ = kill_process(child, Signal::KILL);
+            }
+            if let Some(inherited) = &registry.inherited {
+                kill_children_except(inherited);
+            }
             for dir in &registry.scratch {
                 let _ = std::fs::remove_dir_all(dir);
             }
             std::process::exit(128 + signal);
         }
     });
+}
+
+/// A bit for each signal that whoever started us chose to ignore, as `nohup` does.
+fn ignored_signals() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())
+        .unwrap_or(0)
 }
 
 /// A private temporary folder that is removed on drop and on Ctrl-C.
@@ -100,6 +121,9 @@ pub(super) fn spawn(command: &mut Command, contained: bool) -> io::Result<Tracke
         unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
     }
     let mut registry = registry();
+    if contained && registry.supervising {
+        registry.inherited.get_or_insert_with(own_children);
+    }
     let child = command.spawn()?;
     let pid = Pid::from_child(&child);
     registry.children.push(pid);
@@ -152,7 +176,8 @@ impl Drop for Tracked {
         registry.children.retain(|child| !ended.contains(child));
         registry.groups.retain(|&group| group != pid);
         if self.contained && registry.supervising && registry.groups.is_empty() {
-            kill_children_except(&registry.children);
+            let inherited = registry.inherited.as_deref().unwrap_or_default();
+            kill_children_except(&[&registry.children, inherited].concat());
         }
     }
 }

@@ -180,11 +180,10 @@ fn it_is_sent_the_task_and_the_diff_scrubbed_and_only_once_confirmed() {
     crate::common::write(&project.outer.join("task.md"), "Pages hold size items.");
     project.user_settings("[scrub]\nconfirm = true\n");
     project.agy(&says(ALL_CLEAR));
-    let refused = review(&project, ALL_CLEAR, &["--cross"]);
-    assert_contains(
-        &refused["second_opinion"]["detail"].to_string(),
-        "--confirm",
-    );
+    let refused = project
+        .gainsay(&["review", "--with", "agy", "--cross"])
+        .expect_code(1);
+    assert_contains(&refused.stderr, "--confirm");
     assert!(project.prompts().is_empty());
 
     review(

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::common::{GAINSAY, Project, assert_contains};
+use crate::common::{GAINSAY, Project, assert_contains, run};
 use crate::pager::{self, ALL_CLEAR};
 use crate::{model, say};
 
@@ -68,7 +68,9 @@ fn reviewers_die_with_us() {
     for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
         let project = pager::project();
         let with = model(&project, &(sleeper(&project, "") + "wait"));
-        let mut command = project.command(GAINSAY);
+        // A test run in the background inherits an ignored SIGINT, which gainsay would respect.
+        let mut command = project.command("env");
+        command.args(["--default-signal=INT", GAINSAY]);
         command
             .args(["review", "--with", &with])
             .env("TMPDIR", &project.outer);
@@ -78,4 +80,13 @@ fn reviewers_die_with_us() {
         assert!(!child.wait().unwrap().success());
         assert_sleeper_ends(&project);
     }
+}
+
+#[test]
+fn the_users_own_processes_and_nohup_are_respected() {
+    let project = pager::project();
+    let with = model(&project, &format!("kill -HUP $PPID\n{}", say(ALL_CLEAR)));
+    let script = format!("trap '' HUP; exec '{GAINSAY}' review --with '{with}' > >(cat)");
+    let ran = run(project.command("bash").args(["-c", &script]), "");
+    assert_contains(&ran.expect_code(0).stdout, "NO ISSUES FOUND");
 }

@@ -72,9 +72,11 @@ impl Run {
 
     /// The question to put to the user, if it is open and a yes could be acted on.
     pub fn second_opinion_question(&self) -> Result<Option<String>> {
+        if !is_undecided(&self.state()?) {
+            return Ok(None);
+        }
         let backend = Reviewer::standing_backend(&self.workspace.settings.cross)?;
-        let worth_asking = is_undecided(&self.state()?) && backend.locate().is_ok();
-        Ok(worth_asking.then(|| question(&backend)))
+        Ok(backend.locate().is_ok().then(|| question(&backend)))
     }
 
     /// A yes reopens the run's first round, so that the second opinion comes first.
