@@ -26,15 +26,15 @@ fn the_gate_refuses_a_huge_plan_or_event_under_a_memory_cap() {
     let plan = project.root.join(".harness/PLAN.md");
     project.write(".harness/PLAN.md", "- [ ] a\n");
     let file = std::fs::File::options().append(true).open(&plan).unwrap();
-    file.set_len(1 << 30).unwrap();
     let event = format!(
         r#"{{"session_id": "s", "cwd": {:?}, "hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {{"file_path": {plan:?}, "content": "- [x] a"#,
         project.root
     );
-    for (rest, limit) in [
-        (r#"printf '"}}'"#, "16 MiB"),
-        ("head -c 700000000 /dev/zero | tr '\\0' a", "64 MiB"),
+    for (plan_size, rest, limit) in [
+        (1 << 30, r#"printf '"}}'"#, "16 MiB"),
+        (8, "head -c 700000000 /dev/zero | tr '\\0' a", "64 MiB"),
     ] {
+        file.set_len(plan_size).unwrap();
         let script = format!("ulimit -v 600000; (cat; {rest}) | '{EVIDENCE_TRACKER}'");
         let ran = run(project.command("sh").args(["-c", &script]), &event);
         assert_contains(&(ran.stdout + &ran.stderr), limit);
