@@ -162,11 +162,23 @@ fn sync(root: &Path, layout: &Layout, manifest: &mut Manifest) -> Result<()> {
             Content::Blob(repo) => blobs(repo, batch)?,
             Content::Bytes(bytes) => vec![Some(bytes.to_vec())],
         };
+        let mut files = Vec::new();
         for (&(path, item), bytes) in batch.iter().zip(contents) {
+            let lacking = || {
+                format!(
+                    "git does not have {}; run `git fetch`",
+                    String::from_utf8_lossy(path)
+                )
+            };
+            files.push((
+                root.join(OsStr::from_bytes(path)),
+                item.mode,
+                bytes.with_context(lacking)?,
+            ));
+        }
+        for (&(path, item), written) in batch.iter().zip(write_all(&files)) {
             let name = String::from_utf8_lossy(path);
-            let bytes =
-                bytes.with_context(|| format!("git does not have {name}; run `git fetch`"))?;
-            match write(&root.join(OsStr::from_bytes(path)), item.mode, &bytes) {
+            match written {
                 Ok(found) => drop(
                     manifest
                         .stamps
@@ -219,6 +231,28 @@ fn blobs(repo: &Repo, batch: &[Wanted]) -> Result<Vec<Option<Vec<u8>>>> {
             ([], _) => Err(error),
             (first, second) => Ok([blobs(repo, first)?, blobs(repo, second)?].concat()),
         })
+}
+
+/// Creating files is most of what a first proof costs, and the kernel can do several at once.
+fn write_all(files: &[(PathBuf, u32, Vec<u8>)]) -> Vec<io::Result<Metadata>> {
+    const FILES_A_THREAD: usize = 1024;
+    let write_some = |some: &[(PathBuf, u32, Vec<u8>)]| {
+        Vec::from_iter(
+            some.iter()
+                .map(|(path, mode, bytes)| write(path, *mode, bytes)),
+        )
+    };
+    std::thread::scope(|scope| {
+        let threads = files
+            .chunks(FILES_A_THREAD)
+            .map(|some| scope.spawn(move || write_some(some)));
+        let results = Vec::from_iter(threads)
+            .into_iter()
+            .map(|thread| thread.join());
+        results
+            .flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
 }
 
 fn write(path: &Path, mode: u32, bytes: &[u8]) -> io::Result<Metadata> {
