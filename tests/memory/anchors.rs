@@ -22,6 +22,7 @@ fn it_survives_moved_and_reindented_lines() {
         ten_lines() + BROKEN,
         BROKEN.replace("    return", &format!("{inside}    return")),
         BROKEN.replace("def page", "def one_page"),
+        BROKEN.replace("    return", "    q = \"\"\"\nSELECT 1\n\"\"\"\n    return"),
         format!("\u{feff}class Pager:\r\n{nested}"),
     ] {
         project.write("src/pager.py", text);
@@ -78,6 +79,29 @@ fn the_finding_shows_once_its_code_changes() {
     let (project, _) = dismissed_pager();
     project.write("src/pager.py", BROKEN.replace("+ 1", "+ 2"));
     assert_shown(&check(&project, &TRUE_FINDING.replace("+ 1", "+ 2")));
+}
+
+#[test]
+fn the_finding_shows_once_the_guard_around_it_is_removed() {
+    let project = pager::project();
+    let guarded = BROKEN.replace("    return", "    if size < len(items):\n        return");
+    project.write("src/pager.py", guarded);
+    dismiss(&project, &claim_at("src/pager.py:4", LINE));
+    project.write("src/pager.py", BROKEN);
+    assert_shown(&check(&project, TRUE_FINDING));
+}
+
+#[test]
+fn it_survives_a_renamed_method_whose_old_header_another_class_shares() {
+    let project = pager::project();
+    let class =
+        |class, method, body| format!("class {class}:\n  def {method}(self):\n    {body}\n");
+    let other = class("B", "page", "return []");
+    let claim = claim_at("src/pager.py:3", LINE);
+    project.write("src/pager.py", class("A", "page", LINE) + &other);
+    dismiss(&project, &claim);
+    project.write("src/pager.py", class("A", "one_page", LINE) + &other);
+    assert_hidden(&check(&project, &claim));
 }
 
 #[test]

@@ -149,3 +149,24 @@ fn edits_that_wait_in_the_outbox_count_and_are_moved_on_in_order() {
     assert_eq!(each(&listed(&project), "id"), [second]);
     assert_eq!(each(&listed(&project), "kind"), ["wont-fix"]);
 }
+
+#[test]
+fn another_bug_shows_when_its_input_differs_only_in_symbols() {
+    let project = pager::project();
+    let line = "return open(os.path.join(ROOT, name)).read()";
+    project.write("src/pager.py", format!("def read(name):\n    {line}\n"));
+    let claim = |summary: &str, expected: &str, input: &str| {
+        format!(
+            "DEFECT: src/pager.py:2\nSummary: {summary}\nQuote: {line}\nExpected: {expected}\n\
+             Actual: a file outside the root is opened\nReproducer: read({input})\n"
+        )
+    };
+    dismiss(
+        &project,
+        &claim("dot segments are followed", "a refusal", "\"../notes\""),
+    );
+    let reworded = claim("it climbs out", "an error", "'../notes'");
+    assert_hidden(&check(&project, &reworded));
+    let absolute = claim("an absolute name wins", "only relative names", "\"/notes\"");
+    assert_shown(&check(&project, &absolute));
+}

@@ -49,6 +49,8 @@ fn doubt_shows_the_finding_with_a_note_and_leaves_the_review_complete() {
             "echo '1: unsure'",
             "echo 'They are alike.'",
             "echo '1: same'; echo '1: different'",
+            "echo '1: same - both are about the slice, but I am not sure'",
+            "echo '1: same (likely)'",
             "exit 7",
         ]
         .map(|matcher| review(&project, REWORDED, matcher)),

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::blocks;
 use crate::model::change::Side;
 use crate::sys::text::fingerprint;
 
@@ -93,28 +94,16 @@ struct Row {
 impl Listing {
     /// `first` is the number of the text's first line.
     pub fn new(text: &str, first: u32) -> Self {
-        let mut rows: Vec<Row> = Vec::new();
-        let mut open: Vec<(usize, usize)> = Vec::new();
-        for (number, line) in (first..=u32::MAX).zip(text.lines()) {
-            let code = line.trim();
-            if code.is_empty() {
-                continue;
-            }
-            let blank = line.chars().take_while(|c| c.is_whitespace());
-            let indent: usize = blank.map(|c| if c == '\t' { 4 } else { 1 }).sum();
-            let outer = open.partition_point(|&(depth, _)| depth < indent);
-            let parent = open[..outer].last().map(|&(_, row)| row);
-            if shapes_the_code(code) {
-                open.truncate(outer);
-                open.push((indent, rows.len()));
-            }
-            let hash = line_hash(code);
-            rows.push(Row {
-                number,
-                hash,
-                parent,
-            });
-        }
+        let numbered = (first..=u32::MAX).zip(text.lines());
+        let (numbers, lines): (Vec<u32>, Vec<&str>) =
+            numbered.filter(|(_, line)| !line.trim().is_empty()).unzip();
+        let row = |(at, parent): (usize, Option<usize>)| Row {
+            number: numbers[at],
+            hash: line_hash(lines[at]),
+            parent,
+        };
+        let parents = blocks::headers(&lines).into_iter();
+        let rows: Vec<Row> = parents.enumerate().map(row).collect();
         let hashes = rows.iter().map(|row| row.hash.clone()).collect();
         Self { rows, hashes }
     }
@@ -209,9 +198,33 @@ impl Listing {
             .all(|row| known.iter().any(|lines| lines.contains(&row.hash)))
     }
 
+    /// Whether a block around the lines has gone, or goes on without them. A header that was only
+    /// edited has done neither.
     fn has_left_its_block(&self, anchor: &Anchor, now: &Context) -> bool {
-        let mut enclosing = anchor.context.enclosing.iter();
-        enclosing.any(|line| self.hashes.contains(line) && !now.enclosing.contains(line))
+        let was = &anchor.context.enclosing;
+        let goes_on = |(depth, header): (usize, &String)| {
+            !now.enclosing.contains(header) && self.has_block(header, was.get(depth + 1))
+        };
+        now.enclosing.len() < was.len() || was.iter().enumerate().any(goes_on)
+    }
+
+    /// The same header in another class or function is another block. If `outer` itself was
+    /// edited there is no telling, and any will do.
+    fn has_block(&self, header: &str, outer: Option<&String>) -> bool {
+        let outer = outer.filter(|outer| self.hashes.contains(*outer));
+        let is_inside = |row: &Row| {
+            outer.is_none_or(|outer| self.enclosing(row).any(|block| block.hash == *outer))
+        };
+        self.hashes.contains(header)
+            && self
+                .rows
+                .iter()
+                .any(|row| row.hash == header && is_inside(row))
+    }
+
+    fn enclosing(&self, row: &Row) -> impl Iterator<Item = &Row> {
+        let parent = move |row: &Row| self.rows.get(row.parent?);
+        std::iter::successors(parent(row), move |row| parent(row))
     }
 
     fn places(&self, marked: &[String]) -> Vec<Range<usize>> {
@@ -230,21 +243,13 @@ impl Listing {
         let nearest = |rows: &mut dyn Iterator<Item = &Row>| {
             rows.take(NEIGHBOURS).map(|row| row.hash.clone()).collect()
         };
-        let parent = |row: &&Row| self.rows.get(row.parent?);
+        let first = self.rows.get(span.start).into_iter();
         Context {
-            enclosing: nearest(
-                &mut std::iter::successors(self.rows.get(span.start), parent).skip(1),
-            ),
+            enclosing: nearest(&mut first.flat_map(|row| self.enclosing(row))),
             before: nearest(&mut self.rows[..span.start].iter().rev()),
             after: nearest(&mut self.rows[span.end..].iter()),
         }
     }
-}
-
-/// Comments sit at any indentation, and the end of a long signature belongs to its start.
-fn shapes_the_code(code: &str) -> bool {
-    let asides = ["#", "//", "/*", "*", "--", ")", "{"];
-    !asides.iter().any(|start| code.starts_with(start))
 }
 
 /// Spacing counts only between quotes.

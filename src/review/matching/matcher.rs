@@ -86,6 +86,15 @@ pub fn read(answer: &str, pairs: usize) -> Option<Vec<Verdict>> {
         let verdict = r"(same|yes|different|no|not the same|unsure)(?: (?:bug|claim|defect))?";
         Regex::new(&format!(r"{number}{verdict}\s*(?:$|[-–—:.(|,]\s*(.*))")).expect("it parses")
     });
+    static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
+        // Further on, "but" and "though" usually describe the bug: "opened but never closed".
+        let opening = r"^(?:but|(?:al)?though)";
+        let anywhere = "probably|maybe|perhaps|(?:un)?likely|possibly|presumably|apparently|\
+            seems?|unsure|uncertain|unclear|i (?:think|guess|believe|suspect)|hard to (?:tell|say)|\
+            (?:not|cannot|can.t) (?:\\w+ )?(?:sure|certain|confident|tell)|\
+            (?:may|might|could) (?:differ|be (?:the same|different))";
+        Regex::new(&format!(r"(?:{opening}|\b(?:{anywhere}))\b|\?\)?$")).expect("it parses")
+    });
     let mut said = BTreeMap::new();
     for line in answer
         .to_lowercase()
@@ -100,11 +109,8 @@ pub fn read(answer: &str, pairs: usize) -> Option<Vec<Verdict>> {
             None => usize::from(pairs == 1),
         };
         let reason = found.get(3).map_or("", |reason| reason.as_str());
-        let hedged = [
-            "but", "probably", "maybe", "perhaps", "i think", "though", "not sure",
-        ];
         let verdict = match &found[2] {
-            "same" | "yes" if !hedged.iter().any(|word| reason.starts_with(word)) => Verdict::Same,
+            "same" | "yes" if !HEDGE.is_match(reason) => Verdict::Same,
             "different" | "no" | "not the same" => Verdict::Different,
             _ => Verdict::Unsure,
         };

@@ -82,11 +82,10 @@ impl Wording {
             > 2;
         let expected = compare(&self.expected, &other.expected);
         let actual = compare(&self.actual, &other.actual);
-        match (
-            expected,
-            actual,
-            compare(&self.reproducer, &other.reproducer),
-        ) {
+        let inputs = self.reproducer.as_ref().zip(other.reproducer.as_ref());
+        let reproducer =
+            inputs.map(|(a, b)| alike(&words(a), &words(b)) && symbols(a) == symbols(b));
+        match (expected, actual, reproducer) {
             (_, Some(true), Some(true)) | (Some(true), Some(true), None) => substantial,
             // The same input with the same result, described in other words.
             (_, _, Some(true)) => {
@@ -140,6 +139,21 @@ fn words(text: &str) -> Vec<String> {
     tokens
         .filter(|word| !FILLER.split(' ').any(|filler| filler == *word))
         .map(stem)
+        .collect()
+}
+
+/// What [`words`] drops and an input can turn on: `"../etc"` is not `"/etc"`. Inside quotes that
+/// is all but letters and digits; outside, the operators and separators that prose has no use for.
+fn symbols(text: &str) -> String {
+    static CODE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:\\.|[^"\\])*"|\B'(?:\\.|[^'\\])*'|\.*[/\\]|[*&|^~$@#]"#)
+            .expect("it parses")
+    });
+    let text = text.trim().trim_matches('*');
+    let code = CODE
+        .find_iter(text)
+        .flat_map(|found| found.as_str().chars());
+    code.filter(|c| !c.is_alphanumeric() && !matches!(c, '"' | '\''))
         .collect()
 }
 
