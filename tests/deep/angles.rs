@@ -52,7 +52,7 @@ fn an_unrelated_addition_gets_a_line_and_no_score_however_it_is_labelled() {
     project.write("extra.py", "BANNER = 'hi'\nFOOTER = 'bye'\n");
     let answer = "DEFECT: extra.py:1\nCategory: collateral-addition\nSummary: a banner\nQuote: BANNER = 'hi'\n\n".to_owned()
         + &claim("extra.py", "FOOTER = 'bye'", "a footer")
-        + &claim("pager.py", "LIMIT = 5", "the limit is back at 5");
+        + &claim("pager.py", "LIMIT = 5", "the limit is back at 5").replace("Summary:", "Category: collateral-addition\nSummary:");
     let reviewed = review(&project, &[], |job| {
         job.is_angle("collateral").then(|| answer.clone())
     });

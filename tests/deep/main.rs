@@ -9,6 +9,7 @@ mod host;
 
 mod angles;
 mod cost;
+mod evidence;
 mod fixing;
 mod in_claude_code;
 mod modes;

@@ -5,16 +5,17 @@ use std::collections::HashSet;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::angles::{Angle, COLLATERAL_REVERT};
+use super::angles::{Angle, COLLATERAL_REVERT, SPEC};
+use super::form::is_quote;
 use super::place;
 use crate::contract::answer::{Answer, Claim};
 use crate::contract::fields::label_of;
 use crate::contract::{self, Asked, Code, Judgement, Standing};
-use crate::model::change::{Change, Side};
+use crate::model::change::Change;
 use crate::model::claim::DropReason;
 use crate::model::finding::Finding;
 
-const COLLATERAL_ADDITION: &str = "collateral-addition";
+const NO_SCENARIO: &str = "no concrete failure scenario";
 
 /// Something added that has nothing to do with the task. It is mentioned, and never scored.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,7 +90,7 @@ fn relabel(answer: &str) -> String {
 fn quoted_summaries(answer: &str) -> HashSet<String> {
     let claims = Answer::parse(answer).claims.into_iter();
     let quoted = claims.filter_map(|claim| match claim {
-        Claim::Cited(cited) if cited.quote.is_some() => cited.summary,
+        Claim::Cited(cited) if cited.quote.as_deref().is_some_and(is_quote) => cited.summary,
         _ => None,
     });
     quoted.collect()
@@ -98,20 +99,36 @@ fn quoted_summaries(answer: &str) -> HashSet<String> {
 fn lack(finding: &Finding, quoted: &HashSet<String>) -> Option<&'static str> {
     if !quoted.contains(&finding.summary) {
         Some("no quote of the code")
-    } else if finding.reproducer.is_none() && finding.test.is_none() {
-        Some("no concrete failure scenario")
+    } else if lacks_scenario(finding) {
+        Some(NO_SCENARIO)
     } else {
         None
     }
 }
 
+fn lacks_scenario(finding: &Finding) -> bool {
+    finding.reproducer.is_none() && finding.test.is_none()
+}
+
+/// Holds a second opinion to a failure scenario too, and keeps the spec angles' exemptions from it.
+pub fn screen_second_opinion(judgement: &mut Judgement) {
+    let vague = judgement.findings.extract_if(.., |f| lacks_scenario(f));
+    let vague = vague.map(|f| f.dropped(DropReason::Malformed, format!("it has {NO_SCENARIO}")));
+    judgement.dropped.extend(vague);
+    for finding in &mut judgement.findings {
+        let category = finding.category.as_str();
+        if SPEC
+            .iter()
+            .any(|angle| angle.categories().contains(&category))
+        {
+            Angle::Correctness.name().clone_into(&mut finding.category);
+        }
+    }
+}
+
 /// The diff outranks the label, except that a revert can put back lines that were once deleted.
 fn is_addition(finding: &Finding, change: &Change) -> bool {
-    match &*finding.category {
-        COLLATERAL_REVERT => false,
-        COLLATERAL_ADDITION => finding.at.side == Side::New,
-        _ => place::is_pure_addition(&finding.at, change),
-    }
+    finding.category != COLLATERAL_REVERT && place::is_pure_addition(&finding.at, change)
 }
 
 /// Exemptions hang on the category, so a finding can only have one of its own angle's.

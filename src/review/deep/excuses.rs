@@ -123,9 +123,7 @@ fn silenced(cited: Option<&Citation>, finding: &Finding, code: &dyn Code) -> Res
     };
     Ok(cited.locate(&finding.at.path, code)?.and_then(|at| {
         let is_beside = at.side == Side::New && near(&at, &finding.at, COMMENT_REACH);
-        let marks = ["#", "//", "/*", "* ", "--", "@", "\"\"\"", "% ", ";;"];
-        let text = at.excerpt.marked();
-        if is_beside && marks.iter().any(|mark| text.contains(mark)) {
+        if is_beside && has_comment(&at.path, &at.excerpt.marked()) {
             Ok(format!(
                 "silenced by the comment at {}:{}",
                 at.path, at.line
@@ -134,6 +132,16 @@ fn silenced(cited: Option<&Citation>, finding: &Finding, code: &dyn Code) -> Res
             Err("what was quoted is no comment beside that code".to_owned())
         }
     }))
+}
+
+/// Annotations count. Marks that are also operators count only at the start of a line.
+fn has_comment(path: &str, text: &str) -> bool {
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m)^\s*(?:\* |--|@|"""|% )|(?:^|\s)(?:#|/\*|-- |;;|<!--)"#)
+            .expect("a valid pattern")
+    });
+    let slashes_divide = matches!(&*extension(path), "py" | "pyi" | "lua");
+    COMMENT.is_match(text) || !slashes_divide && text.replace("://", "").contains("//")
 }
 
 fn deliberate(
@@ -177,12 +185,24 @@ pub fn same_failure(base: Failure, head: Failure) -> bool {
 /// The output's lines, less what differs from run to run or moves with the code.
 fn complaints(output: &str) -> BTreeSet<String> {
     static UNSTABLE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern =
-            r"\.\w+(?::[0-9]+)+|line [0-9]+|0x[0-9a-f]+|[0-9.]+ ?m?s\b|' \([0-9]+\)|duration_ms.*";
+        let pattern = r"\.\w+(?::[0-9]+)+|line [0-9]+|at 0x[0-9a-f]+|' \([0-9]+\)|duration_ms.*";
         Regex::new(pattern).expect("a valid pattern")
     });
-    let lines = output.lines().map(|line| UNSTABLE.replace_all(line, ""));
-    lines.map(|line| line.trim().to_owned()).collect()
+    static TIME_OR_ADDRESS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"0x[0-9a-f]+|[0-9.]+ ?m?s\b").expect("a valid pattern"));
+    // In an assertion, `30s` and `0x1f` are the values that differ.
+    static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?i)\bassert|[=!]=|\b(?:expected|actual|received|got|want|left|right)\b";
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    let steady = |line: &str| {
+        let line = UNSTABLE.replace_all(line, "");
+        match ASSERTION.is_match(&line) {
+            true => line.trim().to_owned(),
+            false => TIME_OR_ADDRESS.replace_all(&line, "").trim().to_owned(),
+        }
+    };
+    output.lines().map(steady).collect()
 }
 
 #[cfg(test)]
@@ -197,6 +217,11 @@ mod tests {
         assert!(same_failure((&names, base), (&names, moved)));
         let other = moved.replace("3 == 2", "0 == 2");
         assert!(!same_failure((&names, base), (&names, &other)));
+        let timed = |value: &str| base.replace("3 == 2", &format!("'{value}' == '60s'"));
+        assert!(!same_failure(
+            (&names, &timed("30s")),
+            (&names, &timed("0s"))
+        ));
         assert!(!same_failure((&[], base), (&names, base)));
     }
 }

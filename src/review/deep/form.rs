@@ -60,6 +60,15 @@ pub fn given(fields: &Fields, name: &str) -> Option<String> {
     fields.get(name).filter(|value| !is_nothing(value))
 }
 
+/// Whether a `Quote:` holds code. One that says there is none is located by its line number alone.
+pub fn is_quote(text: &str) -> bool {
+    let is_blank = text
+        .chars()
+        .all(|c| c.is_whitespace() || "`*-–—.…".contains(c));
+    let words = plain_words(text);
+    !is_blank && !matches!(&*words, "none" | "none found" | "n a" | "not applicable")
+}
+
 /// Lines that a model points to, as yet unchecked.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Citation {
@@ -89,17 +98,18 @@ impl Citation {
         Self {
             path: part(1).unwrap_or_default().to_owned(),
             line: part(2).and_then(|number| number.parse().ok()),
-            quote,
+            quote: quote.filter(|quote| is_quote(quote)),
         }
     }
 
     /// Where it points, or why it points nowhere. With no path, it is looked for in `home`.
     pub fn locate(&self, home: &str, code: &dyn Code) -> Result<Result<Location, String>> {
-        let (path, line) = match self.path.split('-').next().unwrap_or_default() {
-            "" => (home, self.line),
-            first => first
-                .parse()
-                .map_or((&*self.path, self.line), |line| (home, Some(line))),
+        let first = self.path.split('-').next().unwrap_or_default();
+        let names_a_file = self.line.is_some() || self.path.contains(['.', '/']);
+        let (path, line) = match first.parse::<u32>() {
+            Ok(line) if !names_a_file => (home, Some(line)),
+            _ if self.path.is_empty() => (home, self.line),
+            _ => (&*self.path, self.line),
         };
         if line.is_none() && self.quote.is_none() {
             return Ok(Err("it gives neither a line nor a quote".to_owned()));

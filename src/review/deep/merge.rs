@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::form::{plain_words, same_sentence};
 use super::place::near;
 use super::siblings::AMPLIFIER;
+use crate::model::claim::Kind;
 use crate::model::finding::Finding;
 
 /// Claims this many lines apart may cite two ends of one fault.
@@ -122,12 +123,14 @@ pub fn credible(claims: &[Finding], mut groups: Vec<Vec<usize>>) -> Vec<Vec<usiz
     groups
 }
 
-/// Folds each group into its earliest claim. The first `settled` claims all stay.
+/// Folds each group into its earliest claim, by preference one in the diff, since the merge advice
+/// and `--fix` hang on that. The first `settled` claims all stay.
 pub fn fold(claims: &mut Vec<Finding>, groups: &[Vec<usize>], settled: usize) -> Vec<Merged> {
     let mut merged = Vec::new();
     let mut gone = vec![false; claims.len()];
     for group in groups {
-        let Some(&kept) = group.iter().min() else {
+        let rank = |&i: &usize| (i >= settled, !claims[i].at.in_diff, i);
+        let Some(kept) = group.iter().copied().min_by_key(rank) else {
             continue;
         };
         for &index in group.iter().filter(|&&i| i != kept && i >= settled) {
@@ -141,13 +144,18 @@ pub fn fold(claims: &mut Vec<Finding>, groups: &[Vec<usize>], settled: usize) ->
     merged
 }
 
-fn absorb(kept: &mut Finding, other: Finding, takes_test: bool) -> Merged {
+fn absorb(kept: &mut Finding, other: Finding, is_open: bool) -> Merged {
     for source in &other.sources {
         if !kept.sources.contains(source) {
             kept.sources.push(source.clone());
         }
     }
-    if takes_test && kept.test.is_none() && kept.kind == other.kind && other.test.is_some() {
+    if is_open && (kept.kind, other.kind) == (Kind::Defect, Kind::Vulnerability) {
+        (kept.kind, kept.tier) = (other.kind, other.tier);
+    }
+    // A test that fills a gap in coverage is meant to pass, and any other to fail.
+    let tests_alike = (kept.kind == Kind::MissingTest) == (other.kind == Kind::MissingTest);
+    if is_open && tests_alike && kept.test.is_none() && other.test.is_some() {
         (kept.test, kept.proof) = (other.test, other.proof);
     }
     Merged {

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::form::{self, AT, Citation, QUOTE, REASON, plain_words};
+use super::place::near;
 use crate::contract::Code;
 use crate::contract::fields::{Fields, Labels, label_of, undecorated};
 use crate::model::finding::Finding;
@@ -113,10 +114,15 @@ impl Said {
         code: &dyn Code,
         spec: Option<&str>,
     ) -> Result<Fate> {
-        let cited = Citation::all(&self.fields);
-        let shown = cited.iter().any(|citation| citation.is_from(spec))
-            || (cited.iter().any(|citation| citation.quote.is_some())
-                && self.lines(finding, code)?.is_ok());
+        let mut shown = false;
+        for cited in Citation::all(&self.fields)
+            .iter()
+            .filter(|c| c.quote.is_some())
+        {
+            // The faulted line is no evidence of its own intent.
+            let at = cited.locate(&finding.at.path, code)?;
+            shown |= cited.is_from(spec) || at.is_ok_and(|at| !near(&at, &finding.at, 0));
+        }
         Ok(match form::given(&self.fields, "wrong test") {
             Some(why) if shown => {
                 Fate::Refuted(format!("its test expects the wrong thing: {}", brief(&why)))

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::excuses::Excuse;
 use super::form::{self, AT, Citation, QUOTE, REASON};
 use crate::contract::blocks::Block;
-use crate::contract::fields::{Fields, Labels, undecorated};
+use crate::contract::fields::{Fields, Labels, field_of, label_of, undecorated};
 
 const LABELS: &Labels = &[
     ("number", &["confidence", "impact"]),
@@ -74,7 +74,20 @@ fn number(record: &[Block], name: &str) -> Option<u8> {
         Block::Text(line) | Block::Quoted(line) => Some(*line),
         Block::Fenced(_) => None,
     });
-    let mut all = lines.flat_map(|line| NAMED.captures_iter(line));
+    // Prose can say "will impact 3 callers", so the number's own line comes first.
+    let is_number = |line: &str| field_of(line, LABELS).map(|(field, _)| field == "number");
+    let mut lines: Vec<&str> = lines
+        .filter(|line| is_number(line) != Some(false))
+        .collect();
+    lines.sort_by_key(|line| {
+        let is_own = label_of(line).is_some_and(|(label, _)| label == name);
+        (
+            !is_own,
+            is_number(line).is_none(),
+            claim_number(line).is_none(),
+        )
+    });
+    let mut all = lines.into_iter().flat_map(|line| NAMED.captures_iter(line));
     let found = all.find(|found| found[1].eq_ignore_ascii_case(name))?;
     let number = found[2].trim_end_matches("/100").parse().ok();
     number.filter(|&number| number <= 100)

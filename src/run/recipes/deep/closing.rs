@@ -10,7 +10,10 @@ use crate::review::deep::conclusion::{blocks_merge, escalates, escalation_prompt
 use crate::review::deep::mode::{Amplify, Mode};
 use crate::review::outcome::Draft;
 use crate::run::pass::{Pass, Step};
+use crate::run::steps::proofs;
 use crate::run::sweep;
+
+const SWEPT: &str = "deep/sweep";
 
 pub fn close(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<()> {
     describe(pass, options, draft);
@@ -88,12 +91,16 @@ fn mark_sweep(pass: &mut Pass, draft: &mut Draft) -> Step<()> {
         return Ok(());
     }
     let all_read = reviewable(workspace.change()?).all(|file| draft.read.contains(&file.path));
-    let stays = if is_cut_short(pass) || !all_read || !draft.gaps.is_empty() {
+    // The gaps that tests leave join the draft only after the recipe has ended.
+    let mut of_tests = Draft::default();
+    proofs::account_for(pass, &mut of_tests);
+    let is_whole = all_read && draft.gaps.is_empty() && of_tests.gaps.is_empty();
+    let stays = if is_cut_short(pass, SWEPT) || !is_whole {
         Some("this sweep is not complete".to_owned())
     } else if !workspace.scope.paths.is_empty() {
         Some("this sweep was narrowed to some paths".to_owned())
     } else {
-        pass.once("deep/sweep", |workspace| {
+        pass.once(SWEPT, |workspace| {
             Ok(
                 match sweep::move_marker(&workspace.repo, &workspace.scope) {
                     Ok(true) => None,

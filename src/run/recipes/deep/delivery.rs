@@ -17,11 +17,14 @@ use crate::run::pass::{Pass, Step};
 use crate::run::workspace::Workspace;
 use crate::sys::text::decode;
 
-pub fn deliver(pass: &mut Pass, fixes: Vec<Fix>, draft: &mut Draft) -> Step<()> {
-    let withheld = if is_cut_short(pass) {
+const EFFECT: &str = "deep/delivery";
+
+pub fn deliver(pass: &mut Pass, mut fixes: Vec<Fix>, draft: &mut Draft) -> Step<()> {
+    fixes.retain(|fix| draft.findings.iter().any(|f| f.id == fix.finding.id));
+    let withheld = if is_cut_short(pass, EFFECT) {
         vec![Some("the review did not finish".to_owned()); fixes.len()]
     } else {
-        pass.once("deep/delivery", |workspace| Ok(apply(workspace, &fixes)))?
+        pass.once(EFFECT, |workspace| Ok(apply(workspace, &fixes)))?
     };
     let head = &pass.workspace.scope.head;
     let mut lines = Vec::new();

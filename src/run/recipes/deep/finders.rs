@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Options, record};
 use crate::checks;
 use crate::contract::{Asked, Standing};
-use crate::model::change::{Change, LineKind, Side, Status};
+use crate::model::change::{Change, FileDiff, LineKind, Side, Status};
 use crate::model::report::{Body, Section};
 use crate::review::deep::angles::{self, Angle};
 use crate::review::deep::claims::{self, Addition, Found};
@@ -47,6 +47,13 @@ pub fn find(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<()> {
     let mut additions = Vec::new();
     for (search, answer) in pass::all(asked)? {
         additions.extend(search.record(answer, change, draft));
+    }
+    if selection.jobs.concat().contains(&Angle::History) {
+        let past_cap = |part: &Part| older(&part.extract(change)).skip(MOST_BLAMED_FILES).count();
+        let unblamed: usize = parts.iter().map(past_cap).sum();
+        draft.not_covered.extend((unblamed > 0).then(|| {
+            format!("The history angle had no blame for {unblamed} of the files: the cap is {MOST_BLAMED_FILES} a part")
+        }));
     }
     let skipped =
         |(angle, why): &(Angle, &str)| format!("Skipped the {} angle: {why}", angle.name());
@@ -193,11 +200,14 @@ impl Task for Search<'_> {
     }
 }
 
+fn older(part: &Change) -> impl Iterator<Item = &FileDiff> {
+    part.files.iter().filter(|f| f.status != Status::Added)
+}
+
 /// The commits behind the lines that the change removes, or stands beside.
 fn blame(workspace: &Workspace, part: &Change) -> String {
     let mut text = String::new();
-    let older = part.files.iter().filter(|f| f.status != Status::Added);
-    for file in older.take(MOST_BLAMED_FILES) {
+    for file in older(part).take(MOST_BLAMED_FILES) {
         let ranges = file.hunks.iter().filter_map(|hunk| {
             let last = hunk.lines().filter(|l| l.kind != LineKind::Added).last()?;
             Some(hunk.old_start..=last.old)

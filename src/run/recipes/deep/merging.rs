@@ -66,14 +66,17 @@ fn follow_ids(merged: &[Merged], draft: &mut Draft) {
         return;
     };
     for Merged { id, into, .. } in merged {
-        let is_shared = opinion.agreed.contains(id) || opinion.only_second.contains(id);
-        let is_theirs_alone = opinion.only_second.contains(into);
-        let joins = is_shared && !is_theirs_alone && !opinion.agreed.contains(into);
+        let both_in = |list: &[String]| list.contains(id) && list.contains(into);
+        let is_one_sided = both_in(&opinion.only_first) || both_in(&opinion.only_second);
+        let is_compared = [&opinion.agreed, &opinion.only_first, &opinion.only_second]
+            .iter()
+            .any(|list| list.contains(id));
+        let joins = is_compared && !is_one_sided && !opinion.agreed.contains(into);
         opinion.agreed.extend(joins.then(|| into.clone()));
         opinion.agreed.retain(|known| known != id);
-        opinion.only_second.retain(|known| known != id);
         let is_alone = |known: &String| known != id && !(joins && known == into);
         opinion.only_first.retain(is_alone);
+        opinion.only_second.retain(is_alone);
     }
     let all_shared = opinion.only_first.is_empty() && opinion.only_second.is_empty();
     if all_shared && !opinion.agreed.is_empty() {

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::claim::{DropReason, Kind};
 use crate::model::finding::{Finding, Verdict};
+use crate::review::deep::claims;
 use crate::review::deep::conclusion::is_confirmed_in_diff;
 use crate::review::deep::excuses::is_old_issue;
 use crate::review::deep::gate::Floor;
@@ -42,17 +43,27 @@ impl Options {
 
 pub fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
     let mut draft = Draft::default();
+    let mut fixes = None;
     if pass.has_models() {
         // Asked together, so that neither waits for the other.
         let found = finders::find(pass, options, &mut draft);
         let second = second_opinion::ask(pass);
         found?;
-        second_opinion::merge(second?, &mut draft);
+        let mut second = second?;
+        if let second_opinion::Opinion::Given(given) = &mut second {
+            claims::screen_second_opinion(&mut given.judgement);
+        }
+        second_opinion::merge(second, &mut draft);
         merging::merge(pass, "found", 0, &mut draft)?;
         verify(pass, "found", options, &mut draft)?;
-        follow_up(pass, options, &mut draft)?;
+        fixes = follow_up(pass, options, &mut draft)?;
     }
     checks::run(pass, &mut draft)?;
+    // What was dismissed during the run must be neither fixed nor a cause of the advice.
+    dismissals::apply(pass, "deep/last", &mut draft)?;
+    if let Some(fixes) = fixes {
+        delivery::deliver(pass, fixes, &mut draft)?;
+    }
     closing::close(pass, options, &mut draft)?;
     Ok(draft)
 }
@@ -80,8 +91,12 @@ fn run_tests(pass: &mut Pass, key: &str, batch: &mut Draft) -> Step<()> {
     Ok(())
 }
 
-/// Hunts the siblings of what was confirmed, and fixes it, as far as the options say.
-fn follow_up(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<()> {
+/// Hunts the siblings of what was confirmed, and stages its fixes, as far as the options say.
+fn follow_up(
+    pass: &mut Pass,
+    options: &Options,
+    draft: &mut Draft,
+) -> Step<Option<Vec<fixing::Fix>>> {
     let ids = |findings: &[Finding], wanted: fn(&Finding) -> bool| -> Vec<String> {
         let chosen = findings.iter().filter(|finding| wanted(finding));
         chosen.map(|finding| finding.id.clone()).collect()
@@ -91,7 +106,7 @@ fn follow_up(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<()> 
         amplifying::amplify(pass, options, &confirmed, draft)?;
     }
     if !options.fix {
-        return Ok(());
+        return Ok(None);
     }
     let fixable = ids(&draft.findings, is_confirmed_in_diff);
     let mut fixes = fixing::attempt_all(pass, &fixable, draft)?;
@@ -103,7 +118,7 @@ fn follow_up(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<()> 
         let fixable = ids(&draft.findings[known..], is_confirmed_in_diff);
         fixes.extend(fixing::attempt_all(pass, &fixable, draft)?);
     }
-    delivery::deliver(pass, fixes, draft)
+    Ok(Some(fixes))
 }
 
 /// Keeps a claim that nobody could judge, and makes the review incomplete.
@@ -138,8 +153,8 @@ fn record(draft: &mut Draft, key: &str, items: impl IntoIterator<Item = serde_js
     }
 }
 
-/// Whether the run is being made to report early, as on a rate limit. It may yet be resumed, so
-/// nothing outside it may change.
-fn is_cut_short(pass: &Pass) -> bool {
-    matches!(pass.errand, Errand::Conclude { .. })
+/// Whether the run is being made to report early, as on a rate limit, with `effect` still to come.
+/// It may yet be resumed, so nothing outside it may change.
+fn is_cut_short(pass: &Pass, effect: &str) -> bool {
+    matches!(pass.errand, Errand::Conclude { .. }) && !pass.state.effects.contains_key(effect)
 }
