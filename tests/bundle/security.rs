@@ -70,3 +70,21 @@ fn with_no_model_the_report_says_that_no_auditor_read_the_change() {
     let shown = project().gainsay(&["review", "--security-audit"]);
     assert_contains(&shown.expect_code(0).stdout, "No auditor read the change");
 }
+
+#[test]
+fn labels_are_respelled_in_a_wrapped_answer_but_not_in_its_test() {
+    let project = Project::with(&[("a.go", "package a\n")]);
+    project.write(
+        "a.go",
+        "package a\n\nfunc Run(j Job) { shell(j.Payload) }\n",
+    );
+    let answer = "````\nVULNERABILITY: a.go:3\nSummary: the payload reaches a shell\n\
+                  Quote: func Run(j Job) { shell(j.Payload) }\n**Boundary:** system execution\n\
+                  Attack vector: a payload of `; id`\n```go\n// a_test.go\npackage a\n\n\
+                  func TestRun(t *testing.T) {\n\tRun(Job{\n\t\tPayload: \"; id\",\n\t})\n\tt.Fatal()\n}\n```\n````\n";
+    let args = ["--security-audit", "--audit-only", "--no-run"];
+    let report = Run::start(&project, &args).answered(answer);
+    let finding = &report["findings"][0];
+    assert_eq!(finding["tier"], 3);
+    assert_contains(&finding["test"].to_string(), "Payload: ");
+}

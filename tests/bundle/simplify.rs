@@ -282,3 +282,83 @@ fn in_claude_code_the_report_needs_no_permission_and_applying_does() {
         assert_eq!(project.read("urls.py"), without_legacy());
     });
 }
+
+#[test]
+fn a_folder_honours_the_projects_skip_list_and_takes_no_further_paths() {
+    let project = Project::with(&[
+        (".gainsay.toml", "[review]\nskip = ['private']\n"),
+        ("urls.py", URLS),
+        ("private/b.py", "print('for no reviewer')\n"),
+    ]);
+    let job = Run::start(&project, &["--simplify", "."]).text(0);
+    assert_contains(&job, "def legacy");
+    assert_lacks(&job, "for no reviewer");
+    project
+        .gainsay(&["start", "--simplify", ".", "--", "urls.py"])
+        .expect_code(2);
+}
+
+#[test]
+fn another_projects_tests_do_not_make_a_removal_safe() {
+    let project = Project::with(&[
+        ("a/pyproject.toml", "[project]\nname = 'a'\n"),
+        ("a/urls.py", URLS),
+        ("a/test_urls.py", TESTS),
+        ("b/pyproject.toml", "[project]\nname = 'b'\n"),
+        ("b/calc.py", "def size(n):\n    n = abs(n)\n    return n\n"),
+    ]);
+    let answer = legacy().replace("urls.py", "a/urls.py")
+        + "\nREMOVE: b/calc.py:2-2\nQuote: n = abs(n)\nExisted for: negative sizes\n";
+    let report = Run::start(&project, &["--simplify", "."]).answered(&answer);
+    let results = each(
+        list(&report, "removals").iter().map(|r| &r["tests"]),
+        "result",
+    );
+    assert_eq!(results, ["passed", "unverified"], "{report:#}");
+}
+
+#[test]
+fn removals_that_empty_a_module_only_together_do_not_delete_it() {
+    let urls = "def old_a():\n    return 1\n\n\ndef old_b():\n    return 2\n";
+    let project = Project::with(&[("urls.py", urls), ("main.py", "from urls import *\n")]);
+    let answer = removal("1-2", "def old_a():") + "\n" + &removal("5-6", "def old_b():");
+    let report = Run::start(&project, &NO_RUN).answered(&answer);
+    let ids = each(list(&report, "removals"), "id");
+    project.gainsay(&["apply", ids[0], ids[1]]).expect_code(0);
+    assert_eq!(project.read("urls.py"), "");
+}
+
+#[test]
+fn an_import_stays_while_another_file_takes_it_from_there() {
+    for (main, offered) in [
+        ("from pkg import parse\n\nparse('1')\n", 0),
+        ("import pkg\n\npkg.parse('1')\n", 0),
+        ("from pkg.core import parse\n\nparse('1')\n", 1),
+    ] {
+        let project = Project::with(&[
+            (
+                "pkg/__init__.py",
+                "from .core import parse\n\nVERSION = 1\n",
+            ),
+            ("pkg/core.py", "def parse(text):\n    return int(text)\n"),
+            ("main.py", main),
+        ]);
+        let answer = removal("1-1", "from .core import parse").replace("urls", "pkg/__init__");
+        let report = Run::start(&project, &["--simplify", "pkg", "--no-run"]).answered(&answer);
+        assert_eq!(list(&report, "removals").len(), offered, "{main}");
+    }
+}
+
+#[test]
+fn an_edit_on_the_same_day_is_not_the_commit_that_added_the_code() {
+    let project = project();
+    project.write("urls.py", URLS.replace("legacy(title)", "legacy(title='')"));
+    let added: u64 = project.git(&["log", "-1", "--format=%at"]).parse().unwrap();
+    let later = format!("--date={} +0000", added + 1);
+    project.git(&["commit", "-qam", "Add a default", &later]);
+    let report = Run::start(&project, &NO_RUN).answered(&removal("13-14", "def legacy(title=''):"));
+    assert_eq!(
+        report["removals"][0]["added_in"][0]["subject"],
+        "Serve the v1 URLs"
+    );
+}

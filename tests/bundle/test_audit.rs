@@ -59,6 +59,10 @@ fn an_all_clear_pairs_each_claim_with_a_test_that_exists() {
         (all_clear("test_shop.py::test_tax"), "not in the project"),
         (all_clear("test_price") + "- tax doubles\n", "has no test"),
         (bare.to_owned(), "pairs no claim"),
+        (
+            format!("{bare}Claims:\n- None is free -> test_shop.py::test_ghost\n"),
+            "not in the project",
+        ),
         (format!("{bare}Claims: none\n"), "pairs no claim"),
     ] {
         assert_contains(&Run::start(&project, &NO_RUN).rejection(&answer), reason);

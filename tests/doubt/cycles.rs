@@ -151,3 +151,26 @@ fn a_reviewer_that_only_validates_settles_nothing() {
     assert_contains(&shown, "UNREVIEWED");
     assert_lacks(&shown, "NO ISSUES FOUND");
 }
+
+#[test]
+fn an_answered_first_cycle_cannot_be_started_over() {
+    let project = Project::empty();
+    let listing = doubt(&project, &["start"], &handover(PLAN)).json();
+    project
+        .gainsay_reading(&["submit", only_job(&listing)], LOST)
+        .expect_code(0);
+    assert_contains(&refusal(&project, "start", PLAN), "is still open");
+}
+
+#[test]
+fn classing_again_does_not_cancel_an_escalation() {
+    let project = Project::empty();
+    classed(&project, "start", PLAN, "actionable");
+    classed(&project, "revise", &revised(1), "actionable");
+    classed(&project, "revise", &revised(2), "actionable");
+    let report = doubt(&project, &["status"], "").json();
+    let id = report["findings"][0]["id"].as_str().unwrap();
+    doubt(&project, &["class"], &classing(id, "noise")).expect_code(1);
+    let report = doubt(&project, &["status"], "").json();
+    assert_eq!(report["doubt"]["standing"], "out-of-cycles");
+}

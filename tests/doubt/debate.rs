@@ -198,3 +198,26 @@ fn it_does_not_combine_with_another_kind_of_review() {
         assert_contains(&ran.stderr, "cannot be used with");
     }
 }
+
+#[test]
+fn a_line_of_a_docstring_is_no_guard() {
+    let project = project();
+    project.write(
+        "stats.py",
+        "def mean(xs):\n    \"\"\"The mean.\n    Callers never pass an empty list.\n    \"\"\"\n    return sum(xs) / len(xs)\n",
+    );
+    let author = guarded(1, "Callers never pass an empty list.");
+    let report = debate(&project, EMPTY, &author, "json").json();
+    assert_eq!(categories(&report), ["Verified Blocker"]);
+}
+
+#[test]
+fn a_not_denies_only_the_stance_that_follows_it() {
+    for (stance, category) in [
+        ("MINOR (a poor message, not a crash)", "Non-blocking Polish"),
+        ("CONCEDED, and not minor", "Verified Blocker"),
+    ] {
+        let author = format!("SCENARIO 1: {stance}\nFix: reword the error\n");
+        assert_eq!(categories(&report(EMPTY, &author)), [category]);
+    }
+}

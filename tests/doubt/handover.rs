@@ -74,13 +74,9 @@ fn a_file_that_reviews_skip_is_still_doubted() {
 
 #[test]
 fn in_a_terminal_a_revision_rereads_the_file_and_the_skip_is_announced() {
-    let project = with_files();
-    let lost = LOST.replace("artifact", "docs/plan.md");
-    let with = model(&project, "first", &[("doubter", &lost)]);
-    let report = doubt(&project, &[&FILES[..], &["--with", &with]].concat(), "").json();
+    let project = with_an_actionable_file();
+    let report = doubt(&project, &["status"], "").json();
     assert_eq!(report["second_opinion"]["status"], "skipped");
-    let id = report["findings"][0]["id"].as_str().unwrap();
-    doubt(&project, &["class"], &classing(id, "actionable")).expect_code(0);
 
     project.write("docs/plan.md", format!("{PLAN}Keep a journal.\n"));
     let report = doubt(&project, &["revise"], "").expect_code(0).json();
@@ -111,4 +107,62 @@ fn inside_claude_code_no_program_can_be_named_as_the_reviewer() {
     command.env("CLAUDE_CODE_SESSION_ID", "one");
     command.arg("doubt").args(FILES).args(["--with", &with]);
     assert_contains(&run(&mut command, "").expect_code(2).stderr, "--with");
+}
+
+/// A doubt of `docs/plan.md` that waits to be revised.
+fn with_an_actionable_file() -> Project {
+    let project = with_files();
+    let lost = LOST.replace("artifact", "docs/plan.md");
+    let with = model(&project, "first", &[("doubter", &lost)]);
+    let report = doubt(&project, &[&FILES[..], &["--with", &with]].concat(), "").json();
+    let id = report["findings"][0]["id"].as_str().unwrap();
+    doubt(&project, &["class"], &classing(id, "actionable")).expect_code(0);
+    project
+}
+
+#[test]
+fn a_typed_revision_takes_the_place_of_the_file() {
+    let project = with_an_actionable_file();
+    model(&project, "first", &[("doubter", LOST)]);
+    let revised = format!("=== artifact\n{PLAN}Keep a journal.\n");
+    doubt(&project, &["revise"], &revised).expect_code(0);
+    assert_contains(&prompt(&project, "first", "doubter"), "Keep a journal.");
+}
+
+#[test]
+fn the_hook_does_not_reread_a_file_that_now_leads_out_of_the_project() {
+    let project = with_an_actionable_file();
+    let event = serde_json::json!({
+        "hook_event_name": "PreToolUse",
+        "session_id": "one",
+        "cwd": project.root,
+        "tool_name": "Bash",
+        "tool_input": { "command": "gainsay doubt revise" },
+    });
+    let hook = || {
+        project
+            .gainsay_reading(&["hook"], &event.to_string())
+            .stdout
+    };
+    let (plan, outside) = (
+        project.root.join("docs/plan.md"),
+        project.outer.join("plan.md"),
+    );
+    std::fs::rename(&plan, &outside).unwrap();
+    std::os::unix::fs::symlink(&outside, &plan).unwrap();
+    assert_eq!(hook(), "");
+    std::fs::rename(&outside, &plan).unwrap();
+    assert_contains(&hook(), "gainsay doubt status");
+}
+
+#[test]
+fn a_second_model_whose_findings_are_all_strays_did_not_agree() {
+    let project = Project::empty();
+    let test = "```python\n# tests/test_orders.py\nfrom orders import crash, pending\n\n\
+                def test_no_order_is_lost():\n    crash()\n    assert pending() == 1\n```\n";
+    let with = model(&project, "first", &[("doubter", CLEAR)]);
+    let cross = model(&project, "second", &[("adversarial-reviewer-cross", test)]);
+    let args = ["start", "--with", &with, "--cross", &cross];
+    let report = doubt(&project, &args, &handover(PLAN)).json();
+    assert_eq!(report["second_opinion"]["status"], "degraded", "{report:#}");
 }

@@ -9,6 +9,7 @@ use crate::cli::UsageError;
 use crate::git::{Repo, Target};
 use crate::model::change::Scope;
 use crate::run::recipes::{Recipe, simplify};
+use crate::settings::PROJECT_FILE;
 
 #[derive(Debug, clap::Args)]
 #[group(id = "simplify-flags")]
@@ -35,6 +36,11 @@ impl Flags {
                 "a file or folder has no base; to narrow a change, write `--base REF -- PATH`";
             return Err(UsageError(remedy.to_owned()).into());
         }
+        if !target.paths.is_empty() {
+            let remedy =
+                "a file or folder takes no `-- PATH`; name the narrower path as the target";
+            return Err(UsageError(remedy.to_owned()).into());
+        }
         if lines.is_some_and(|(first, last)| first == 0 || last < first) {
             return Err(
                 UsageError("write lines as FILE:FIRST-LAST, counting from 1".to_owned()).into(),
@@ -43,8 +49,9 @@ impl Flags {
         let mut scope = repo.resolve(&Target {
             spec: None,
             base: Some(repo.empty_tree()?),
-            paths: [&[path.to_owned()], &target.paths[..]].concat(),
+            paths: vec![path.to_owned()],
         })?;
+        scope.base = settings_alone(repo, &scope.head)?;
         scope.target = "the working tree".to_owned();
         scope.base_reason = "nothing, since whole files are read".to_owned();
         let recipe = Recipe::Simplify(simplify::Options {
@@ -53,6 +60,12 @@ impl Flags {
         });
         Ok(Some((scope, recipe)))
     }
+}
+
+/// A tree with nothing of `commit` but the project's settings, which a run reads from its base.
+fn settings_alone(repo: &Repo, commit: &str) -> Result<String> {
+    let entry = repo.text(repo.git(["ls-tree", "--full-tree", commit, "--", PROJECT_FILE]))?;
+    repo.text(repo.git(["mktree"]).stdin(entry.as_str()))
 }
 
 /// The file or folder that a target names, and any lines of it. `@` is how Claude Code mentions one.

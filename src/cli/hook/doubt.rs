@@ -34,13 +34,13 @@ fn carry_out(event: &Event) -> Result<Option<Reply>> {
     };
     std::env::set_current_dir(&event.cwd).context("the current folder is gone")?;
     let repo = event.repo()?;
-    if !arguments.suits_a_hook(&repo) {
-        return Ok(None);
-    }
     let origin = Origin {
         turn: event.prompt_id.clone(),
         ..Origin::new(&repo, event.session_id.clone())
     };
+    if !arguments.suits_a_hook(&repo, &origin) {
+        return Ok(None);
+    }
     let doubt = arguments.act(&repo, origin, &|| Ok(text.to_owned()))?;
     let format = arguments.output().format.to_possible_value();
     let format = format.as_ref().map_or("text", |value| value.get_name());

@@ -104,7 +104,9 @@ impl Reader {
                 self.under_claims = false;
             }
             _ if self.under_claims && self.pairs.is_empty() && NONE.is_match(line) => {
-                self.says_none = true;
+                // A claim can start with the word too, and then it has a test.
+                self.add(undecorated(line), false);
+                self.says_none = self.pairs.is_empty();
             }
             _ => self.add(undecorated(line), self.under_claims && is_item),
         }

@@ -1,6 +1,7 @@
 //! The security audit's rules: a finding has a tier and an exploit, and an all-clear accounts for
 //! all three tiers.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -8,6 +9,7 @@ use regex::Regex;
 use super::{Ground, regex};
 use crate::contract::Judgement;
 use crate::contract::answer::{Answer, Claim};
+use crate::contract::blocks::{self, Block};
 use crate::contract::fields::{label_of, undecorated};
 use crate::model::claim::{DropReason, Kind};
 
@@ -44,10 +46,24 @@ pub fn respelled(answer: &str) -> String {
     static EXPLOIT: LazyLock<Regex> = LazyLock::new(|| {
         regex(r"exploit|^attack |vector$|^(?:poc|proof of concept|payload|trigger|scenario)$")
     });
+    let answer = answer.trim_start_matches('\u{FEFF}');
+    let opens = |line: &str| {
+        undecorated(line)
+            .to_uppercase()
+            .starts_with("VULNERABILITY")
+    };
+    // The blocks borrow from the answer, so a line is known by where it starts.
+    let own_words = blocks::scan(answer, &opens)
+        .into_iter()
+        .filter_map(|block| match block {
+            Block::Text(line) => Some(line.as_ptr()),
+            Block::Quoted(_) | Block::Fenced(_) => None,
+        });
+    let own_words: HashSet<_> = own_words.collect();
     let respell = |line: &str| {
         // Code has keys such as `payload:` too, and does not start them with a capital.
         let capital = undecorated(line).starts_with(char::is_uppercase);
-        match label_of(line).filter(|_| capital) {
+        match label_of(line).filter(|_| capital && own_words.contains(&line.as_ptr())) {
             Some((label, value)) if EXPLOIT.is_match(&label) => format!("Exploit: {value}\n"),
             Some((label, value)) if label == "tier" || label == "boundary" => {
                 match (value.contains(['1', '2', '3']), &by_name(value)[..]) {

@@ -12,7 +12,7 @@ use crate::contract::fields::{Fields, Labels, undecorated};
 use crate::model::change::Side;
 use crate::model::finding::Location;
 use crate::review::doubt::citation::Citation;
-use crate::syntax::is_test_path;
+use crate::syntax::{is_test_path, same_code};
 
 #[rustfmt::skip]
 const LABELS: &Labels = &[
@@ -86,8 +86,10 @@ fn plea(heading: &str, fields: &Fields) -> Option<Plea> {
     let stance = format!("{heading} {}", fields.get("stance").unwrap_or_default()).to_lowercase();
     let words: Vec<&str> = stance.split(|c: char| !c.is_alphabetic()).collect();
     let says = |stems: &[&str]| {
-        let has = |stem: &&str| words.iter().any(|word| word.starts_with(stem));
-        stems.iter().any(has) && !words.contains(&"not")
+        words.iter().enumerate().any(|(at, word)| {
+            let denied = words[at.saturating_sub(2)..at].contains(&"not");
+            !denied && stems.iter().any(|stem| word.starts_with(stem))
+        })
     };
     let minor = says(&["minor", "polish"]);
     let guard = fields.get("guard");
@@ -113,7 +115,8 @@ pub fn check(plea: Plea, accused: &Location, code: &dyn Code) -> Result<Defence>
     };
     let lines = &guard.excerpt.lines;
     let is_accused = |line: &String| accused.excerpt.lines.contains(line);
-    Ok(match why_it_never_runs(&guard, accused) {
+    let text = code.text(guard.side, &guard.path)?.unwrap_or_default();
+    Ok(match why_it_never_runs(&guard, text, accused) {
         Some(what) => Defence::Unfounded(format!("{}:{} is {what}", guard.path, guard.line)),
         None if (&guard.path, guard.line) == (&accused.path, accused.line)
             && lines.iter().all(is_accused) =>
@@ -124,7 +127,7 @@ pub fn check(plea: Plea, accused: &Location, code: &dyn Code) -> Result<Defence>
     })
 }
 
-fn why_it_never_runs(guard: &Location, accused: &Location) -> Option<&'static str> {
+fn why_it_never_runs(guard: &Location, text: &str, accused: &Location) -> Option<&'static str> {
     let is_comment = |line: &String| {
         let line = line.trim();
         line.is_empty() || COMMENT_OPENERS.iter().any(|mark| line.starts_with(mark))
@@ -136,11 +139,23 @@ fn why_it_never_runs(guard: &Location, accused: &Location) -> Option<&'static st
         Some("only a test")
     } else if elsewhere && PROSE_ENDINGS.iter().any(|end| guard.path.ends_with(end)) {
         Some("only documentation")
-    } else if guard.excerpt.lines.iter().all(is_comment) {
+    } else if guard.excerpt.lines.iter().all(is_comment) || words_are_not_code(guard, text) {
         Some("only a comment")
     } else {
         None
     }
+}
+
+/// Whether the file's code is the same without the guard's words, as inside a docstring.
+fn words_are_not_code(guard: &Location, text: &str) -> bool {
+    let first = guard.line as usize;
+    let cited = first..first + guard.excerpt.lines.len();
+    let lines = (1..).zip(text.split_inclusive('\n'));
+    let wordless = String::from_iter(lines.map(|(number, line)| match cited.contains(&number) {
+        true => line.replace(char::is_alphanumeric, ""),
+        false => line.to_owned(),
+    }));
+    wordless != text && same_code(&guard.path, text, &wordless) == Some(true)
 }
 
 #[cfg(test)]

@@ -95,6 +95,37 @@ pub fn import_still_used(path: &str, before: &str, edits: &[Splice]) -> Option<S
     imported.find(is_stranded).cloned()
 }
 
+/// The names that the file imports no longer, and which others may have imported from it.
+pub fn imports_lost(path: &str, before: &str, edits: &[Splice]) -> BTreeSet<String> {
+    let imported = |text: &str| {
+        let source = Source::parse(path, text);
+        let imports = source.iter().flat_map(|source| source.imports());
+        BTreeSet::from_iter(imports.filter_map(|import| import.local.clone()))
+    };
+    let after = edited(path, before, edits).unwrap_or_default();
+    let mut lost = &imported(before) - &imported(&after);
+    for (_, name) in defined(path, &after) {
+        lost.remove(&name);
+    }
+    lost
+}
+
+/// Whether `user` gets `name` from the module at `path`, by importing or by qualifying it.
+pub fn takes_from(user: &Source, name: &str, path: &str) -> bool {
+    let module = match splice::stem(path) {
+        "__init__" | "mod" | "index" => path.rsplit('/').nth(1).unwrap_or_default(),
+        "lib" => "crate",
+        stem => stem,
+    };
+    let is_module = |written: &str| match written.contains('/') {
+        true => splice::stem(written) == module,
+        false => written.rsplit(['.', ':']).next() == Some(module),
+    };
+    let mut imports = user.imports().iter();
+    imports.any(|import| import.name.as_deref() == Some(name) && is_module(&import.module))
+        || (user.mentions(name).iter()).any(|m| m.role.qualifier().is_some_and(is_module))
+}
+
 /// The edit whose own new code uses `name`.
 pub fn used_by_new_code<'a>(name: &str, edits: &'a [Splice]) -> Option<&'a Splice> {
     let uses = |line: &String| {

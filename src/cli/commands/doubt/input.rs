@@ -33,9 +33,18 @@ pub struct Gathered {
 }
 
 impl Input {
-    /// The files that the flags name.
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        [&self.artifact, &self.contract].into_iter().flat_map(named)
+    /// Every file that [`Self::gather`] may read.
+    pub fn files(&self, earlier: Option<&Doubt>) -> Result<Vec<PathBuf>> {
+        let contract = named(&self.contract).map(Path::to_owned);
+        let artifact = self.artifact_file(earlier)?;
+        Ok(artifact.into_iter().chain(contract).collect())
+    }
+
+    fn artifact_file(&self, earlier: Option<&Doubt>) -> Result<Option<PathBuf>> {
+        match (&self.artifact, earlier) {
+            (None, Some(doubt)) => doubt.file(),
+            (given, _) => Ok(named(given).map(Path::to_owned)),
+        }
     }
 
     pub fn gather(
@@ -43,15 +52,12 @@ impl Input {
         earlier: Option<&Doubt>,
         stdin: &dyn Fn() -> Result<String>,
     ) -> Result<Gathered> {
-        let file = match (&self.artifact, earlier) {
-            (None, Some(doubt)) => doubt.file()?,
-            (given, _) => named(given).map(Path::to_owned),
-        };
+        let file = self.artifact_file(earlier)?;
         let contract = match (&self.contract, earlier) {
             (None, Some(doubt)) => Some(doubt.contract().to_owned()),
             (given, _) => named(given).map(read).transpose()?,
         };
-        let mut typed = match (&file, &contract) {
+        let mut typed = match (named(&self.artifact), &contract) {
             (Some(_), Some(_)) => Handover::default(),
             _ => Handover::parse(&stdin()?)?,
         };

@@ -130,10 +130,16 @@ impl Arguments {
 
     /// Whether a hook may do it, which runs with no permission asked and outside the sandbox: it
     /// must change something, and read nothing outside the project.
-    pub fn suits_a_hook(&self, repo: &Repo) -> bool {
+    pub fn suits_a_hook(&self, repo: &Repo, origin: &Origin) -> bool {
+        let earlier = match &self.action {
+            Action::Revise { doubt, .. } => {
+                Doubt::find(repo, doubt.run.as_deref(), origin.session.as_deref()).ok()
+            }
+            _ => None,
+        };
         let stays_inside = |cycle: &Cycle| {
-            let mut files = cycle.input.files();
-            files.all(|file| session::inside(repo, file).is_some())
+            let files = cycle.input.files(earlier.as_ref());
+            files.is_ok_and(|files| files.iter().all(|f| session::inside(repo, f).is_some()))
         };
         !matches!(self.action, Action::Status(_)) && self.cycle().is_none_or(stays_inside)
     }

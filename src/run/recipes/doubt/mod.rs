@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::contract::{self, Asked, Judgement, Standing};
+use crate::cross::Degraded;
 use crate::model::change::Side;
 use crate::model::claim::DropReason;
 use crate::review::doubt::ledger::Ledger;
@@ -56,7 +57,19 @@ pub fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
     }
     match &mut second {
         Opinion::Unmentioned => second = Opinion::Skipped(NOBODY_TO_ASK.to_owned()),
-        Opinion::Given(given) => artifact.drop_strays(&mut given.judgement),
+        Opinion::Given(given) => {
+            let found_fault = !given.judgement.findings.is_empty();
+            artifact.drop_strays(&mut given.judgement);
+            // What is left of such an answer would read as an all-clear.
+            if found_fault && given.judgement.findings.is_empty() {
+                draft.dropped.append(&mut given.judgement.dropped);
+                let why = "none of its findings cites the artifact".to_owned();
+                second = Opinion::Degraded {
+                    model: Some(given.model.clone()),
+                    marker: Degraded::NoReview(why).to_string(),
+                };
+            }
+        }
         _ => {}
     }
     second_opinion::merge(second, &mut draft);

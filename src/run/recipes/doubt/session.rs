@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::{Options, pin};
+use super::{Options, ROLE, pin};
 use crate::git::Repo;
 use crate::model::change::Side;
 use crate::review::doubt::classing::{self, ARTIFACT, CONTRACT, Sources};
@@ -13,7 +13,7 @@ use crate::review::doubt::summary;
 use crate::run::archive::Archive;
 use crate::run::recipes::Recipe;
 use crate::run::spec::Spec;
-use crate::run::state::{Answerer, Origin, Request, State};
+use crate::run::state::{Answerer, Job, Origin, Request, State, Status};
 use crate::run::steps::second_opinion::Choice;
 use crate::run::{Run, store};
 use crate::scrub::Scrubber;
@@ -43,15 +43,29 @@ impl Doubt {
     pub fn start(repo: &Repo, proposal: Proposal) -> Result<Self> {
         let artifact = substance(&proposal.artifact);
         for (state, options) in latest_cycles(repo) {
-            let (ledger, id) = (&options.ledger, &state.id);
+            let id = &state.id;
             let same = (proposal.file.is_some() && options.file == proposal.file)
-                || ledger.cycles.iter().any(|c| c.artifact == artifact);
+                || options.ledger.cycles.iter().any(|c| c.artifact == artifact);
             let session = &proposal.origin.session;
             let ours = session.is_some() && state.origin.session == *session;
+            if !same && !ours {
+                continue;
+            }
+            let answered =
+                |job: &Job| job.role == ROLE && matches!(job.status, Status::Answered(_));
+            let answered = state.jobs.iter().any(answered);
+            let mut ledger = options.ledger;
+            // An answer reaches the ledger only when its run goes on.
+            if answered && state.report.is_none() {
+                let run = Run::open(repo.clone(), id)?;
+                run.advance()?;
+                ledger = Self { run }.ledger()?;
+            }
             let standing = ledger.standing();
-            let untouched = standing == Standing::Reviewing && ledger.cycles.len() == 1;
-            if (same || ours) && !standing.is_closed() && !untouched {
-                let why = summary::explain(ledger, standing);
+            let untouched =
+                standing == Standing::Reviewing && ledger.cycles.len() == 1 && !answered;
+            if !standing.is_closed() && !untouched {
+                let why = summary::explain(&ledger, standing);
                 bail!(
                     "doubt {id} is still open; finish it or, at the user's word, run `gainsay \
                      doubt stop {id}`.\n{why}"
@@ -120,7 +134,8 @@ impl Doubt {
         let mut scrubber = Scrubber::new(&workspace.settings.scrub)?;
         let faults = self.amend(|Options { name, ledger, .. }| {
             let standing = ledger.standing();
-            if matches!(standing, Standing::Reviewing) || ledger.ended.is_some() {
+            if standing == Standing::Reviewing || standing.is_escalated() || ledger.ended.is_some()
+            {
                 bail!(summary::explain(ledger, standing));
             }
             let sources = Sources {

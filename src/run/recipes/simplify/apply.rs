@@ -61,7 +61,7 @@ pub fn apply(repo: &Repo, removals: &[Removal]) -> Result<()> {
                 one_line(path)
             )
         };
-        prepare(repo, path, &edits).map_err(why)
+        prepare(repo, path, &edits, removals).map_err(why)
     });
     for (path, new) in prepared.collect::<Result<Vec<_>>>()? {
         match new {
@@ -79,7 +79,12 @@ pub fn apply(repo: &Repo, removals: &[Removal]) -> Result<()> {
 }
 
 /// The file's place, and its new content unless it is to be deleted.
-fn prepare(repo: &Repo, path: &str, edits: &[Splice]) -> Result<(PathBuf, Option<NamedTempFile>)> {
+fn prepare(
+    repo: &Repo,
+    path: &str,
+    edits: &[Splice],
+    removals: &[Removal],
+) -> Result<(PathBuf, Option<NamedTempFile>)> {
     const AGAIN: &str = "run simplify again, and apply removals in one file together";
     let file = repo.root.canonicalize()?.join(path);
     let real = fs::if_present(file.canonicalize())?;
@@ -101,8 +106,11 @@ fn prepare(repo: &Repo, path: &str, edits: &[Splice]) -> Result<(PathBuf, Option
         !moved,
         "it has changed since the removal was proposed; {AGAIN}"
     );
-    let Some(edited) = splice::apply(path, &content, edits) else {
-        return Ok((file, None));
+    // The fence has looked for a module's importers only where one removal takes all of it.
+    let takes_all = |r: &Removal| splice::apply(path, &content, &r.proposal.edits).is_none();
+    let edited = match splice::apply(path, &content, edits) {
+        None if removals.iter().any(takes_all) => return Ok((file, None)),
+        edited => edited.unwrap_or_default(),
     };
     let mut new = NamedTempFile::new_in(file.parent().unwrap_or(&repo.root))?;
     new.write_all(&edited)?;

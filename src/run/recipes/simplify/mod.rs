@@ -58,7 +58,7 @@ pub fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
     let (vetted, refused) = pass.once("fence", |workspace| vetting::vet(workspace, proposals))?;
     let run_tests = pass.request().run_tests;
     let tried = pass.once("trials", |workspace| {
-        trial::try_each(workspace, options, vetted, run_tests)
+        trial::try_each(workspace, vetted, run_tests)
     })?;
     draft
         .dropped

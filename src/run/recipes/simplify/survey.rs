@@ -80,6 +80,18 @@ pub fn origins(
     let mut origins = checks::blame(&workspace.repo, &scope.head, path, &[lines])?;
     origins.retain(|origin| !(scope.uncommitted && origin.commit == scope.head));
     origins.sort_by(|a, b| a.date.cmp(&b.date));
+    if origins.windows(2).any(|pair| pair[0].date == pair[1].date) {
+        let repo = &workspace.repo;
+        let commits = String::from_iter(origins.iter().flat_map(|o| [o.commit.as_str(), "\n"]));
+        let list = repo.git(["rev-list", "--no-walk", "--format=%H %at", "--stdin"]);
+        let times = repo.text(list.stdin(commits.as_str()))?;
+        origins.sort_by_cached_key(|origin| {
+            let time = times
+                .lines()
+                .find_map(|line| line.strip_prefix(origin.commit.as_str()));
+            time.and_then(|time| time.trim().parse::<i64>().ok())
+        });
+    }
     Ok(origins)
 }
 

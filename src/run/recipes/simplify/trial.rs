@@ -1,20 +1,30 @@
 //! Tries each removal against the project's tests in a scratch copy, from a green baseline.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Options, Removal};
+use super::Removal;
+use crate::model::change::Side;
 use crate::model::claim::{DropReason, Dropped};
 use crate::prove::{Edit, Outcome, Run, Selection, Workbench};
 use crate::review::simplify::splice::{self, Splice};
-use crate::run::workspace::{Workspace, settings_at};
+use crate::run::workspace::Workspace;
 use crate::syntax::Language;
 use crate::sys::text::count;
 
 const NAMES_SHOWN: usize = 5;
+const MANIFESTS: [&str; 6] = [
+    "Cargo.toml",
+    "go.mod",
+    "package.json",
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+];
 
 /// What the project's tests say of a removal that they do not refute.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,26 +55,22 @@ pub struct Tried {
     pub together: Vec<String>,
 }
 
-pub fn try_each(
-    workspace: &Workspace,
-    options: &Options,
-    removals: Vec<Removal>,
-    run_tests: bool,
-) -> Result<Tried> {
-    // Whole files have no base, and they are the user's own, as are the settings beside them.
-    let own = (options.whole_files && !removals.is_empty())
-        .then(|| settings_at(&workspace.repo, &workspace.scope.head))
-        .transpose()?;
-    let prove = &own.as_ref().unwrap_or(&workspace.settings).prove;
+pub fn try_each(workspace: &Workspace, removals: Vec<Removal>, run_tests: bool) -> Result<Tried> {
+    let prove = &workspace.settings.prove;
     let mut bench = Workbench::open(&workspace.repo, prove, prove.budget());
-    // Each language has its own suite, so that one without tests does not stop the others.
-    let mut by_language: BTreeMap<Option<Language>, Vec<Removal>> = BTreeMap::new();
+    let projects = projects(workspace.paths(Side::New)?);
+    // Each project and language has its own suite, which neither stops nor vouches for another.
+    let mut by_suite: BTreeMap<_, Vec<Removal>> = BTreeMap::new();
     for removal in removals {
-        let language = Language::of(&removal.proposal.path);
-        by_language.entry(language).or_default().push(removal);
+        let path = &removal.proposal.path;
+        let project = Path::new(path)
+            .ancestors()
+            .find_map(|dir| projects.get(dir).copied());
+        let suite = (Language::of(path), project);
+        by_suite.entry(suite).or_default().push(removal);
     }
     let mut tried = Tried::default();
-    for group in by_language.into_values() {
+    for group in by_suite.into_values() {
         let suite = match run_tests {
             true => Suite::green(workspace, &mut bench, &group),
             false => Err("--no-run was given".to_owned()),
@@ -80,6 +86,13 @@ pub fn try_each(
         }
     }
     Ok(tried)
+}
+
+/// The folders that hold a manifest.
+fn projects(paths: &[String]) -> BTreeSet<&Path> {
+    let is_manifest = |path: &&Path| MANIFESTS.iter().any(|name| path.ends_with(name));
+    let manifests = paths.iter().map(Path::new).filter(is_manifest);
+    manifests.filter_map(Path::parent).collect()
 }
 
 struct Suite<'a> {

@@ -34,7 +34,11 @@ pub fn vet(
             [] => Vec::new(),
             names => checks::callers(&workspace.repo, &workspace.scope.head, names)?,
         };
-        if let Some(why) = still_needed(&proposal, &files, &callers) {
+        let needed = match still_needed(&proposal, &files, &callers) {
+            None => still_re_exported(workspace, &proposal, &files)?,
+            why => why,
+        };
+        if let Some(why) = needed {
             refused.push(proposal.dropped(DropReason::Refuted, why));
             continue;
         }
@@ -82,6 +86,33 @@ fn still_needed(
         Some(format!("{path} still uses the `{name}` that it imports"))
     };
     (callers.iter().find_map(called)).or_else(|| files.iter().find_map(imported))
+}
+
+/// Many files import the same name, so only those that take it from the edited file count.
+fn still_re_exported(
+    workspace: &Workspace,
+    proposal: &Proposal,
+    files: &[(&str, &str)],
+) -> Result<Option<String>> {
+    for (path, text) in files {
+        let lost = fence::imports_lost(path, text, &proposal.edits);
+        if lost.is_empty() {
+            continue;
+        }
+        let names = Vec::from_iter(lost.iter().map(String::as_str));
+        for callers in checks::callers(&workspace.repo, &workspace.scope.head, &names)? {
+            let name = &callers.name;
+            for user in BTreeSet::from_iter(callers.references.iter().map(|site| &site.path)) {
+                let before = workspace.text(Side::New, user)?.unwrap_or_default();
+                let after = fence::edited(user, before, &proposal.edits);
+                let source = after.and_then(|after| Source::parse(user, after));
+                if source.is_some_and(|source| fence::takes_from(&source, name, path)) {
+                    return Ok(Some(format!("{user} still takes `{name}` from {path}")));
+                }
+            }
+        }
+    }
+    Ok(None)
 }
 
 fn edits_tests(proposal: &Proposal, path: &str, text: &str) -> bool {
