@@ -105,3 +105,15 @@ fn a_finding_dismissed_during_the_run_does_not_block_the_merge() {
     assert_eq!(second.dropped("too many")["reason"], "dismissed");
     assert_eq!(second.report["not_recommended_for_merge"], false);
 }
+
+#[test]
+fn a_merged_vulnerability_keeps_its_kind_and_its_test() {
+    let hole = tested_bug("leaks an item").replace("DEFECT", "VULNERABILITY");
+    let reviewed = review(&shop(), &[], |job| match &*job.role {
+        "merger" => Some("SAME: 1, 2".to_owned()),
+        "refuter" => Some("VERDICT: REFUTED".to_owned()),
+        _ if job.is_angle("correctness") => Some(bug("too many")),
+        _ => finds(job, &hole),
+    });
+    assert_eq!(reviewed.finding("too many")["kind"], "VULNERABILITY");
+}

@@ -134,3 +134,14 @@ fn separate_fixes_go_in_together_and_a_refuted_objection_stops_none() {
     );
     assert_eq!(reviewed.code, 0);
 }
+
+#[test]
+fn a_fixed_finding_is_marked_fixed_after_an_earlier_review_too() {
+    let project = shop();
+    review(&project, &[], |job| {
+        job.is_angle("correctness").then(|| bug("too many"))
+    });
+    let reviewed = fix(&project, &["--no-amplify"], &bug("too many"), |_| None);
+    assert_eq!(project.read("pager.py"), pager(GOOD));
+    assert_eq!(reviewed.finding("too many")["status"], "fixed");
+}

@@ -71,7 +71,8 @@ pub fn mark(pass: &mut Pass, draft: &mut Draft) -> Step<()> {
     };
     for (index, finding) in draft.findings.iter_mut().enumerate() {
         let open = comparison.still_open.contains(&index);
-        finding.status = Some(if open {
+        // `--fix` may have marked it fixed already.
+        finding.status.get_or_insert(if open {
             Standing::StillOpen
         } else {
             Standing::New
