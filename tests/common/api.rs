@@ -282,14 +282,33 @@ pub fn serve_http<T: Send, R: std::io::Read>(
                 .map_or_else(|| std::panic::catch_unwind(attempt), Err);
             // A client that has hung up is the test's to judge.
             let _ = match answered {
-                Ok(response) => request.respond(response),
+                Ok(response) => respond_and_close(request, response),
                 Err(panic) => {
                     failure = Some(panic);
-                    request.respond(Response::empty(400))
+                    respond_and_close(request, Response::empty(400))
                 }
             };
         }
         let outcome = failure.map_or(client.join(), Err);
         outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+/// In a burst, tiny_http can queue a connection behind others that are only being kept alive, and
+/// it refuses to send the header that would end those.
+fn respond_and_close(
+    request: tiny_http::Request,
+    response: Response<impl std::io::Read>,
+) -> std::io::Result<()> {
+    let mut bytes = Vec::new();
+    let (version, head) = (
+        request.http_version().clone(),
+        *request.method() == tiny_http::Method::Head,
+    );
+    response.raw_print(&mut bytes, version, request.headers(), head, None)?;
+    let headers = bytes.iter().position(|&byte| byte == b'\n').unwrap() + 1;
+    bytes.splice(headers..headers, *b"Connection: close\r\n");
+    let mut writer = request.into_writer();
+    writer.write_all(&bytes)?;
+    writer.flush()
 }
