@@ -287,3 +287,15 @@ fn a_review_that_the_model_drops_is_announced() {
         assert_contains(&format!("{:?}", session.hooks("Stop")), "has not finished");
     });
 }
+
+#[test]
+fn a_findings_test_is_run_from_inside_a_sandboxed_session() {
+    isolated(|| {
+        let project = pager::project();
+        let test = "```python\n# test_page.py\nfrom src.pager import page\ndef test_size():\n    assert page([1, 2], 0, 1) == [1]\n```";
+        let answers = coordinate(|_| Reply::text(format!("{TRUE_FINDING}{test}")));
+        let session = Host::new(&project).sandboxed().run(COMMAND, answers);
+        assert_contains(&session.text, "proof: introduced");
+        assert_eq!(shown_findings(&session)[0]["verdict"], "CONFIRMED");
+    });
+}
