@@ -42,9 +42,11 @@ impl Citation {
             Err((_, detail)) => return Ok(Err(detail)),
         };
         let text = at.excerpt.marked();
+        let is_exact =
+            self.quote.contains(char::is_alphanumeric) && text.contains(self.quote.trim());
         let mut words = self.quote.split(|c: char| !c.is_alphanumeric());
         Ok(
-            match words.any(|word| word.len() > 1 && text.contains(word)) {
+            match words.any(|word| word.len() > 1 && text.contains(word)) || is_exact {
                 true => Ok(at),
                 false => Err(format!("the quote has no word of {}:{}", at.path, at.line)),
             },

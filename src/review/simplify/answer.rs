@@ -171,8 +171,11 @@ fn is_the_contracts(line: &str) -> bool {
 
 /// Read apart from the other fields, which lose their indentation.
 fn replacement(body: &[Block]) -> Vec<String> {
-    static NOTHING: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"(?i)^(?:\(?(?:nothing|none|n/a|delete)\b.*|\(empty\))?$"));
+    static NOTHING: LazyLock<Regex> = LazyLock::new(|| {
+        regex(
+            r"(?i)^(?:\(?(?:nothing|none|n/a|empty|delete(?: (?:it|them|(?:the|these|those) lines?))?)(?:[.)]*|[,;] .*| [(–—-].*))?$",
+        )
+    });
     let label = |block: &Block| match block {
         Block::Text(line) => field_of(line, LABELS).map(|(name, value)| (name, value.to_owned())),
         _ => None,
@@ -227,5 +230,15 @@ mod tests {
         assert_eq!(removal.existed_for.as_deref(), Some("for v1"));
         assert!(removal.also.is_empty() && removal.at.replacement.is_empty());
         assert_eq!(answer.guesses[0].1, "a; b");
+    }
+
+    #[test]
+    fn code_that_starts_like_a_word_for_nothing_is_a_replacement() {
+        let of = |line| replacement(&[Block::Text(line)]);
+        assert_eq!(
+            of("Replace with: delete cache[key];"),
+            ["delete cache[key];"]
+        );
+        assert!(of("Replace with: nothing (the lines go)").is_empty());
     }
 }

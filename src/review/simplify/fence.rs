@@ -15,7 +15,8 @@ pub fn stated_reason(words: Option<&str>) -> Result<&str, (DropReason, String)> 
     static NO_REASON: LazyLock<Regex> = LazyLock::new(|| {
         regex(
             r"(?xi) ^ \W* (?: (?:it|this|the\ reason)(?:\ is|'s)\  | I\ (?:am\ |have\ )? )?
-              (?: (?: unknown | unclear | unsure | not\ (?:sure|known|clear|stated) | n/a | tbd
+              (?: (?: unknown | unclear ) (?: \W* $ | \s*[,;:.(–—-] | \ (?:why|what|from|to|as|since|but|because|reason|purpose) \b )
+                | (?: unsure | not\ (?:sure|known|clear|stated) | n/a | tbd
                     | no\ (?:idea|(?:clear\ |known\ |apparent\ |obvious\ )?reason)
                     | (?:do|can|could)\ ?n?(?:ot|'t)\ (?:know|tell|say|find|determine|be\ determined) ) \b
                 | (?: none | nothing | unused | dead(?:\ code)? | (?:not|never)\ (?:used|called|needed) )? \W* $ )",
@@ -164,5 +165,11 @@ mod tests {
         let text = "static int add(int a) {\n  if (a) {\n  }\n}\nbuild() {\n}\ndef self.old\nend\n";
         let names = Vec::from_iter(defined("a.unknown", text).into_iter().map(|(_, name)| name));
         assert_eq!(names, ["add", "build", "old"]);
+    }
+
+    #[test]
+    fn a_reason_may_begin_with_the_word_unknown() {
+        assert!(stated_reason(Some("unknown keys in old files crashed the parser")).is_ok());
+        assert!(stated_reason(Some("Unknown; blame says nothing")).is_err());
     }
 }

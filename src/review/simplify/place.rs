@@ -90,7 +90,7 @@ fn edit(cited: &Cited, code: &dyn Code) -> Result<Result<Splice, Fault>> {
         Ok(at) => at,
         Err(fault) => return Ok(Err(fault)),
     };
-    let (path, file) = (at.path, code.change().file(&cited.path));
+    let (file, path) = (code.change().file(&at.path), at.path);
     let text = code.text(Side::New, &path)?;
     let Some(text) = text.filter(|text| at.side == Side::New && !text.contains('\0')) else {
         return malformed(format!("those lines are not in {path} as it is now"));

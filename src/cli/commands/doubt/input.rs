@@ -62,6 +62,10 @@ impl Input {
             _ => Handover::parse(&stdin()?)?,
         };
         let missing = |what: &str| UsageError(format!("the {what} is missing; {HOW}"));
+        if typed.contract.is_some() && named(&self.contract).is_some() {
+            let both = "give the contract as a file or on stdin, not both";
+            return Err(UsageError(both.to_owned()).into());
+        }
         let contract = typed.contract.or(contract);
         let contract = contract.or_else(|| typed.unmarked.take());
         let contract = contract.ok_or_else(|| missing("contract"))?;
@@ -70,7 +74,9 @@ impl Input {
                 let both = "give the artifact as a file or on stdin, not both";
                 return Err(UsageError(both.to_owned()).into());
             }
-            (None, Some(file)) => (read(&file)?, Some(file.canonicalize()?)),
+            (None, Some(file)) if self.artifact.is_some() || typed.unmarked.is_none() => {
+                (read(&file)?, Some(file.canonicalize()?))
+            }
             (marked, _) => {
                 let artifact = marked.or_else(|| typed.unmarked.take());
                 let artifact = artifact.ok_or_else(|| missing("artifact"))?;

@@ -11,7 +11,7 @@ use crate::review::matching::wording::Wording;
 use crate::run::archive::places::anchors;
 use crate::run::archive::{Archive, find_finding, id_fits, typed_id};
 use crate::scrub::Scrubber;
-use crate::settings::scrub::Scrub;
+use crate::settings::Settings;
 use crate::sys::text::one_line;
 
 const MAX_REASON_CHARS: usize = 4000;
@@ -131,7 +131,7 @@ impl Dismiss {
             )));
         }
         Ok(Some(
-            Scrubber::new(&Scrub::default())?.mask_secrets(None, reason),
+            Scrubber::new(&Settings::load(None)?.scrub)?.mask_secrets(None, reason),
         ))
     }
 }
