@@ -24,6 +24,7 @@ use serde::{Deserialize, Serialize};
 
 pub use blame::{Origin, blame};
 pub use callers::{Callers, Site, Usage, callers};
+pub use history::is_code;
 pub use long::{LongFlag, long_flags};
 
 use crate::git::Repo;

@@ -59,6 +59,14 @@ pub(super) fn grammar_for(path: &str) -> Option<(Language, tree_sitter::Language
     Some((language, grammar.into()))
 }
 
+/// Whether the file is a program's source in a language that we have no parser for.
+pub fn is_unparsed_source(path: &str) -> bool {
+    const EXTENSIONS: &str = "bash c cc clj cljs cpp cr cs cxx dart elm erl ex exs f90 fs groovy h hh \
+        hpp hs java jl kt lua m ml mm nim php pl pm ps1 r rb scala sh sol svelte swift vb vue zig zsh";
+    let extension = path.rsplit_once('.').map_or("", |(_, end)| end);
+    (EXTENSIONS.split(' ')).any(|known| known.eq_ignore_ascii_case(extension))
+}
+
 /// Whether, by the conventions of any of our languages, the file holds tests or their fixtures.
 pub fn is_test_path(path: &str) -> bool {
     const FOLDERS: &[&str] = &[
@@ -72,12 +80,17 @@ pub fn is_test_path(path: &str) -> bool {
         "fixtures",
         "e2e",
     ];
+    let unparsed = is_unparsed_source(path);
+    let is_class = unparsed && (path.contains("Test.") || path.contains("Tests."));
     let path = path.to_ascii_lowercase();
     let (folders, file) = path.rsplit_once('/').unwrap_or(("", &path));
     let (stem, _) = file.rsplit_once('.').unwrap_or((file, ""));
     folders.split('/').any(|folder| FOLDERS.contains(&folder))
         || matches!(stem, "test" | "tests" | "conftest")
-        || (stem.starts_with("test_") && file.ends_with(".py"))
+        || (stem.starts_with("test_") && (unparsed || file.ends_with(".py")))
+        || (stem.ends_with("_spec") && unparsed)
+        || is_class
+        || file.ends_with(".bats")
         || (stem.starts_with("test-") && file.ends_with("js"))
         || ["_test", "_tests", "-test", ".test", ".spec", ".test-d"]
             .iter()

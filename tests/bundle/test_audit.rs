@@ -101,3 +101,15 @@ class Tax(unittest.TestCase):
     assert_contains(&report["findings"][0]["proof_reason"].to_string(), "passes");
     assert!(list(&report, "dropped").is_empty());
 }
+
+#[test]
+fn a_change_in_a_language_with_no_parser_has_claims_too() {
+    let tests = "class ShopTests { void PriceTriples() {} }\n";
+    let project = Project::with(&[("Shop.cs", "int rate = 2;\n"), ("ShopTests.cs", tests)]);
+    project.write("Shop.cs", "int rate = 3;\n");
+    let run = Run::start(&project, &NO_RUN);
+    let clear = |claims: &str| format!("NO ISSUES FOUND\nReviewed: Shop.cs\nClaims:{claims}\n");
+    assert_contains(&run.rejection(&clear(" none")), "code changes in Shop.cs");
+    let report = run.answered(&clear("\n- it triples -> ShopTests.cs::PriceTriples"));
+    assert_eq!(report["outcome"], "clean");
+}

@@ -21,7 +21,7 @@ use crate::model::change::{Change, FileDiff, LineKind, Scope, Side, Status};
 use crate::model::claim::Kind;
 use crate::model::finding::{Finding, Proof, ProofResult};
 use crate::prove::{Edit, Run, Selection, Workbench};
-use crate::syntax::{Language, is_test_path};
+use crate::syntax::{Language, is_test_path, is_unparsed_source};
 use crate::sys::text::count;
 use baseline::{Baseline, Verdict};
 use pieces::{Piece, Subject};
@@ -29,12 +29,6 @@ use pieces::{Piece, Subject};
 const SOURCE: &str = "check:untested";
 const OUT_OF_TIME: &str =
     "the time budget ran out; raise --budget, or narrow the change with -- PATH";
-
-/// Source in languages that we do not parse, whose tests a command from settings can run.
-const OTHER_SOURCE: &[&str] = &[
-    "c", "cc", "cpp", "cs", "dart", "ex", "h", "hpp", "hs", "java", "kt", "lua", "ml", "php", "pl",
-    "rb", "scala", "sh", "swift", "zig",
-];
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Untested {
@@ -118,13 +112,11 @@ pub fn analyse(
     Ok(result)
 }
 
-fn is_product_source(path: &str) -> bool {
-    let other = path
-        .rsplit_once('.')
-        .is_some_and(|(_, extension)| OTHER_SOURCE.contains(&extension));
+/// Code that tests should hold, parsed or not: a command from settings can run any language's.
+pub fn is_product_source(path: &str) -> bool {
     let beside_the_product =
         |folder| matches!(folder, "examples" | "benches" | "benchmarks" | "docs");
-    (other || is_own_source(path))
+    (is_unparsed_source(path) || is_own_source(path))
         && !is_test_path(path)
         && !path.split('/').any(beside_the_product)
 }

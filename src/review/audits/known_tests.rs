@@ -17,7 +17,8 @@ static FILE: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?<path>[\w./@+-]*\w\.\w+)(?::L?(?<line>[0-9]{1,9})(?:-[0-9]+)?)?"));
 
 /// What can only be meant as the name of a test.
-static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r"\b(test_\w+|Test[A-Z_]\w*)|::(\w+_\w+)"));
+static NAME: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"\b(test_\w+|Test[A-Z_]\w*|[A-Z]\w+Tests?)\b|::(\w+_\w+)"));
 
 pub struct Files<'a> {
     pub paths: &'a [String],
@@ -96,7 +97,8 @@ impl Files<'_> {
     }
 }
 
-/// Whether the file has a test that `words` name or that spans `line`. With neither, any will do.
+/// Whether the file has a test that `words` name, alone or by its class, or that spans `line`.
+/// With neither, any will do.
 fn holds_test(path: &str, text: &str, line: Option<u32>, words: &str) -> bool {
     let name = words.trim_matches(|c: char| !c.is_alphanumeric() && c != '_');
     let whole_file = line.is_none() && name.is_empty();
@@ -104,7 +106,9 @@ fn holds_test(path: &str, text: &str, line: Option<u32>, words: &str) -> bool {
     if let Some(source) = source {
         return whole_file
             || source.tests().any(|test| {
-                has_word(words, &test.name) || line.is_some_and(|line| test.lines.contains(&line))
+                has_word(words, &test.name)
+                    || test.owner.as_deref() == Some(name)
+                    || line.is_some_and(|line| test.lines.contains(&line))
             });
     }
     // No parser can tell this file's tests from its other code.
@@ -127,7 +131,8 @@ mod tests {
         ("src/lib.rs", "fn add() {}\n#[test]\nfn adds_up() {}\n"),
         (
             "tests/test_shop.py",
-            "def helper():\n    pass\n\ndef test_price():\n    pass\n",
+            "def helper():\n    pass\n\ndef test_price():\n    pass\n\n\
+             class CartTests(TestCase):\n    def test_empty(self):\n        pass\n",
         ),
         ("web/cart.test.js", "test('adds, then totals', () => {});\n"),
         ("spec/cart_spec.rb", "it 'is empty at first' do\nend\n"),
@@ -151,6 +156,7 @@ mod tests {
             "./tests/test_shop.py:5",
             "tests/test_shop.py::test_price[2], src/lib.rs::tests::adds_up",
             "test_price",
+            "tests/test_shop.py::CartTests",
             "web/cart.test.js::adds, then totals",
             "spec/cart_spec.rb::is empty at first",
         ] {
@@ -165,6 +171,7 @@ mod tests {
             "tests/test_shop.py::test_prices",
             "tests/test_shop.py::test_price, test_tax",
             "tests/test_shop.py::helper",
+            "tests/test_shop.py::GhostTests::test_empty",
             "tests/test_shop.py:99",
             "src/shop.py::price",
             "src/lib.rs::add",

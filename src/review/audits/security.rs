@@ -130,9 +130,10 @@ pub fn account(lines: &[String]) -> Result<Vec<Ground>, String> {
     static DISOWNED: LazyLock<Regex> = LazyLock::new(|| {
         regex(
             r"(?xi) (?: ^ | [:(|—–-] | [1-3)] | \bw(?:as|ere) ) [\s*]*
-                (?: not\s+(?:yet\s+)?(?:checked|reviewed|examined|audited|assessed|covered)
-                  | skipped | unchecked | todo ) \b
-              | \b (?: did\s*n[o']t | could\s*n[o']t | unable\s+to ) \s+ (?:check|review|examine|audit|assess) \b",
+                (?: not\s+(?:yet\s+)?(?:checked|reviewed|examined|audited|assessed|covered|looked|analy[sz]ed|inspected|evaluated) \b
+                  | (?: skipped | unchecked | unexamined | todo | tbd )
+                    (?: \s* (?:$|[^\w\s]) | \s+ (?:for|due|because|as|since|to|in|this|it) \b ) )
+              | \b (?: did\s*n[o']t | could\s*n[o']t | unable\s+to ) \s+ (?:check|review|examine|audit|assess|look|analy[sz]e|inspect) \b",
         )
     });
     let mut said: [Option<String>; 3] = Default::default();
@@ -224,6 +225,7 @@ mod tests {
             "Tier 1: crosses no such boundary\nTier 2: N/A\nTier 3: argv is a list",
             "- **Tier 1 (LLM API):** none\n- **Tier 2:**\n- writes are skipped on error\n- T3 — none",
             "Tiers checked: 1, 2 and 3",
+            "Tier 1: none\nTier 2: none\nTier 3: unchecked names never reach the shell",
             "Tiers checked: 1 (LLM API), 2 (persistence), 3 (execution)",
             "Tiers 1–3: no boundary is crossed",
             "Categories checked: LLM API, persistence, system execution",
@@ -242,6 +244,8 @@ mod tests {
             "Tier 1: no LLM call, and no persistence\nTier 3: none",
             "Tier 1: none\nTier 2:\nTier 3: none",
             "Tier 1: none\nTier 2: not checked\nTier 3: none",
+            "Tier 1: none\nTier 2: not looked at\nTier 3: none",
+            "Tier 1: none\nTier 2: skipped for time\nTier 3: none",
             "Tiers checked: 1-3\nI did not examine tier 2.",
             "Reviewed: persistence\nLLM API: none\nExecution: only in src/persistence.py",
         ] {

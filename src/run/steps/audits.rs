@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::reviewers::{self, Reading, Reviewer};
+use crate::checks::is_code;
+use crate::checks::untested::is_product_source;
 use crate::contract::Judgement;
 use crate::model::change::Side;
 use crate::model::report::{Body, Section};
@@ -18,6 +20,7 @@ use crate::review::split::Part;
 use crate::run::pass::{self, Pass, Ruling, Step, Task};
 use crate::run::workspace::Workspace;
 use crate::syntax::{is_test_path, same_code};
+use crate::sys::text::one_line;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Audits {
@@ -126,8 +129,11 @@ impl Audit<'_> {
             Ok(pairs) => pairs,
             Err(reason) => return Ok(Err(reason)),
         };
-        if pairs.is_empty() && self.has_unreported_behaviour(workspace)? {
-            return Ok(Err(coverage::unpaired()));
+        if pairs.is_empty()
+            && let Some(path) = self.unreported_code(workspace)?
+        {
+            let (path, unpaired) = (one_line(&path), coverage::unpaired());
+            return Ok(Err(format!("code changes in {path}, yet {unpaired}")));
         }
         let files = Files {
             paths: workspace.paths(Side::New)?,
@@ -136,21 +142,29 @@ impl Audit<'_> {
         Ok(files.check(&pairs)?.map(|()| pairs))
     }
 
-    /// Whether the part surely changes code in a file that has no finding yet.
-    fn has_unreported_behaviour(&self, workspace: &Workspace) -> Result<bool> {
+    /// A file of the part whose code changes, and that has no finding yet.
+    fn unreported_code(&self, workspace: &Workspace) -> Result<Option<String>> {
         let reported = evidence::files_with_findings(workspace);
         for file in self.part.extract(workspace.change()?).files {
-            let old = workspace
-                .text(Side::Old, file.old_path())?
-                .unwrap_or_default();
+            let old = workspace.text(Side::Old, file.old_path())?;
             let new = workspace.text(Side::New, &file.path)?;
-            let differs = new.and_then(|new| same_code(&file.path, old, new)) == Some(false);
-            if differs && !is_test_path(&file.path) && !reported.contains(&file.path) {
-                return Ok(true);
+            let differs = |new| changes_code(&file.path, old.unwrap_or_default(), new);
+            if new.is_some_and(differs) && !reported.contains(&file.path) {
+                return Ok(Some(file.path));
             }
         }
-        Ok(false)
+        Ok(None)
     }
+}
+
+/// Whether more than comments and layout differ, in a file that tests should hold.
+fn changes_code(path: &str, old: &str, new: &str) -> bool {
+    fn lines(text: &str) -> impl Iterator<Item = &str> {
+        text.lines().map(str::trim).filter(|line| is_code(line))
+    }
+    let is_script = new.starts_with("#!") && !is_test_path(path);
+    (is_product_source(path) || is_script)
+        && !same_code(path, old, new).unwrap_or_else(|| lines(old).eq(lines(new)))
 }
 
 impl Task for Audit<'_> {
@@ -201,5 +215,24 @@ impl Task for Audit<'_> {
                 dropped: judgement.dropped,
             },
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_is_seen_to_change_where_there_is_no_parser() {
+        let (old, new) = ("#!/bin/sh\nrate=2\n", "#!/bin/sh\nrate=3\n");
+        assert!(changes_code("bin/deploy", old, new));
+        for path in ["shop.rb", "src/Shop.java", "broken.py"] {
+            assert!(changes_code(path, "f(2 {\n", "f(3 {\n"), "{path}");
+            let remarked = "# Why.\n// Why.\n\n  f(2 {\r\n";
+            assert!(!changes_code(path, "f(2 {\n", remarked), "{path}");
+        }
+        for path in ["README.md", "ci.yml", "ShopTests.cs", "shop_spec.rb"] {
+            assert!(!changes_code(path, "two\n", "three\n"), "{path}");
+        }
     }
 }
