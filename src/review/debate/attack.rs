@@ -38,10 +38,18 @@ pub fn take_apart(answer: &str) -> (String, Vec<Lens>) {
     let parsed = Answer::parse(answer);
     let own_words: Vec<&str> = parsed.prose.lines().collect();
     let (mut plain, mut said) = (String::new(), Vec::new());
-    for line in answer.lines() {
+    let mut lines = answer.lines().peekable();
+    while let Some(line) = lines.next() {
         let labelled = label_of(line).filter(|_| own_words.contains(&line));
         match (labelled, field_of(line, LENSES)) {
-            (Some(_), Some(lens)) if !lens.1.is_empty() => said.push(lens),
+            (Some(_), Some((lens, value))) if !value.is_empty() => {
+                said.push((lens, value.to_owned()));
+            }
+            (Some(_), Some((lens, _))) => {
+                let items = std::iter::from_fn(|| lines.next_if(|line| is_item(line)));
+                let items = Vec::from_iter(items.map(|item| item.trim_start()[2..].trim()));
+                said.extend((!items.is_empty()).then(|| (lens, items.join("; "))));
+            }
             (Some((label, value)), _) if TRIGGER_LABELS.contains(&&*label) => {
                 plain += &format!("Reproducer: {value}\n");
             }
@@ -56,13 +64,21 @@ pub fn take_apart(answer: &str) -> (String, Vec<Lens>) {
             let category = category.to_lowercase();
             spellings.iter().any(|word| category.contains(word))
         };
-        let examined = detail.map(|(_, value)| (*value).to_owned());
+        let examined = detail.map(|(_, value)| value.clone());
         Lens {
             name: name.to_owned(),
             examined: examined.or_else(|| listed.find(is_it).cloned()),
         }
     };
     (plain, LENSES.iter().map(lens).collect())
+}
+
+/// Whether the line goes on with a list under a lens, and starts nothing else.
+fn is_item(line: &str) -> bool {
+    let opens = |label: &str| ["defect", "reviewed"].contains(&label);
+    (["- ", "* "].iter()).any(|bullet| line.trim_start().starts_with(bullet))
+        && field_of(line, LENSES).is_none()
+        && !label_of(line).is_some_and(|(label, _)| opens(&label))
 }
 
 /// The tokens of the answer's argument: all of it but its tests, and an all-clear's file names.
@@ -123,5 +139,21 @@ fn fault(finding: &Finding, kept: usize) -> Option<(DropReason, &'static str)> {
         Some((DropReason::BelowThreshold, detail))
     } else {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_was_examined_may_be_a_list() {
+        let clear = "NO ISSUES FOUND\nReviewed: a.py\n";
+        let lists =
+            "**Edge cases:**\n- empty\n- `None`\n- Contention:\n- Error paths:\n  * bad JSON\n";
+        let (plain, lenses) = take_apart(&format!("{clear}{lists}"));
+        assert_eq!(plain, clear);
+        let examined = Vec::from_iter(lenses.iter().map(|lens| lens.examined.as_deref()));
+        assert_eq!(examined, [Some("empty; `None`"), None, Some("bad JSON")]);
     }
 }

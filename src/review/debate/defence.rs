@@ -85,15 +85,21 @@ fn header<'a>(block: &Block<'a>) -> Option<(usize, &'a str)> {
 fn plea(heading: &str, fields: &Fields) -> Option<Plea> {
     let stance = format!("{heading} {}", fields.get("stance").unwrap_or_default()).to_lowercase();
     let words: Vec<&str> = stance.split(|c: char| !c.is_alphabetic()).collect();
-    let says = |stems: &[&str]| {
-        words.iter().enumerate().any(|(at, word)| {
+    let said_at = |stems: &[&str]| {
+        (0..words.len()).find(|&at| {
             let denied = words[at.saturating_sub(2)..at].contains(&"not");
-            !denied && stems.iter().any(|stem| word.starts_with(stem))
+            !denied && stems.iter().any(|stem| words[at].starts_with(stem))
         })
     };
-    let minor = says(&["minor", "polish"]);
+    let minor = said_at(&["minor", "polish"]).is_some();
     let guard = fields.get("guard");
-    if minor || says(&["concede"]) || guard.is_none() {
+    // The first stance is the plea; what follows it is a remark.
+    let yields = said_at(&["minor", "polish", "concede"]);
+    let concedes = match said_at(&["guarded"]) {
+        Some(guarded) => yields.is_some_and(|yields| yields < guarded),
+        None => yields.is_some() || guard.is_none(),
+    };
+    if concedes {
         let fix = fields.get("fix").or(guard)?;
         return Some(Plea::Concession { fix, minor });
     }
@@ -181,6 +187,18 @@ mod tests {
         assert!(parse("SCENARIO 1: CONCEDED\nFix: lock it", 2).is_err());
         assert!(parse("SCENARIO 1: GUARDED\nGuard: a.py:3", 1).is_err());
         assert!(parse("SCENARIO 1: CONCEDED", 1).is_err());
+        assert!(parse("SCENARIO 1: GUARDED\nFix: none is needed", 1).is_err());
         assert!(parse("", 1).is_err());
+    }
+
+    #[test]
+    fn a_remark_after_the_stance_does_not_reverse_it() {
+        let guards = |stance: &str| {
+            let answer = format!("SCENARIO 1: {stance}\nGuard: a.py:3\nQuote: if x:\nFix: none");
+            matches!(parse(&answer, 1).unwrap()[0], Plea::Guard { .. })
+        };
+        assert!(guards("GUARDED, so there is nothing to concede"));
+        assert!(!guards("CONCEDED, as only the read is guarded"));
+        assert!(!guards("not guarded; conceded"));
     }
 }
