@@ -66,6 +66,7 @@ fn a_class_needs_a_citation_that_is_really_there() {
     let unknown = doubt(&project, &["class"], &classing("0000", "noise"));
     assert_contains(&unknown.expect_code(1).stderr, "no finding has");
 
+    class("noise", "src/queue.py:1", "Quote: x = 1\n").expect_code(0);
     let report = class("Noise", "src/queue.py:1", real).expect_code(0).json();
     assert_eq!(report["doubt"]["standing"], "settled");
     let recorded = &report["doubt"]["cycles"][0]["findings"][0]["classing"];
@@ -80,10 +81,12 @@ fn a_trade_off_of_an_early_cycle_is_in_the_final_report() {
     let id = |n: usize| report["findings"][n]["id"].as_str().unwrap();
     let both = classing(id(0), "valid and actionable") + &classing(id(1), "trade-off");
     doubt(&project, &["class"], &both).expect_code(0);
-    let last = cycle(&project, "revise", &revised(1), CLEAR);
+    cycle(&project, "revise", &revised(1), &slow);
+    let again = classing(id(1), "a valid trade-off (recorded)");
+    let last = doubt(&project, &["class"], &again).expect_code(0).json();
     assert_eq!(last["doubt"]["standing"], "settled");
     let shown = project.gainsay(&["doubt", "status", report["run"].as_str().unwrap()]);
-    let recorded = "Accepted trade-offs:\n  - it is slow (cycle 1): weighed as trade-off";
+    let recorded = "Accepted trade-offs:\n  - it is slow (cycle 1): weighed as trade-off\n\n";
     assert_contains(&shown.stdout, recorded);
     assert_contains(&shown.stdout, "STOP: nothing actionable is left");
 }
@@ -136,6 +139,10 @@ fn the_user_can_stop_it_and_what_is_open_stays_in_the_report() {
     let stopped = project.gainsay(&["doubt", "stop"]).expect_code(0).stdout;
     assert_contains(&stopped, "1 unclassed finding left");
     assert_contains(&refusal(&project, "revise", &revised(1)), "user's word");
+
+    cycle(&project, "start", "Paint it blue.\n", CLEAR);
+    let unrelated = project.gainsay(&["doubt", "status"]).stdout;
+    assert_lacks(&unrelated, "a crash loses the order");
 }
 
 #[test]

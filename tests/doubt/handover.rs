@@ -122,11 +122,20 @@ fn with_an_actionable_file() -> Project {
 
 #[test]
 fn a_typed_revision_takes_the_place_of_the_file() {
-    let project = with_an_actionable_file();
-    model(&project, "first", &[("doubter", LOST)]);
-    let revised = format!("=== artifact\n{PLAN}Keep a journal.\n");
-    doubt(&project, &["revise"], &revised).expect_code(0);
-    assert_contains(&prompt(&project, "first", "doubter"), "Keep a journal.");
+    for marker in ["=== artifact\n", ""] {
+        let project = with_an_actionable_file();
+        model(&project, "first", &[("doubter", LOST)]);
+        let revised = format!("{marker}{PLAN}Keep a journal.\n");
+        doubt(&project, &["revise"], &revised).expect_code(0);
+        assert_contains(&prompt(&project, "first", "doubter"), "Keep a journal.");
+    }
+}
+
+#[test]
+fn a_typed_contract_does_not_replace_the_one_that_a_flag_names() {
+    let args = ["start", "--contract", "needs.md"];
+    let both = doubt(&with_files(), &args, &handover(PLAN)).expect_code(2);
+    assert_contains(&both.stderr, "the contract as a file or on stdin");
 }
 
 #[test]

@@ -47,11 +47,10 @@ impl Class {
     }
 
     fn parse(text: &str) -> Option<Self> {
-        let letters = text
-            .to_lowercase()
-            .replace(|c: char| !c.is_alphabetic(), "");
-        let name = letters.trim_start_matches("valid");
-        match name.trim_start_matches("and") {
+        let without_remark = text.split('(').next()?.to_lowercase();
+        let words = without_remark.split(|c: char| !c.is_alphabetic());
+        let words = words.filter(|word| !["a", "valid", "and"].contains(word));
+        match &*String::from_iter(words) {
             "misread" | "misreadcontract" | "contractmisread" => Some(Self::MisreadContract),
             "actionable" => Some(Self::Actionable),
             "tradeoff" => Some(Self::TradeOff),

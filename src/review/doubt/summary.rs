@@ -1,5 +1,7 @@
 //! A doubt's ledger as the closing sections of a report.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::classing::{Class, FORM};
@@ -27,7 +29,11 @@ pub fn sections(ledger: &Ledger) -> Vec<Section> {
         };
         sections.push(section("Findings of every cycle", table));
     }
-    let trade_offs: Vec<String> = raised.iter().filter_map(trade_off).collect();
+    // Each cycle's reviewer starts afresh, and may raise an accepted finding again.
+    let mut seen = HashSet::new();
+    let accepted = raised.iter().filter(|(_, found)| found.is(Class::TradeOff));
+    let accepted = accepted.filter(|(_, found)| seen.insert(&found.id));
+    let trade_offs: Vec<String> = accepted.filter_map(trade_off).collect();
     if !trade_offs.is_empty() {
         sections.push(section("Accepted trade-offs", Body::List(trade_offs)));
     }
@@ -58,7 +64,7 @@ fn row((cycle, finding): &(usize, &Raised)) -> Vec<String> {
 fn trade_off((cycle, finding): &(usize, &Raised)) -> Option<String> {
     let classing = finding.classing.as_ref()?;
     let (summary, reason) = (&finding.summary, &classing.reason);
-    (classing.class == Class::TradeOff).then(|| format!("{summary} (cycle {cycle}): {reason}"))
+    Some(format!("{summary} (cycle {cycle}): {reason}"))
 }
 
 /// Where the doubt stands, and what to do next.
@@ -88,7 +94,7 @@ pub fn explain(ledger: &Ledger, standing: Standing) -> String {
             count(unclassed.len(), "unclassed finding")
         ),
         Standing::OutOfCycles => {
-            format!("ESCALATE: there is no fourth cycle, and {actionable} left. {ASK}")
+            format!("ESCALATE: there is no fourth cycle. It ends with {actionable} left. {ASK}")
         }
         Standing::NothingActedOn => {
             format!("ESCALATE: two cycles raised findings and none was acted on. {ASK}")

@@ -53,7 +53,10 @@ pub(super) fn follow(pass: &mut Pass) -> Step<Draft> {
     };
     // A recipe that pays for each finding applies these earlier too; none can forget them.
     dismissals::apply(pass, "last", &mut draft)?;
-    reruns::mark(pass, &mut draft)?;
+    // A doubt has its ledger, and two unrelated artifacts can share a name.
+    if !matches!(pass.request().recipe, Recipe::Doubt(_)) {
+        reruns::mark(pass, &mut draft)?;
+    }
     proofs::account_for(pass, &mut draft);
     second_opinion::account_for(pass, &mut draft);
     Ok(draft)
