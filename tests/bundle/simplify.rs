@@ -362,3 +362,22 @@ fn an_edit_on_the_same_day_is_not_the_commit_that_added_the_code() {
         "Serve the v1 URLs"
     );
 }
+
+#[test]
+fn a_deleted_definition_takes_its_decorators_with_it() {
+    let text = "@cache\ndef legacy():\n    pass\n\ndef slug():\n    pass\n";
+    let project = Project::with(&[("urls.py", text)]);
+    let legacy = removal("2-3", "def legacy():");
+    for (also, first) in [("", 1), ("ALSO: urls.py:1-1\nQuote: @cache\n", 2)] {
+        let report = Run::start(&project, &NO_RUN).answered(&format!("{legacy}{also}"));
+        assert_eq!(report["removals"][0]["edits"][0]["first"], first);
+    }
+}
+
+#[test]
+fn a_skipped_file_is_not_edited_under_a_shorter_name() {
+    let project = Project::with(&[("urls.py", URLS), ("web/yarn.lock", "left-pad@1:\nqs@6:\n")]);
+    let answer = removal("1-1", "left-pad@1:").replace("urls.py", "yarn.lock");
+    let run = Run::start(&project, &["--simplify", ".", "--no-run"]);
+    assert_contains(&run.rejection(&answer), "web/yarn.lock is not to be edited");
+}

@@ -19,7 +19,9 @@ pub fn stated_reason(words: Option<&str>) -> Result<&str, (DropReason, String)> 
                 | (?: unsure | not\ (?:sure|known|clear|stated) | n/a | tbd
                     | no\ (?:idea|(?:clear\ |known\ |apparent\ |obvious\ )?reason)
                     | (?:do|can|could)\ ?n?(?:ot|'t)\ (?:know|tell|say|find|determine|be\ determined) ) \b
-                | (?: none | nothing | unused | dead(?:\ code)? | (?:not|never)\ (?:used|called|needed) )? \W* $ )",
+                | (?: (?: \W* \b (?: none | nothing | unused | dead | unreachable | redundant | unnecessary
+                        | (?:not|never|no\ longer)\ (?:used|called|needed|referenced) | no\ (?:callers|references|uses)
+                        | (?:calls|uses|references)\ it | any(?:where|more) | code | function | import | and | it | is | has ) \b )* ) \W* $ )",
         )
     });
     match words {
@@ -54,11 +56,13 @@ pub fn names_lost(path: &str, before: &str, edits: &[Splice]) -> BTreeSet<String
 
 /// Each name with the type that owns it.
 fn defined(path: &str, text: &str) -> BTreeSet<(Option<String>, String)> {
-    // With no parser: a name after a defining word, or before an argument list and a body.
+    // With no parser: a name after a defining word or before an argument list and a body, and a
+    // constant in capitals.
     static LIKELY: LazyLock<Regex> = LazyLock::new(|| {
         regex(
             r"(?xm) \b (?:def|defp|function|fun|func|fn|sub|class|struct|enum|interface|module|define) [\ \t]+ (?:self\.)? (\w+)
-              | ^ [\w\ \t<>\[\],.:*&]*? \b(\w+) [\ \t]* \( [^;(){}]* \) [\w\s,]* \{",
+              | ^ [\w\ \t<>\[\],.:*&]*? \b(\w+) [\ \t]* \( [^;(){}]* \) [\w\s,]* \{
+              | ^ [\w\ \t<>\[\]*]*? \b([A-Z][A-Z0-9_]+) [\ \t]* = [^=~]",
         )
     });
     const KEYWORDS: [&str; 7] = [
@@ -72,7 +76,7 @@ fn defined(path: &str, text: &str) -> BTreeSet<(Option<String>, String)> {
     }
     let names = LIKELY
         .captures_iter(text)
-        .filter_map(|c| c.get(1).or(c.get(2)));
+        .filter_map(|c| c.iter().skip(1).flatten().next());
     let names = names
         .map(|name| name.as_str())
         .filter(|name| !KEYWORDS.contains(name));
@@ -147,6 +151,9 @@ mod tests {
             "Unknown, probably old",
             "I can't tell",
             "It is unused.",
+            "It is not used anywhere.",
+            "Dead code; nothing calls it",
+            "unused import",
             "none",
         ] {
             assert!(stated_reason(Some(words)).is_err(), "{words}");
@@ -165,6 +172,9 @@ mod tests {
         let text = "static int add(int a) {\n  if (a) {\n  }\n}\nbuild() {\n}\ndef self.old\nend\n";
         let names = Vec::from_iter(defined("a.unknown", text).into_iter().map(|(_, name)| name));
         assert_eq!(names, ["add", "build", "old"]);
+        let text = "MAX = 3\n  static final int LEAST = 1;\nif LIMIT == 2\n";
+        let names = Vec::from_iter(defined("a.unknown", text).into_iter().map(|(_, name)| name));
+        assert_eq!(names, ["LEAST", "MAX"]);
     }
 
     #[test]

@@ -71,6 +71,10 @@ fn edits(written: &Written, code: &dyn Code) -> Result<Result<Vec<Splice>, Fault
     if let Some(Splice { path, first, .. }) = splice::overlap(&edits) {
         return malformed(format!("two of its edits overlap at {path}:{first}"));
     }
+    for at in 0..edits.len() {
+        let text = code.text(Side::New, &edits[at].path)?.unwrap_or_default();
+        take_decorators(&mut edits, at, text);
+    }
     for path in splice::paths(&edits) {
         let before = code.text(Side::New, path)?.unwrap_or_default();
         let after = fence::edited(path, before, &edits).unwrap_or_default();
@@ -144,6 +148,18 @@ fn whole_definition(path: &str, text: &str, (first, last): (u32, u32)) -> (u32, 
     opened.map_or((first, last), |d| {
         (*d.lines.start(), last.max(*d.lines.end()))
     })
+}
+
+/// A deleted definition's decorators and attributes would otherwise pass to the next one.
+fn take_decorators(edits: &mut [Splice], at: usize, text: &str) {
+    let Splice { first, last, .. } = edits[at];
+    let path = edits[at].path.clone();
+    let (start, end) = whole_definition(&path, text, (first, last));
+    if edits[at].replacement.is_empty() && end == last {
+        let is_free = |line: &u32| !edits.iter().any(|edit| edit.covers(&path, *line));
+        let free = (start..first).rev().take_while(is_free).last();
+        edits[at].first = free.unwrap_or(first);
+    }
 }
 
 /// New code that was written at the margin moves in to where the old code stood.
