@@ -381,3 +381,18 @@ fn a_skipped_file_is_not_edited_under_a_shorter_name() {
     let run = Run::start(&project, &["--simplify", ".", "--no-run"]);
     assert_contains(&run.rejection(&answer), "web/yarn.lock is not to be edited");
 }
+
+#[test]
+fn a_commit_that_rewrote_every_line_did_not_add_the_code() {
+    let project = project();
+    let restyled = "def legacy(name):\n    return \"/v1/\" + name\n";
+    project.write("urls.py", format!("{restyled}{}", without_legacy()));
+    project.commit("Restyle");
+    let run = Run::start(&project, &NO_RUN);
+    let job = run.text(0);
+    let uses = job.lines().find(|line| line.starts_with("`legacy` at"));
+    assert_contains(uses.unwrap(), "Serve the v1 URLs");
+    let report = run.answered(&removal("1-2", "def legacy(name):"));
+    let commits = each(list(&report["removals"][0], "added_in"), "subject");
+    assert_eq!(commits, ["Serve the v1 URLs", "Restyle"]);
+}

@@ -2,6 +2,7 @@
 //! Nothing is written to the project until [`apply::apply`].
 
 pub mod apply;
+mod history;
 mod job;
 mod shown;
 mod survey;
@@ -31,7 +32,7 @@ pub struct Options {
 pub struct Removal {
     #[serde(flatten)]
     pub proposal: Proposal,
-    /// The commits that wrote its lines, oldest first. Empty while they are uncommitted.
+    /// The commits that added it and wrote its lines, oldest first. Empty while uncommitted.
     pub added_in: Vec<Origin>,
     /// The names that it takes away, which nothing else refers to.
     pub names: Vec<String>,

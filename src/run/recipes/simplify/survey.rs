@@ -2,21 +2,23 @@
 //! is too long.
 
 use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
 
 use anyhow::Result;
 
+use super::history::{added_in, origins};
 use crate::checks::{self, Callers, LongFlag, Origin, Usage};
 use crate::model::change::{Change, FileDiff, LineKind, Side, Status};
 use crate::report::text::short;
 use crate::review::material;
 use crate::run::workspace::Workspace;
-use crate::syntax::{Language, Source};
+use crate::syntax::{Definition, Language, Source};
 use crate::sys::text::{count, one_line};
 
 const MOST_FILES_BLAMED: usize = 60;
 const MOST_NAMES_SEARCHED: usize = 400;
 const MOST_NAMES_SHOWN: usize = 120;
+/// Each costs a parse of the file as it once was.
+const MOST_NAMES_TRACED: usize = 25;
 const COMMITS_A_FILE: usize = 10;
 const SITES_A_NAME: usize = 3;
 const MAX_LINES: usize = 500;
@@ -27,9 +29,9 @@ const NOT_CODE: &str =
 
 struct Candidate<'a> {
     path: &'a str,
-    name: String,
-    lines: RangeInclusive<u32>,
-    added_in: Option<String>,
+    definition: Definition,
+    /// The first commit to write any of its present lines.
+    oldest: Option<Origin>,
 }
 
 /// The sections of a job that a reader with no shell could not work out.
@@ -68,31 +70,6 @@ pub fn for_job(workspace: &Workspace, part: &Change) -> Result<String> {
         section("Too long: guess at the concerns in each", "long", &long),
     ]
     .concat())
-}
-
-/// The commits that wrote the lines, oldest first, less the one that stands for uncommitted work.
-pub fn origins(
-    workspace: &Workspace,
-    path: &str,
-    lines: RangeInclusive<u32>,
-) -> Result<Vec<Origin>> {
-    let scope = &workspace.scope;
-    let mut origins = checks::blame(&workspace.repo, &scope.head, path, &[lines])?;
-    origins.retain(|origin| !(scope.uncommitted && origin.commit == scope.head));
-    origins.sort_by(|a, b| a.date.cmp(&b.date));
-    if origins.windows(2).any(|pair| pair[0].date == pair[1].date) {
-        let repo = &workspace.repo;
-        let commits = String::from_iter(origins.iter().flat_map(|o| [o.commit.as_str(), "\n"]));
-        let list = repo.git(["rev-list", "--no-walk", "--format=%H %at", "--stdin"]);
-        let times = repo.text(list.stdin(commits.as_str()))?;
-        origins.sort_by_cached_key(|origin| {
-            let time = times
-                .lines()
-                .find_map(|line| line.strip_prefix(origin.commit.as_str()));
-            time.and_then(|time| time.trim().parse::<i64>().ok())
-        });
-    }
-    Ok(origins)
 }
 
 pub fn commit(origin: &Origin) -> String {
@@ -161,9 +138,8 @@ fn definitions<'a>(file: &'a FileDiff, text: &str, origins: &[Origin]) -> Vec<Ca
         let wrote_it = |origin: &&Origin| origin.lines.iter().any(|line| d.lines.contains(line));
         Candidate {
             path: &file.path,
-            name: d.name.clone(),
-            lines: d.lines.clone(),
-            added_in: origins.iter().find(wrote_it).map(commit),
+            definition: d.clone(),
+            oldest: origins.iter().find(wrote_it).cloned(),
         }
     });
     candidates.collect()
@@ -173,14 +149,28 @@ fn uses(workspace: &Workspace, candidates: &[Candidate]) -> Result<String> {
     if candidates.is_empty() {
         return Ok(String::new());
     }
-    let names = Vec::from_iter(candidates.iter().map(|candidate| candidate.name.as_str()));
+    let names = Vec::from_iter(candidates.iter().map(|c| c.definition.name.as_str()));
     let callers = checks::callers(&workspace.repo, &workspace.scope.head, &names)?;
     let mut both = Vec::from_iter(candidates.iter().zip(&callers));
     both.sort_by_key(|(_, callers)| (callers.usage == Usage::Living, callers.references.len()));
+    let line = |(done, (candidate, callers)): (usize, (&Candidate, &Callers))| {
+        let history = match &candidate.oldest {
+            Some(oldest) if done < MOST_NAMES_TRACED => {
+                let added = added_in(
+                    &workspace.repo,
+                    candidate.path,
+                    &candidate.definition,
+                    oldest,
+                );
+                format!("; added in {}", commit(&added))
+            }
+            Some(oldest) => format!("; its oldest line is from {}", commit(oldest)),
+            None => String::new(),
+        };
+        format!("{}{history}\n", use_line(candidate, callers))
+    };
     let shown = both.into_iter().take(MOST_NAMES_SHOWN);
-    Ok(shown
-        .map(|(candidate, callers)| use_line(candidate, callers))
-        .collect())
+    Ok(shown.enumerate().map(line).collect())
 }
 
 fn use_line(candidate: &Candidate, callers: &Callers) -> String {
@@ -195,14 +185,7 @@ fn use_line(candidate: &Candidate, callers: &Callers) -> String {
             format!("referred to in {places}, but some files were too large to search")
         }
     };
-    let added = candidate
-        .added_in
-        .iter()
-        .map(|commit| format!("; added in {commit}"));
-    let (first, last) = (candidate.lines.start(), candidate.lines.end());
-    let line = format!(
-        "`{}` at {}:{first}-{last}: {usage}",
-        candidate.name, candidate.path
-    );
-    format!("{}{}\n", one_line(&line), String::from_iter(added))
+    let Definition { name, lines, .. } = &candidate.definition;
+    let (path, first, last) = (candidate.path, lines.start(), lines.end());
+    one_line(&format!("`{name}` at {path}:{first}-{last}: {usage}"))
 }

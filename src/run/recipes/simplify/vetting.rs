@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::trial::Tests;
-use super::{Removal, survey};
-use crate::checks::{self, Callers, Site};
+use super::{Removal, history};
+use crate::checks::{self, Callers, Origin, Site};
 use crate::model::change::Side;
 use crate::model::claim::{DropReason, Dropped};
 use crate::review::simplify::{Proposal, fence};
@@ -42,9 +42,8 @@ pub fn vet(
             refused.push(proposal.dropped(DropReason::Refuted, why));
             continue;
         }
-        let own = &proposal.edits[0];
         removals.push(Removal {
-            added_in: survey::origins(workspace, &own.path, own.first..=own.last)?,
+            added_in: commits(workspace, &proposal)?,
             names: names.into_iter().collect(),
             not_searched: callers
                 .first()
@@ -59,6 +58,22 @@ pub fn vet(
         });
     }
     Ok((removals, refused))
+}
+
+/// The commits that wrote the removal's own lines, after the one that added what they define.
+fn commits(workspace: &Workspace, proposal: &Proposal) -> Result<Vec<Origin>> {
+    let (path, own) = (&proposal.path, &proposal.edits[0]);
+    let mut origins = history::origins(workspace, path, own.first..=own.last)?;
+    let source = Source::parse(path, workspace.text(Side::New, path)?.unwrap_or_default());
+    let mut definitions = source.iter().flat_map(Source::definitions);
+    let removed = definitions.find(|d| d.is_nameable() && own.covers(path, d.line));
+    if let (Some(definition), Some(oldest)) = (removed, origins.first()) {
+        let added = history::added_in(&workspace.repo, path, definition, oldest);
+        if added != *oldest {
+            origins.insert(0, added);
+        }
+    }
+    Ok(origins)
 }
 
 /// A test that refers to the code counts too, unless the proposal takes that test with it.
