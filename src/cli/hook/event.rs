@@ -19,6 +19,7 @@ pub struct Event {
     pub tool_name: String,
     pub tool_input: Value,
     pub tool_response: Value,
+    pub error: String,
     pub agent_id: String,
     pub agent_type: String,
     pub agent_transcript_path: Option<PathBuf>,

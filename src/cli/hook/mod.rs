@@ -6,6 +6,7 @@
 mod agents;
 mod command;
 mod cross;
+mod dismiss;
 mod doubt;
 mod event;
 mod findings;
@@ -41,6 +42,7 @@ fn reply(event: &Event) -> Result<Reply> {
         ("PostToolUse", "Skill") => Ok(command::called(event)),
         ("PreToolUse", "Agent" | "Task") => Ok(agents::dispatching(event)),
         ("PreToolUse", "Bash") => Ok(ticket::handing_over(event)),
+        ("PostToolUseFailure", "Bash") => Ok(dismiss::failed(event)),
         ("SubagentStop", _) => agents::stopping(event),
         ("PostToolUse" | "PostToolUseFailure", "Agent" | "Task") => agents::ended(event),
         ("PreToolUse", "ReportFindings") => findings::reporting(event),

@@ -10,6 +10,10 @@ use crate::review::matching::ledger::{Dismissal, Edit};
 use crate::sys::fs;
 use crate::sys::stored::{self, Loaded, Stored, TooNew};
 
+pub const NOT_STORED: &str = "nothing was stored by this command. In Claude Code's sandbox, if it \
+    was run by itself, a hook stores it next and says so. Otherwise free some space, or run it \
+    outside the sandbox";
+
 const FILE: &str = "dismissals.json";
 const LOCK: &str = "dismissals.lock";
 const WAITING: &str = "dismissals-";
@@ -67,12 +71,7 @@ impl Archive {
         edits
             .iter()
             .try_for_each(|edit| self.post(edit))
-            .with_context(|| {
-                format!(
-                    "nothing was stored; free some space or, if this is a sandbox, run the command \
-                 outside it ({error:#})"
-                )
-            })
+            .with_context(|| format!("{NOT_STORED} ({error:#})"))
     }
 
     pub(super) fn flush_dismissals(&self) {

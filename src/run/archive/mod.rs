@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+pub use self::dismissals::NOT_STORED;
 use super::store::is_run_id;
 use crate::git::Repo;
 use crate::model::finding::Finding;

@@ -16,7 +16,7 @@ use crate::sys::text::one_line;
 
 const MAX_REASON_CHARS: usize = 4000;
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, clap::Parser)]
 pub struct Dismiss {
     /// The id in brackets on the finding's first line, or the start of it
     #[arg(value_name = "FINDING-ID", required_unless_present = "list")]
@@ -56,6 +56,12 @@ struct Action {
 
 impl Dismiss {
     pub fn run(self, repo: &Repo) -> Result<Exit> {
+        out::print(&self.act(repo)?)?;
+        Ok(Exit::Finished)
+    }
+
+    /// Does it, and gives what there is to print.
+    pub fn act(&self, repo: &Repo) -> Result<String> {
         let archive = Archive::of(repo);
         let (stored, warnings) = archive.dismissals();
         warnings.iter().for_each(|warning| out::warn(warning));
@@ -77,15 +83,13 @@ impl Dismiss {
                 ("Dismissed, until its code changes:\n", vec![new])
             }
         };
-        match self.format {
-            ListFormat::Text => {
-                out::print(&(heading.to_owned() + &shown.iter().map(as_text).collect::<String>()))?
+        Ok(match self.format {
+            ListFormat::Text => heading.to_owned() + &shown.iter().map(as_text).collect::<String>(),
+            ListFormat::Json => {
+                let shown: Vec<_> = shown.iter().map(as_json).collect();
+                format!("{:#}\n", json!({"schema": 1, "dismissals": shown}))
             }
-            ListFormat::Json => out::print_json(
-                &json!({"schema": 1, "dismissals": shown.iter().map(as_json).collect::<Vec<_>>()}),
-            )?,
-        }
-        Ok(Exit::Finished)
+        })
     }
 
     fn dismissal(&self, repo: &Repo, id: &str) -> Result<Dismissal> {

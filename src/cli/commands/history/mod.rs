@@ -1,6 +1,6 @@
 //! `runs`, `show` and `dismiss`: what is remembered of past reviews.
 
-mod dismiss;
+pub mod dismiss;
 mod runs;
 mod show;
 
