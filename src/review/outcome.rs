@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::matching::wording::Wording;
 use crate::model::change::{Change, LeftOut};
 use crate::model::claim::Dropped;
 use crate::model::finding::{Finding, ProofResult};
@@ -39,12 +40,15 @@ pub struct Gap {
 }
 
 impl Draft {
-    /// Adds findings. One that is here already only gains the new sources.
-    pub fn add(&mut self, findings: impl IntoIterator<Item = Finding>) {
+    /// Adds findings, and gives the ids that they go by. One that is here already only gains the
+    /// new sources.
+    pub fn add(&mut self, findings: impl IntoIterator<Item = Finding>) -> Vec<String> {
+        let mut ids = Vec::new();
         for mut finding in findings {
             let same = |known: &&mut Finding| {
                 (known.kind, &known.summary, &known.at)
                     == (finding.kind, &finding.summary, &finding.at)
+                    && Wording::of(known).is_same(&Wording::of(&finding))
             };
             if let Some(known) = self.findings.iter_mut().find(same) {
                 finding
@@ -52,14 +56,17 @@ impl Draft {
                     .retain(|source| !known.sources.contains(source));
                 known.sources.append(&mut finding.sources);
                 known.test = known.test.take().or(finding.test);
+                ids.push(known.id.clone());
                 continue;
             }
             // The same claim about the same code in two places is two findings.
             while self.findings.iter().any(|known| known.id == finding.id) {
                 finding.id = crate::sys::text::fingerprint(&[&finding.id]);
             }
+            ids.push(finding.id.clone());
             self.findings.push(finding);
         }
+        ids
     }
 }
 
@@ -146,6 +153,7 @@ fn coverage(draft: &Draft, change: &Change) -> (Vec<FileCoverage>, Vec<String>, 
         };
         files.push(FileCoverage {
             path: path.clone(),
+            renamed_from: file.renamed_from.clone(),
             reviewed: reason.is_none(),
         });
         reasons.extend(reason.map(|reason| format!("{path}: {reason}")));

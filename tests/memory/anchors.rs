@@ -138,6 +138,22 @@ fn a_finding_about_deleted_lines_can_be_dismissed() {
 }
 
 #[test]
+fn a_deleted_line_of_a_renamed_file_is_told_from_its_twin() {
+    let function = |name, guard| {
+        let steps = "    step()\n".repeat(5);
+        format!("def {name}(size):\n{steps}{guard}{steps}")
+    };
+    let file = |guard| function("page", guard) + &function("window", guard);
+    let project = Project::with(&[("src/old.py", &file("    assert size > 0\n"))]);
+    project.git(&["mv", "src/old.py", "src/pager.py"]);
+    project.write("src/pager.py", file(""));
+    let answer = |line| claim_at(&format!("src/pager.py:{line}"), "assert size > 0");
+    dismiss(&project, &answer(19));
+    assert_hidden(&check(&project, &answer(19)));
+    assert_shown(&check(&project, &answer(7)));
+}
+
+#[test]
 fn a_finding_that_is_only_a_test_can_be_dismissed() {
     let project = pager::project();
     let test =

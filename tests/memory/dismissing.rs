@@ -170,3 +170,17 @@ fn another_bug_shows_when_its_input_differs_only_in_symbols() {
     let absolute = claim("an absolute name wins", "only relative names", "\"/notes\"");
     assert_shown(&check(&project, &absolute));
 }
+
+#[test]
+fn two_bugs_with_one_symptom_on_one_line_are_reported_and_dismissed_apart() {
+    let project = pager::project();
+    let [items, size] = ["page(7, 0, 2)", "page([1], 0, '2')"].map(|call| {
+        format!("DEFECT: src/pager.py:3\nActual: it raises TypeError\nReproducer: {call}\n\n")
+    });
+    let both = format!("{items}{size}");
+    assert_eq!(each(&check(&project, &both)["findings"], "line"), ["3"; 2]);
+    dismiss(&project, &items);
+    dismiss(&project, &size);
+    assert_hidden(&check(&project, &items));
+    assert_hidden(&check(&project, &size));
+}

@@ -9,7 +9,7 @@ const MOST_REWORDINGS: usize = 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dismissal {
-    /// The finding's. Identical claims about identical lines of one file can share it.
+    /// The finding's. Claims with one summary about identical lines of one file can share it.
     pub id: String,
     pub kind: Kind,
     pub reason: Option<String>,
@@ -72,8 +72,11 @@ impl Edit {
         match self {
             Self::Add { dismissal } => {
                 let mut new = Dismissal::clone(dismissal);
-                let replaced =
-                    |old: &mut Dismissal| old.id == new.id && old.anchor.is_at(&new.anchor);
+                let replaced = |old: &mut Dismissal| {
+                    old.id == new.id
+                        && old.anchor.is_at(&new.anchor)
+                        && old.is_worded_as(&new.wording)
+                };
                 let old: Vec<Dismissal> = dismissals.extract_if(.., replaced).collect();
                 new.rewordings
                     .extend(old.into_iter().flat_map(|old| old.rewordings));

@@ -2,6 +2,7 @@
 
 pub mod anchor;
 mod blocks;
+mod evidence;
 pub mod ledger;
 pub mod matcher;
 pub mod wording;

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::evidence::{Observation, test_hash};
 use crate::model::finding::Finding;
-use crate::sys::text::fingerprint;
 
 const FILLER: &str = "a an the this that these those it its is are was were be been being do does \
     did will would can could may might should must has have of there here which now actually \
@@ -15,6 +15,10 @@ const FILLER: &str = "a an the this that these those it its is are was were be b
 /// Words that turn a claim into another by being added to it.
 const TURNING: &str = "not no never none nothing without except unless only but and or when if \
     before after first last zero one two empty negative";
+/// Edge cases. A claim that names one which another does not may well be about something else.
+const CASES: &str = "negative empty zero none null nil undefined missing overflow unicode \
+    duplicate concurrent race";
+const FAILING: &str = "error exception raise throw crash panic fail";
 /// Words that any two claims share.
 const COMMON: &str = "to in on at for from with by as so and or when if not no than instead return";
 
@@ -31,29 +35,33 @@ pub struct Wording {
 
 impl Wording {
     pub fn of(finding: &Finding) -> Self {
-        // The first line is a comment with the test's path.
-        let body = |code: &str| {
-            code.lines()
-                .skip(1)
-                .flat_map(str::split_whitespace)
-                .collect::<String>()
-        };
-        let test = finding.test.as_ref().map(|test| body(&test.code));
+        let reproducer = finding.reproducer.as_deref().unwrap_or_default();
+        let hash = |code: &str| test_hash(code, &[&finding.summary, reproducer]);
         Self {
             summary: finding.summary.clone(),
             expected: finding.expected.clone(),
             actual: finding.actual.clone(),
             reproducer: finding.reproducer.clone(),
-            test: test
-                .filter(|body| !body.is_empty())
-                .map(|body| fingerprint(&[&body])),
+            test: finding.test.as_ref().and_then(|test| hash(&test.code)),
         }
     }
 
     /// Whether two claims about the same code are surely one.
     pub fn is_same(&self, other: &Self) -> bool {
-        let same_test = self.test.is_some() && self.test == other.test;
-        same_test || self.has_same_summary(other) || self.has_same_details(other)
+        self == other
+            || self.has_same_evidence(other)
+            || self.has_same_summary(other)
+            || self.has_same_details(other)
+    }
+
+    /// Whether they come with one test, or with one call that gives one result.
+    pub fn has_same_evidence(&self, other: &Self) -> bool {
+        let same_result = self.same_call(other).is_some_and(|(ours, theirs)| {
+            let least = if ours.is_telling { f32::EPSILON } else { 0.35 };
+            ours.result.is_some() && ours == theirs && self.overlap(other) >= least
+        });
+        self.test.is_some() && self.test == other.test
+            || same_result && self.cases() == other.cases()
     }
 
     /// The share of their telling words that two claims have in common, from 0 to 1. Reproducers
@@ -64,11 +72,45 @@ impl Wording {
     }
 
     fn has_same_summary(&self, other: &Self) -> bool {
+        let (a, b) = (words(&self.summary), words(&other.summary));
+        if !alike(&a, &b) {
+            return false;
+        }
+        // A claim with no summary of its own is summed up by its symptom.
+        let is_symptom = |w: &Self, summary| w.actual.iter().any(|t| words(t).starts_with(summary));
+        if is_symptom(self, &a) || is_symptom(other, &b) {
+            return self.has_same_cause(other);
+        }
         let (ours, theirs) = (telling(self.details()), telling(other.details()));
         let backed = ours.is_empty() || theirs.is_empty() || share(&ours, &theirs) >= 0.3;
-        let (a, b) = (words(&self.summary), words(&other.summary));
         // A summary as short as "off by one" fits more than one bug.
-        alike(&a, &b) && (backed || a == b && a.len() > 3)
+        backed || a == b && a.len() > 3
+    }
+
+    /// For two claims with one symptom. One line can raise one error for many reasons.
+    fn has_same_cause(&self, other: &Self) -> bool {
+        let (ours, theirs) = (
+            telling(self.expected.iter()),
+            telling(other.expected.iter()),
+        );
+        let one_promise = ours.is_empty() || theirs.is_empty() || share(&ours, &theirs) >= 0.5;
+        let two_inputs = self.reproducer.is_some() && other.reproducer.is_some();
+        let fails = words(&self.summary).iter().any(|word| is_error(word));
+        self.cases() == other.cases()
+            && (self.same_call(other).is_some() || one_promise && !(two_inputs && fails))
+    }
+
+    fn same_call(&self, other: &Self) -> Option<(Observation, Observation)> {
+        let seen = |w: &Self| Observation::read(w.reproducer.as_ref()?, w.actual.as_deref());
+        let (ours, theirs) = (seen(self)?, seen(other)?);
+        (ours.call == theirs.call).then_some((ours, theirs))
+    }
+
+    /// The edge cases and kinds of error that it names.
+    fn cases(&self) -> HashSet<String> {
+        let mut named = telling(self.details().chain([&self.summary]));
+        named.retain(|word| listed(CASES, word) || is_error(word) && !listed(FAILING, word));
+        named
     }
 
     fn has_same_details(&self, other: &Self) -> bool {
@@ -170,6 +212,10 @@ fn listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|entry| stem(entry) == word)
 }
 
+fn is_error(word: &str) -> bool {
+    listed(FAILING, word) || word.ends_with("error") || word.ends_with("exception")
+}
+
 fn telling<'a>(texts: impl Iterator<Item = &'a String>) -> HashSet<String> {
     texts
         .flat_map(|text| words(text))
@@ -210,6 +256,14 @@ mod tests {
             (
                 PAGER,
                 "each page has an extra item|size items in a page|one item more|page([1, 2, 3], 0, 2) returns [1, 2, 3]",
+            ),
+            (
+                PAGER,
+                "the slice overshoots|at most size entries|an extra element|`page([1,2,3], 0, 2)` gives [1,2,3], not [1,2]",
+            ),
+            (
+                "it holds one more|a page holds `size` items|it holds one more|page([1, 2], 0, 1)",
+                "it holds one more|pages hold size items|it holds one more|page([7, 8, 9], 1, 1)",
             ),
             (
                 "it crashes when size is zero",
@@ -261,6 +315,22 @@ mod tests {
             (
                 "off by one|ten rows|eleven rows",
                 "off by one|counts from zero|skips the header",
+            ),
+            (
+                "it raises TypeError|a page of items|it raises TypeError|page(7, 0, 2)",
+                "it raises TypeError|a page of items|it raises TypeError|page([1], 0, '2')",
+            ),
+            (
+                "the wrong rows come back|a page holds size rows|the wrong rows come back|page([1, 2], 0, 1)",
+                "the wrong rows come back|a start below the first is refused|the wrong rows come back|page([1, 2], -2, 1)",
+            ),
+            (
+                "a stale entry is kept|the user|nothing|find(7) returns None",
+                "ids are compared as text|the user|no match|find(7) returns None",
+            ),
+            (
+                PAGER,
+                "a negative size is accepted|a refusal|a page|page([1, 2, 3], 0, 2) returns [1, 2, 3]",
             ),
             ("???", "!!!"),
         ];

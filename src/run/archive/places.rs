@@ -18,7 +18,13 @@ pub fn anchors(repo: &Repo, report: &Report, findings: &[&Finding]) -> Result<Ve
         Side::New => &report.head,
         Side::Old => &report.base,
     };
-    let name = |finding: &Finding| format!("{}:{}", commit(finding), finding.at.path);
+    let name = |finding: &Finding| {
+        let at = &finding.at;
+        let file = report.files.iter().find(|file| file.path == at.path);
+        let old_path = file.and_then(|file| file.renamed_from.as_ref());
+        let path = old_path.filter(|_| at.side == Side::Old);
+        format!("{}:{}", commit(finding), path.unwrap_or(&at.path))
+    };
     let mut names: Vec<String> = findings.iter().map(|finding| name(finding)).collect();
     names.sort();
     names.dedup();

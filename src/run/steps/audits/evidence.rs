@@ -170,7 +170,7 @@ pub fn try_suspects(pass: &mut Pass, suspects: &[Suspect], draft: &mut Draft) ->
             id: None,
         };
         match conclusion {
-            Conclusion::Hollow(finding) => draft.add([*finding]),
+            Conclusion::Hollow(finding) => drop(draft.add([*finding])),
             Conclusion::Depends => draft.dropped.push(dropped(
                 DropReason::NotReproduced,
                 "it fails without the line, as it should".to_owned(),

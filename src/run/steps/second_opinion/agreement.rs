@@ -21,7 +21,7 @@ pub fn compare(given: Given, draft: &mut Draft) -> SecondOpinion {
         let mut firsts = draft.findings[..first_count].iter_mut();
         match firsts.find(|first| same_claim(first, &finding)) {
             Some(first) => draft.notes.extend(absorb(first, finding)),
-            None => draft.add([finding]),
+            None => drop(draft.add([finding])),
         }
     }
     draft.dropped.extend(given.judgement.dropped);
