@@ -80,7 +80,7 @@ fn a_fix_is_thrown_away_if_it_leaves_the_hunks_stays_red_or_brings_a_finding() {
     });
     assert_eq!(project.read("pager.py"), pager(BUG));
     assert_contains(&reviewed.text, "reaches outside the hunks under review");
-    assert_contains(&reviewed.text, "the finding's test still fails");
+    assert_contains(&reviewed.text, " still fails");
     assert_contains(
         &reviewed.text,
         "it brings a CONFIRMED finding, pager.py:7: it copies the tail",
@@ -144,4 +144,28 @@ fn a_fixed_finding_is_marked_fixed_after_an_earlier_review_too() {
     let reviewed = fix(&project, &["--no-amplify"], &bug("too many"), |_| None);
     assert_eq!(project.read("pager.py"), pager(GOOD));
     assert_eq!(reviewed.finding("too many")["status"], "fixed");
+}
+
+#[test]
+fn a_missing_test_is_not_called_fixed_by_an_edit_to_the_code() {
+    let project = shop();
+    let gap = bug("untested").replace("DEFECT", "MISSING-TEST");
+    let reviewed = fix(&project, &[], &gap, |_| None);
+    assert_contains(&reviewed.text, "not fixed; it needs a new test");
+    assert_eq!(project.read("pager.py"), pager(BUG));
+    assert!(reviewed.asked("fixer").is_empty());
+}
+
+#[test]
+fn a_fix_is_tested_within_what_is_left_of_the_reviews_budget() {
+    let project = shop();
+    project.user_settings("[review]\nparallel = 1\n[prove]\nbudget = 1\n");
+    let endless_until_fixed = tested_bug("too many").replace(
+        "class Size",
+        "while len(pager.page([1, 2], 0, 1)) > 1:\n    __import__('time').sleep(1)\n\nclass Size",
+    );
+    let reviewed = fix(&project, &["--no-amplify"], &endless_until_fixed, |_| None);
+    let detail = reviewed.report["fixes"][0]["detail"].as_str().unwrap();
+    assert_contains(detail, "was not run (the time budget");
+    assert_eq!(project.read("pager.py"), pager(BUG));
 }

@@ -198,7 +198,9 @@ pub fn review(
         answered.display()
     );
     let with = format!("cmd:{}", project.stand_in("relay", &relay).display());
-    project.user_settings("[review]\nparallel = 1\n");
+    if !project.home.join(".config/gainsay/config.toml").exists() {
+        project.user_settings("[review]\nparallel = 1\n");
+    }
     let fixed = [
         "review",
         "--deep",

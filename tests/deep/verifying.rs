@@ -38,6 +38,25 @@ fn a_merger_cannot_join_what_one_finder_told_apart() {
         _ => job.is_angle("contracts").then(|| bug("overlap")),
     });
     assert_eq!(reviewed.summaries(), ["overlap", "too many", "wraps"]);
+    let asked = &reviewed.asked("merger")[0].text;
+    assert_eq!(asked.matches("Never in one group with: 1.").count(), 1);
+}
+
+#[test]
+fn one_angle_that_finds_a_bug_in_two_parts_pays_for_it_once() {
+    let project = shop();
+    let table: String = (0..3000).map(|n| format!("ROW_{n} = {n:012}\n")).collect();
+    project.write("left/table.py", &table);
+    project.write("right/table.py", &table);
+    let mut wordings = ["pages overlap", "one item too many"].into_iter();
+    let reviewed = review(&project, &["--security"], |job| match &*job.role {
+        "merger" => Some("SAME: 1, 2".to_owned()),
+        _ if job.is_angle("contracts") => wordings.next().map(bug),
+        _ => None,
+    });
+    assert_eq!(reviewed.summaries(), ["pages overlap"]);
+    assert_eq!(reviewed.report["merged"][0]["summary"], "one item too many");
+    assert_eq!(reviewed.asked("refuter").len(), 1);
 }
 
 #[test]
@@ -114,6 +133,7 @@ fn an_old_issue_stays_out_and_a_missing_test_is_not_dropped_for_passing() {
         + &test("pager.page([], 0, 1), []");
     let reviewed = verify(&shop(), &[], &claims, |_| None);
     assert_eq!(reviewed.summaries(), ["untested"]);
+    assert_contains(&reviewed.asked("refuter")[0].text, "passes on head");
     assert_contains(
         reviewed.dropped("old")["detail"].as_str().unwrap(),
         "fails on base too",

@@ -89,7 +89,7 @@ impl Angle {
     /// The categories that its findings may have, the default first.
     pub fn categories(self) -> Vec<&'static str> {
         match self {
-            TestCoverage => vec![self.name(), "hollow-test"],
+            TestCoverage => vec![self.name(), HOLLOW_TEST],
             SliceCompleteness => vec!["missing-layer"],
             Collateral => vec!["collateral-deletion", COLLATERAL_REVERT],
             _ => vec![self.name()],
@@ -116,6 +116,7 @@ pub fn is_about_the_task(finding: &Finding) -> bool {
 }
 
 pub const COLLATERAL_REVERT: &str = "collateral-revert";
+pub const HOLLOW_TEST: &str = "hollow-test";
 
 fn text_of(name: &str) -> &'static str {
     let file = BRIEFS.get_file(name).and_then(|file| file.contents_utf8());

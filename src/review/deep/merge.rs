@@ -12,6 +12,7 @@ use super::place::near;
 use super::siblings::AMPLIFIER;
 use crate::model::claim::Kind;
 use crate::model::finding::Finding;
+use crate::review::matching::wording::Wording;
 
 /// Claims this many lines apart may cite two ends of one fault.
 const REACH: u32 = 15;
@@ -27,13 +28,44 @@ pub struct Merged {
     pub sources: Vec<String>,
 }
 
-/// Groups, by index, of claims that say the same of the same lines.
-pub fn identical(claims: &[Finding]) -> Vec<Vec<usize>> {
+/// The ids of the claims in each answer. Whoever made two claims at once has judged them to be two
+/// bugs; the same angle reading another part of the change has not.
+#[derive(Debug, Default)]
+pub struct Answers(pub Vec<Vec<String>>);
+
+impl Answers {
+    pub fn follow(&mut self, merged: &[Merged]) {
+        for id in self.0.iter_mut().flatten() {
+            if let Some(claim) = merged.iter().find(|claim| claim.id == *id) {
+                id.clone_from(&claim.into);
+            }
+        }
+    }
+
+    /// Nor is the lack of a test ever the fault itself.
+    pub fn tell_apart(&self, a: &Finding, b: &Finding) -> bool {
+        let made_both = |ids: &Vec<String>| ids.contains(&a.id) && ids.contains(&b.id);
+        is_gap(a) != is_gap(b) || self.0.iter().any(made_both)
+    }
+}
+
+fn is_gap(claim: &Finding) -> bool {
+    claim.kind == Kind::MissingTest
+}
+
+/// Groups, by index, of claims about the same lines that say the same or show the same failure.
+pub fn identical(claims: &[Finding], answers: &Answers) -> Vec<Vec<usize>> {
+    let wordings: Vec<Wording> = claims.iter().map(Wording::of).collect();
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for (index, claim) in claims.iter().enumerate() {
         let same = |group: &&mut Vec<usize>| {
-            let first = &claims[group[0]];
-            near(&first.at, &claim.at, 0) && same_sentence(&first.summary, &claim.summary)
+            let (first, said) = (&claims[group[0]], &wordings[group[0]]);
+            let repeats =
+                || same_sentence(&first.summary, &claim.summary) && said.is_same(&wordings[index]);
+            let is_apart = || group.iter().any(|&i| answers.tell_apart(&claims[i], claim));
+            near(&first.at, &claim.at, 0)
+                && is_gap(first) == is_gap(claim)
+                && (repeats() || !is_apart() && said.has_same_evidence(&wordings[index]))
         };
         match groups.iter_mut().find(same) {
             Some(group) => group.push(index),
@@ -44,7 +76,7 @@ pub fn identical(claims: &[Finding]) -> Vec<Vec<usize>> {
 }
 
 /// The claims that only a model can tell apart. The first `settled` are known to be distinct.
-pub fn doubtful(claims: &[Finding], settled: usize) -> Vec<usize> {
+pub fn doubtful(claims: &[Finding], answers: &Answers, settled: usize) -> Vec<usize> {
     let words: Vec<HashSet<String>> = claims.iter().map(telling_words).collect();
     let mut doubtful = BTreeSet::new();
     for later in settled..claims.len() {
@@ -57,18 +89,12 @@ pub fn doubtful(claims: &[Finding], settled: usize) -> Vec<usize> {
                 true => near(&a.at, &b.at, 0),
                 false => alike || near(&a.at, &b.at, REACH),
             };
-            if could_be_one && !told_apart(a, b) {
+            if could_be_one && !answers.tell_apart(a, b) {
                 doubtful.extend([earlier, later]);
             }
         }
     }
     doubtful.into_iter().collect()
-}
-
-/// A finder that made both claims has already judged them to be two. Each amplifier is another.
-fn told_apart(a: &Finding, b: &Finding) -> bool {
-    let made_both = |source: &String| source != AMPLIFIER && b.sources.contains(source);
-    a.sources.iter().any(made_both)
 }
 
 fn telling_words(claim: &Finding) -> HashSet<String> {
@@ -110,13 +136,17 @@ pub fn read_groups(answer: &str, count: usize) -> Result<Vec<Vec<usize>>, String
     Ok(groups)
 }
 
-/// Of a model's groups, those that may be merged. One that joins two claims of a single finder has
+/// Of a model's groups, those that may be merged. One that joins two claims of a single answer has
 /// confused two bugs, and there is no telling which of them the others belong to.
-pub fn credible(claims: &[Finding], mut groups: Vec<Vec<usize>>) -> Vec<Vec<usize>> {
+pub fn credible(
+    claims: &[Finding],
+    answers: &Answers,
+    mut groups: Vec<Vec<usize>>,
+) -> Vec<Vec<usize>> {
     groups.retain(|group| {
         let apart = |&a: &usize| {
             let mut others = group.iter().filter(|&&b| b != a);
-            others.any(|&b| told_apart(&claims[a], &claims[b]))
+            others.any(|&b| answers.tell_apart(&claims[a], &claims[b]))
         };
         !group.iter().any(apart)
     });
@@ -153,9 +183,7 @@ fn absorb(kept: &mut Finding, other: Finding, is_open: bool) -> Merged {
     if is_open && (kept.kind, other.kind) == (Kind::Defect, Kind::Vulnerability) {
         (kept.kind, kept.tier) = (other.kind, other.tier);
     }
-    // A test that fills a gap in coverage is meant to pass, and any other to fail.
-    let tests_alike = (kept.kind == Kind::MissingTest) == (other.kind == Kind::MissingTest);
-    if is_open && tests_alike && kept.test.is_none() && other.test.is_some() {
+    if is_open && kept.test.is_none() && other.test.is_some() {
         (kept.test, kept.proof) = (other.test, other.proof);
     }
     Merged {
@@ -181,7 +209,41 @@ mod tests {
             finding(3, "one item too many", "boundaries"),
             finding(90, "one item too many", "boundaries"),
         ];
-        assert_eq!(identical(&claims), [vec![0, 2], vec![1], vec![3]]);
+        assert_eq!(
+            identical(&claims, &Answers::default()),
+            [vec![0, 2], vec![1], vec![3]]
+        );
+    }
+
+    fn answer(claims: &[Finding]) -> Answers {
+        Answers(vec![claims.iter().map(|claim| claim.id.clone()).collect()])
+    }
+
+    #[test]
+    fn one_failure_merges_and_one_symptom_does_not() {
+        let claim = |actual: &str, reproducer: &str| Finding {
+            actual: Some(actual.to_owned()),
+            reproducer: Some(reproducer.to_owned()),
+            ..finding(3, actual, "correctness")
+        };
+        let claims = [
+            claim("an extra item", "page([5, 6], 0, 1) returns [5, 6]"),
+            claim("pages share an item", "page([5,6],0,1) gives [5,6]"),
+            claim("it raises TypeError", "page(7, 0, 1)"),
+            claim("it raises TypeError", "page([], 0, '1')"),
+        ];
+        let groups = |answers| identical(&claims, &answers);
+        assert_eq!(groups(Answers::default()), [vec![0, 1], vec![2], vec![3]]);
+        assert_eq!(groups(answer(&claims)).len(), 4);
+    }
+
+    #[test]
+    fn a_missing_test_never_takes_in_the_fault() {
+        let mut claims = ["test-coverage", "boundaries"].map(|by| finding(3, "too long", by));
+        claims[0].kind = Kind::MissingTest;
+        let answers = Answers::default();
+        assert_eq!(identical(&claims, &answers).len(), 2);
+        assert!(credible(&claims, &answers, vec![vec![0, 1]]).is_empty());
     }
 
     #[test]
@@ -192,8 +254,10 @@ mod tests {
             finding(200, "lock never released", "concurrency"),
             finding(201, "wrong lock taken", "concurrency"),
         ];
-        assert_eq!(doubtful(&claims, 0), [0, 1]);
-        assert!(credible(&claims, vec![vec![0, 2, 3]]).is_empty());
+        assert_eq!(doubtful(&claims, &Answers::default(), 0), [0, 1, 2, 3]);
+        let answers = answer(&claims[2..]);
+        assert_eq!(doubtful(&claims, &answers, 0), [0, 1]);
+        assert!(credible(&claims, &answers, vec![vec![0, 2, 3]]).is_empty());
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::contract::answer::{Answer as Parsed, Claim};
@@ -18,14 +19,33 @@ use crate::scrub::Scrubber;
 
 const MENDING: &str = "mend-test/";
 
-/// Starts the key of every saved [`Round`], so that all of a review's rounds share one budget.
-const ROUNDS: &str = "proofs/";
-
-/// Some tests' results, in the order they were given.
+/// What came of running some tests, and how much of the review's budget it took.
 #[derive(Debug, Serialize, Deserialize)]
-struct Round {
-    results: Vec<Proved>,
+struct Round<T> {
+    results: T,
     spent: Duration,
+}
+
+/// [`Pass::once`] for an effect that runs tests. All such effects of a review share one budget.
+pub fn with_workbench<T: Serialize + DeserializeOwned>(
+    pass: &mut Pass,
+    key: &str,
+    effect: impl FnOnce(&Workspace, &mut Workbench) -> Result<T>,
+) -> Step<T> {
+    let saved = pass.state.effects.values();
+    let spent: Duration = saved
+        .flat_map(|round| Duration::deserialize(&round["spent"]))
+        .sum();
+    let round = pass.once(key, |workspace| {
+        let (settings, started) = (&workspace.settings.prove, Instant::now());
+        let budget = settings.budget().saturating_sub(spent);
+        let mut workbench = Workbench::open(&workspace.repo, settings, budget);
+        Ok(Round {
+            results: effect(workspace, &mut workbench)?,
+            spent: started.elapsed(),
+        })
+    })?;
+    Ok(round.results)
 }
 
 pub fn run(pass: &mut Pass, draft: &mut Draft) -> Step<()> {
@@ -106,34 +126,19 @@ fn round(pass: &mut Pass, key: &str, tests: &[(usize, TestFile)]) -> Step<Vec<(u
         let skipped = |at| (at, Proved::Settled(Proof::not_run("--no-run was given")));
         return Ok(places.map(skipped).collect());
     }
-    let saved = pass
-        .state
-        .effects
-        .iter()
-        .filter(|(key, _)| key.starts_with(ROUNDS));
-    let spent: Duration = saved
-        .flat_map(|(_, round)| Duration::deserialize(&round["spent"]))
-        .sum();
-    let round = pass.once(&format!("{ROUNDS}{key}"), |workspace| {
-        run_all(
-            workspace,
-            tests,
-            workspace.settings.prove.budget().saturating_sub(spent),
-        )
+    let results = with_workbench(pass, &format!("proofs/{key}"), |workspace, workbench| {
+        run_all(workspace, workbench, tests)
     })?;
-    Ok(places.zip(round.results).collect())
+    Ok(places.zip(results).collect())
 }
 
-fn run_all(workspace: &Workspace, tests: &[(usize, TestFile)], budget: Duration) -> Result<Round> {
-    let Workspace {
-        repo,
-        settings,
-        scope,
-        ..
-    } = workspace;
-    let started = Instant::now();
-    let mut workbench = Workbench::open(repo, &settings.prove, budget);
-    let mut scrubber = Scrubber::new(&settings.scrub)?;
+fn run_all(
+    workspace: &Workspace,
+    workbench: &mut Workbench,
+    tests: &[(usize, TestFile)],
+) -> Result<Vec<Proved>> {
+    let scope = &workspace.scope;
+    let mut scrubber = Scrubber::new(&workspace.settings.scrub)?;
     let mut results: Vec<Proved> = Vec::new();
     for (done, (_, test)) in tests.iter().enumerate() {
         let earlier = tests[..done].iter().position(|(_, other)| other == test);
@@ -152,10 +157,7 @@ fn run_all(workspace: &Workspace, tests: &[(usize, TestFile)], budget: Duration)
         }
         results.push(result);
     }
-    Ok(Round {
-        results,
-        spent: started.elapsed(),
-    })
+    Ok(results)
 }
 
 /// The tests that their authors sent in place of ones that did not build.

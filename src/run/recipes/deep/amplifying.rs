@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::{Options, gap, merging, named, record, verify};
 use crate::model::finding::Finding;
+use crate::review::deep::merge::Answers;
 use crate::review::deep::showing;
 use crate::review::deep::siblings::{self, AMPLIFIER, Amplified, MOST_A_FINDING};
 use crate::review::material::fence;
@@ -63,10 +64,9 @@ pub fn amplify(
     };
     let hunts: Vec<Hunt> = places.iter().map(hunt).collect();
     let answers = pass.ask_all("amplify", &hunts)?;
-    for (index, answer) in places.into_iter().zip(answers) {
-        take(index, answer, draft);
-    }
-    merging::merge(pass, "siblings", known, draft)?;
+    let answers = places.into_iter().zip(answers);
+    let answers = Answers(answers.map(|(at, said)| take(at, said, draft)).collect());
+    merging::merge(pass, "siblings", known, answers, draft)?;
 
     // The findings that have their verdicts stand aside while the new claims get theirs.
     let candidates = draft.findings.split_off(known);
@@ -76,13 +76,15 @@ pub fn amplify(
     Ok(())
 }
 
-fn take(index: usize, answer: Answer<Amplified>, draft: &mut Draft) {
+/// Gives the ids of the candidates.
+fn take(index: usize, answer: Answer<Amplified>, draft: &mut Draft) -> Vec<String> {
     let parent = &mut draft.findings[index];
     let (id, name) = (parent.id.clone(), named(parent));
     let amplified = match answer {
         Answer::Given(amplified) => amplified,
         Answer::Missing(why) => {
-            return gap(format!("Siblings of {name}: the amplifier {why}"), draft);
+            gap(format!("Siblings of {name}: the amplifier {why}"), draft);
+            return Vec::new();
         }
     };
     parent.rule = Some(amplified.rule);
@@ -100,7 +102,7 @@ fn take(index: usize, answer: Answer<Amplified>, draft: &mut Draft) {
         ));
     }
     draft.dropped.extend(amplified.dropped);
-    draft.add(amplified.candidates);
+    draft.add(amplified.candidates)
 }
 
 struct Hunt<'a> {

@@ -6,14 +6,16 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
-use super::fixing::{Fix, commit_and_test, patched, test_of};
+use super::fixing::{Fix, commit_and_test, patched};
 use super::{is_cut_short, named, record};
 use crate::model::change::Side;
 use crate::model::finding::{Finding, Standing};
 use crate::model::report::{Body, Section};
+use crate::prove::Workbench;
 use crate::review::deep::patch::Replacement;
 use crate::review::outcome::Draft;
 use crate::run::pass::{Pass, Step};
+use crate::run::steps::proofs::with_workbench;
 use crate::run::workspace::Workspace;
 use crate::sys::text::decode;
 
@@ -24,7 +26,9 @@ pub fn deliver(pass: &mut Pass, mut fixes: Vec<Fix>, draft: &mut Draft) -> Step<
     let withheld = if is_cut_short(pass, EFFECT) {
         vec![Some("the review did not finish".to_owned()); fixes.len()]
     } else {
-        pass.once(EFFECT, |workspace| Ok(apply(workspace, &fixes)))?
+        with_workbench(pass, EFFECT, |workspace, bench| {
+            Ok(apply(workspace, bench, &fixes))
+        })?
     };
     let head = &pass.workspace.scope.head;
     let mut lines = Vec::new();
@@ -66,14 +70,18 @@ fn outcome(fix: &Fix, withheld: Option<String>, head: &str) -> (bool, String) {
                 format!("not applied, because {why}; see the fix with `{patch}`"),
             )
         }
-        (Ok(_), None) if test_of(&fix.finding).is_some() => {
-            (true, "fixed in your files; its test now passes".to_owned())
+        (Ok(_), None) => {
+            let test = match &fix.finding.test {
+                None => "it has no test",
+                Some(_) if fix.finding.proof.result.reproduced() => "its test now passes",
+                Some(_) => "its test passes, but was not shown to fail before",
+            };
+            (true, format!("fixed in your files; {test}"))
         }
-        (Ok(_), None) => (true, "fixed in your files; it has no test".to_owned()),
     }
 }
 
-/// Fixes that hold together: no two clash, and every one's test passes with them all.
+/// Fixes of which no two clash.
 #[derive(Default, Clone)]
 struct Bundle<'a> {
     replacements: Vec<&'a Replacement>,
@@ -81,12 +89,25 @@ struct Bundle<'a> {
 }
 
 impl<'a> Bundle<'a> {
-    fn with(
-        &self,
-        workspace: &Workspace,
-        finding: &'a Finding,
-        new: &'a [Replacement],
-    ) -> Result<Self, String> {
+    /// The fixes that clash with no earlier one and pass `check`, and why each other is held back.
+    fn gather(
+        fixes: &'a [Fix],
+        mut check: impl FnMut(&Self) -> Result<(), String>,
+    ) -> (Self, Vec<Option<String>>) {
+        let mut bundle = Self::default();
+        let mut withheld = vec![None; fixes.len()];
+        for (fix, why) in fixes.iter().zip(&mut withheld) {
+            let Ok(staged) = &fix.staged else { continue };
+            let grown = bundle.with(&fix.finding, &staged.replacements);
+            match grown.and_then(|grown| check(&grown).map(|()| grown)) {
+                Ok(grown) => bundle = grown,
+                Err(reason) => *why = Some(reason),
+            }
+        }
+        (bundle, withheld)
+    }
+
+    fn with(&self, finding: &'a Finding, new: &'a [Replacement]) -> Result<Self, String> {
         let mut grown = self.clone();
         grown.findings.push(finding);
         // Two findings can have the very same fix.
@@ -100,24 +121,22 @@ impl<'a> Bundle<'a> {
             }
             grown.replacements.push(replacement);
         }
-        if grown.findings.len() > 1 {
-            commit_and_test(workspace, &grown.replacements, &grown.findings)
-                .map_err(|_| "a test does not pass beside the other fixes".to_owned())?;
-        }
         Ok(grown)
     }
 }
 
 /// For each fix, why it was held back, if it was.
-fn apply(workspace: &Workspace, fixes: &[Fix]) -> Vec<Option<String>> {
-    let mut bundle = Bundle::default();
-    let mut withheld = vec![None; fixes.len()];
-    for (fix, why) in fixes.iter().zip(&mut withheld) {
-        let Ok(staged) = &fix.staged else { continue };
-        match bundle.with(workspace, &fix.finding, &staged.replacements) {
-            Ok(grown) => bundle = grown,
-            Err(reason) => *why = Some(reason),
-        }
+fn apply(workspace: &Workspace, bench: &mut Workbench, fixes: &[Fix]) -> Vec<Option<String>> {
+    let mut test = |bundle: &Bundle| match bundle.findings.len() {
+        0 | 1 => Ok(()),
+        _ => commit_and_test(workspace, bench, &bundle.replacements, &bundle.findings)
+            .map(drop)
+            .map_err(|why| format!("with the other fixes {why}")),
+    };
+    // Testing after each fix is added takes many more runs, so it is only for finding a culprit.
+    let (mut bundle, mut withheld) = Bundle::gather(fixes, |_| Ok(()));
+    if test(&bundle).is_err() {
+        (bundle, withheld) = Bundle::gather(fixes, test);
     }
     if let Err(error) = write(workspace, &bundle.replacements) {
         for why in &mut withheld {

@@ -12,6 +12,7 @@ use crate::model::change::{Change, FileDiff, LineKind, Side, Status};
 use crate::model::report::{Body, Section};
 use crate::review::deep::angles::{self, Angle};
 use crate::review::deep::claims::{self, Addition, Found};
+use crate::review::deep::merge::Answers;
 use crate::review::deep::mode::Mode;
 use crate::review::material::fence;
 use crate::review::outcome::Draft;
@@ -29,10 +30,11 @@ const SECTION_CHARS: usize = 12_000;
 const MOST_BLAMED_FILES: usize = 40;
 const FILES_A_LANDING: usize = 12;
 
-pub fn find(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<()> {
+pub fn find(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<Answers> {
     let parts = reviewers::parts(pass)?;
+    let mut answers = Answers::default();
     if parts.is_empty() {
-        return Ok(());
+        return Ok(answers);
     }
     let (change, has_spec) = (pass.workspace.change()?, pass.workspace.spec.is_some());
     let selection = angles::select(options.mode, change, has_spec);
@@ -45,7 +47,11 @@ pub fn find(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<()> {
         }
     }
     let mut additions = Vec::new();
-    for (search, answer) in pass::all(asked)? {
+    for (search, mut answer) in pass::all(asked)? {
+        if let Answer::Given(found) = &mut answer {
+            let claims = std::mem::take(&mut found.judgement.findings);
+            answers.0.push(draft.add(claims));
+        }
         additions.extend(search.record(answer, change, draft));
     }
     if selection.jobs.concat().contains(&Angle::History) {
@@ -69,7 +75,7 @@ pub fn find(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<()> {
     let ran = selection.jobs.concat().into_iter();
     record(draft, "angles", ran.map(|angle| angle.name().into()));
     mention(additions, draft);
-    Ok(())
+    Ok(answers)
 }
 
 fn mention(additions: Vec<Addition>, draft: &mut Draft) {

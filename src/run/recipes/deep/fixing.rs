@@ -8,9 +8,10 @@ use super::finders::{FINDER, hold_to_contract};
 use super::view::View;
 use super::{gap, named, refuting, ruling};
 use crate::contract::{Asked, Code, Standing};
-use crate::model::claim::{DropReason, Dropped, Kind, TestFile};
+use crate::model::claim::{DropReason, Dropped, Kind};
 use crate::model::finding::Finding;
 use crate::prove::{Outcome, Workbench};
+use crate::review::deep::angles::HOLLOW_TEST;
 use crate::review::deep::claims::{self, Found};
 use crate::review::deep::patch::{self, Proposal, Replacement};
 use crate::review::deep::refutation::Fate;
@@ -18,6 +19,7 @@ use crate::review::deep::showing;
 use crate::review::material::{self, fence};
 use crate::review::outcome::Draft;
 use crate::run::pass::{self, Answer, Pass, Ruling, Step, Task};
+use crate::run::steps::proofs::with_workbench;
 use crate::run::workspace::Workspace;
 
 /// A fix that draws more claims than this is not worth verifying.
@@ -111,19 +113,22 @@ pub fn attempt_all(pass: &mut Pass, ids: &[String], draft: &mut Draft) -> Step<V
 }
 
 fn attempt(pass: &mut Pass, finding: &Finding, trail: &mut Trail) -> Step<Result<Staged, String>> {
+    if wants_only_a_test(finding) {
+        return Ok(Err("it needs a new test, and --fix adds none".to_owned()));
+    }
     let key = format!("fix/{}", finding.id);
     let replacements = match trail.given("the fixer", pass.ask(&key, &Fixing(finding))?) {
         Ok(Proposal::Replace(replacements)) => replacements,
         Ok(Proposal::Declined(why)) => return Ok(Err(format!("the fixer declined: {why}"))),
         Err(why) => return Ok(Err(why)),
     };
-    let tested = pass.once(&format!("deep/{key}"), |workspace| {
+    let tested = with_workbench(pass, &format!("deep/{key}"), |workspace, bench| {
         let replacements: Vec<&Replacement> = replacements.iter().collect();
-        Ok(commit_and_test(workspace, &replacements, &[finding]))
+        Ok(commit_and_test(workspace, bench, &replacements, &[finding]))
     })?;
     let commit = match tested {
         Ok(commit) => commit,
-        Err(why) => return Ok(Err(why)),
+        Err(why) => return Ok(Err(format!("thrown away: {why}"))),
     };
     let reviewed = review(pass, &key, &FixReview(finding, &commit), trail)?;
     Ok(reviewed.map(|()| Staged {
@@ -171,23 +176,24 @@ fn review(
     })
 }
 
-/// The test that must go green. One that fills a gap in coverage is green already.
-pub fn test_of(finding: &Finding) -> Option<&TestFile> {
-    let test = finding.test.as_ref();
-    test.filter(|_| finding.kind != Kind::MissingTest)
+/// No edit to the cited code can cure such a finding, and nothing would show that one had not.
+fn wants_only_a_test(finding: &Finding) -> bool {
+    finding.kind == Kind::MissingTest
+        && finding.category != HOLLOW_TEST
+        && !finding.proof.result.reproduced()
 }
 
 /// A scratch commit with the replacements, if the findings' tests pass in it.
 pub fn commit_and_test(
     workspace: &Workspace,
+    bench: &mut Workbench,
     replacements: &[&Replacement],
     findings: &[&Finding],
 ) -> Result<String, String> {
     let failed = |error: anyhow::Error| format!("{error:#}");
     let commit = commit(workspace, replacements).map_err(failed)?;
-    let settings = &workspace.settings.prove;
-    let mut bench = Workbench::open(&workspace.repo, settings, settings.budget());
-    for test in findings.iter().filter_map(|finding| test_of(finding)) {
+    for finding in findings {
+        let Some(test) = &finding.test else { continue };
         let how = match bench.run_test(test, &commit).map_err(failed)?.outcome {
             Outcome::Passed => continue,
             Outcome::Failed(_) => "still fails".to_owned(),
@@ -196,7 +202,7 @@ pub fn commit_and_test(
             Outcome::TimedOut => "timed out".to_owned(),
             Outcome::NotRun(why) => format!("was not run ({why})"),
         };
-        return Err(format!("thrown away: the finding's test {how}"));
+        return Err(format!("the test of {} {how}", finding.id));
     }
     Ok(commit)
 }

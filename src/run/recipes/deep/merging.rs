@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{gap, record, ruling};
 use crate::model::finding::Finding;
 use crate::model::report::OpinionStatus;
-use crate::review::deep::merge::{self, Merged};
+use crate::review::deep::merge::{self, Answers, Merged};
 use crate::review::deep::showing;
 use crate::review::outcome::Draft;
 use crate::run::pass::{Answer, Pass, Ruling, Step, Task};
@@ -30,22 +30,34 @@ If they are all different, answer `NO DUPLICATES`.
 ";
 
 /// The draft's first `settled` findings have their verdicts, and can only gain sources.
-pub fn merge(pass: &mut Pass, key: &str, settled: usize, draft: &mut Draft) -> Step<()> {
+pub fn merge(
+    pass: &mut Pass,
+    key: &str,
+    settled: usize,
+    mut answers: Answers,
+    draft: &mut Draft,
+) -> Step<()> {
     let claims = &mut draft.findings;
-    let identical = merge::identical(claims);
+    let distinct = claims[..settled].iter().map(|claim| claim.id.clone());
+    answers.0.push(distinct.collect());
+    let identical = merge::identical(claims, &answers);
     let mut merged = merge::fold(claims, &identical, settled);
+    answers.follow(&merged);
 
-    let mut doubtful = merge::doubtful(claims, settled);
+    let mut doubtful = merge::doubtful(claims, &answers, settled);
     if doubtful.len() > CLAIMS_A_MERGER {
         doubtful.sort_by_key(|&index| (&claims[index].at.path, claims[index].at.line));
     }
     let batches = || doubtful.chunks(CLAIMS_A_MERGER).filter(|b| b.len() > 1);
-    let compare = |batch: &[usize]| Comparison(batch.iter().map(|&i| &claims[i]).collect());
+    let compare = |batch: &[usize]| Comparison {
+        claims: batch.iter().map(|&i| &claims[i]).collect(),
+        answers: &answers,
+    };
     let tasks: Vec<Comparison> = batches().map(compare).collect();
-    let answers = pass.ask_all(&format!("merge/{key}"), &tasks)?;
+    let replies = pass.ask_all(&format!("merge/{key}"), &tasks)?;
     let mut groups = Vec::new();
-    for (batch, answer) in batches().zip(answers) {
-        match answer {
+    for (batch, reply) in batches().zip(replies) {
+        match reply {
             Answer::Given(found) => {
                 let indices = |group: Vec<usize>| group.into_iter().map(|n| batch[n]).collect();
                 groups.extend(found.into_iter().map(indices));
@@ -53,7 +65,7 @@ pub fn merge(pass: &mut Pass, key: &str, settled: usize, draft: &mut Draft) -> S
             Answer::Missing(why) => gap(format!("Duplicates may remain: the merger {why}"), draft),
         }
     }
-    let groups = merge::credible(&draft.findings, groups);
+    let groups = merge::credible(&draft.findings, &answers, groups);
     merged.extend(merge::fold(&mut draft.findings, &groups, settled));
     follow_ids(&merged, draft);
     record(draft, "merged", merged.iter().map(|claim| json!(claim)));
@@ -84,7 +96,23 @@ fn follow_ids(merged: &[Merged], draft: &mut Draft) {
     }
 }
 
-struct Comparison<'a>(Vec<&'a Finding>);
+struct Comparison<'a> {
+    claims: Vec<&'a Finding>,
+    answers: &'a Answers,
+}
+
+impl Comparison<'_> {
+    /// One such pair in a group voids it, and then every duplicate in it is paid for.
+    fn kept_apart(&self, index: usize) -> String {
+        let earlier = (1..).zip(&self.claims[..index]);
+        let apart = earlier.filter(|(_, other)| self.answers.tell_apart(other, self.claims[index]));
+        let numbers: Vec<String> = apart.map(|(number, _)| format!("{number}")).collect();
+        match numbers.is_empty() {
+            true => String::new(),
+            false => format!("Never in one group with: {}.\n\n", numbers.join(", ")),
+        }
+    }
+}
 
 impl Task for Comparison<'_> {
     type Verdict = Vec<Vec<usize>>;
@@ -94,11 +122,11 @@ impl Task for Comparison<'_> {
     }
 
     fn brief(&self, workspace: &Workspace) -> Result<String> {
-        let claims = showing::claims(&self.0, |_| String::new());
+        let claims = showing::claims(&self.claims, |index| self.kept_apart(index));
         Ok(workspace.where_to_read()? + &claims + FORM)
     }
 
     fn judge(&self, _: &Workspace, answer: &str) -> Result<Ruling<Self::Verdict>> {
-        Ok(ruling(merge::read_groups(answer, self.0.len())))
+        Ok(ruling(merge::read_groups(answer, self.claims.len())))
     }
 }

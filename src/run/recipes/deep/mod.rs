@@ -13,7 +13,7 @@ mod view;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::claim::{DropReason, Kind};
+use crate::model::claim::DropReason;
 use crate::model::finding::{Finding, Verdict};
 use crate::review::deep::claims;
 use crate::review::deep::conclusion::is_confirmed_in_diff;
@@ -48,13 +48,16 @@ pub fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
         // Asked together, so that neither waits for the other.
         let found = finders::find(pass, options, &mut draft);
         let second = second_opinion::ask(pass);
-        found?;
+        let mut answers = found?;
         let mut second = second?;
         if let second_opinion::Opinion::Given(given) = &mut second {
             claims::screen_second_opinion(&mut given.judgement);
         }
+        let known = draft.findings.len();
         second_opinion::merge(second, &mut draft);
-        merging::merge(pass, "found", 0, &mut draft)?;
+        let seconds = draft.findings[known..].iter().map(|claim| claim.id.clone());
+        answers.0.push(seconds.collect());
+        merging::merge(pass, "found", 0, answers, &mut draft)?;
         verify(pass, "found", options, &mut draft)?;
         fixes = follow_up(pass, options, &mut draft)?;
     }
@@ -71,7 +74,8 @@ pub fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
 /// Leaves in `batch` the claims that survive, and those that could not be verified.
 fn verify(pass: &mut Pass, key: &str, options: &Options, batch: &mut Draft) -> Step<()> {
     dismissals::apply(pass, &format!("deep/{key}"), batch)?;
-    run_tests(pass, key, batch)?;
+    let passing = proofs::prove(pass, &format!("deep/{key}"), &mut batch.findings)?;
+    batch.dropped.extend(passing);
     let code = pass.workspace.code()?;
     let old = batch.findings.extract_if(.., |f| is_old_issue(f, &code));
     let why = "an old issue in untouched code: its test fails on base too";
@@ -79,16 +83,6 @@ fn verify(pass: &mut Pass, key: &str, options: &Options, batch: &mut Draft) -> S
     batch.dropped.extend(old);
     let passed = scoring::gate(pass, key, options.floor(), batch)?;
     refuting::try_all(pass, key, passed, batch)
-}
-
-/// A test that fills a gap in coverage passes on head, which says nothing against the claim.
-fn run_tests(pass: &mut Pass, key: &str, batch: &mut Draft) -> Step<()> {
-    let is_gap = |finding: &mut Finding| finding.kind == Kind::MissingTest;
-    let gaps: Vec<Finding> = batch.findings.extract_if(.., is_gap).collect();
-    let passing = proofs::prove(pass, &format!("deep/{key}"), &mut batch.findings)?;
-    batch.dropped.extend(passing);
-    batch.findings.extend(gaps);
-    Ok(())
 }
 
 /// Hunts the siblings of what was confirmed, and stages its fixes, as far as the options say.

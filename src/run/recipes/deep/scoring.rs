@@ -16,6 +16,7 @@ use crate::review::deep::showing;
 use crate::review::material::fence;
 use crate::review::outcome::Draft;
 use crate::run::pass::{Answer, Pass, Ruling, Step, Task};
+use crate::run::steps::proofs::with_workbench;
 use crate::run::workspace::Workspace;
 use crate::sys::text::shorten;
 
@@ -168,13 +169,12 @@ fn check_excuses(
         return Ok(vec![None; scored.len()]);
     }
     let may_run = pass.request().run_tests;
-    pass.once(&format!("deep/excuses/{key}"), |workspace| {
-        let (code, settings) = (workspace.code()?, &workspace.settings.prove);
+    with_workbench(pass, &format!("deep/excuses/{key}"), |workspace, bench| {
+        let code = workspace.code()?;
         let spec = workspace.spec.as_ref().map(|spec| &*spec.text);
-        let mut bench = Workbench::open(&workspace.repo, settings, settings.budget());
         let check = |(claim, score): &(Claim, Score)| {
             let run = |path: &str, name: Option<&str>| match may_run {
-                true => is_red_on_base(&mut bench, workspace, &Selection::File { path, name }),
+                true => is_red_on_base(bench, workspace, &Selection::File { path, name }),
                 false => Err("--no-run kept the test from being run on base".to_owned()),
             };
             let excuse = score.excuse.as_ref();
