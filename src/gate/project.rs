@@ -1,6 +1,7 @@
 //! The project a session works in, and which files are its plans.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use crate::settings::{self, PROJECT_FILE, Settings, gate::Require};
 use crate::sys::{self, paths};
 
 pub const HARNESS: &str = ".harness";
-/// How far, and through how many entries, a session's start looks for plans in subfolders.
+/// How far, and through how many entries, plans are looked for in subfolders.
 const NESTED_DEPTH: usize = 5;
 const NESTED_ENTRIES: usize = 20_000;
 
@@ -211,6 +212,11 @@ impl Project {
             return Ok(Some(plan));
         }
         let plan = self.plan_at(path);
+        // A link from a subfolder's `.harness` may lead anywhere, so only a search finds it.
+        let links_here = |nested: &PathBuf| files::real(nested) == plan.path;
+        if let Some(link) = self.nested_plans().into_iter().find(links_here) {
+            return Ok(self.plan_by_shape(&link));
+        }
         let markdown = files::is_markdown(path) || files::is_markdown(&plan.path);
         Ok((markdown && self.listed_plans()?.contains(&plan.path)).then_some(plan))
     }
@@ -236,9 +242,13 @@ impl Project {
             NESTED_ENTRIES,
             files::is_tool_output,
         );
-        let nested = found.iter().filter(|path| path.contains("/.harness/"));
-        let paths = nested.map(|path| self.root().join(path));
-        paths.filter(|path| home_by_shape(path).is_some()).collect()
+        // A `.harness` that is a link is listed as a file.
+        let homes = found
+            .iter()
+            .filter_map(|path| path.rsplit_once("/.harness"));
+        let homes: BTreeSet<&str> = homes.map(|(home, _)| home).collect();
+        let plans = |home| plans_in(&self.root().join(home));
+        homes.into_iter().flat_map(plans).collect()
     }
 
     /// Whether a change to `path` is bookkeeping and not work: a plan, anything in `.harness`, or

@@ -1,6 +1,6 @@
 //! The `[gate]` table.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
 pub const PROJECT_KEYS: &[&str] = &["plans", "require"];
 
@@ -13,14 +13,23 @@ pub struct Gate {
 }
 
 /// What satisfies a task that has no Evidence line.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Require {
     /// A read or a passing run.
     #[default]
-    #[serde(alias = "Any", alias = "ANY")]
     Any,
     /// Only a passing run.
-    #[serde(alias = "Run", alias = "RUN")]
     Run,
+}
+
+/// In any letter case, since a mistake here holds up every tick.
+impl<'de> Deserialize<'de> for Require {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = String::deserialize(deserializer)?;
+        match value.to_ascii_lowercase().as_str() {
+            "any" => Ok(Self::Any),
+            "run" => Ok(Self::Run),
+            _ => Err(de::Error::unknown_variant(&value, &["any", "run"])),
+        }
+    }
 }

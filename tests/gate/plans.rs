@@ -107,13 +107,16 @@ fn a_mistake_in_the_settings_holds_up_only_ticks_in_plans() {
         "[gate]\nplans = ['tasks.md']\nrequire = 'runs'\n",
     );
     let agent = Agent::new(&project);
-    agent.tick("a").refused_with("unknown variant `runs`");
+    agent
+        .tick("a")
+        .refused_with("line 3: unknown variant `runs`, expected `any` or `run`");
     agent
         .edit("tasks.md", "[ ]", "[x]")
         .refused_with(".gainsay.toml");
     agent.edit(PLAN, " a", " b").passes();
     agent.edit("README.md", "[ ]", "[x]").passes();
-    agent.edit(".gainsay.toml", "runs", "run").passes();
+    agent.edit(".gainsay.toml", "runs", "Run").passes();
+    agent.tick("a").refused_with("reads do not count");
 }
 
 #[test]
@@ -171,15 +174,19 @@ fn a_comment_about_plans_in_faulty_settings_holds_up_no_other_file() {
 
 #[test]
 fn a_subfolder_s_linked_plan_is_gated_by_its_real_path() {
-    let project = Project::with(&[("web/docs/plan.md", "- [ ] a\n")]);
-    fs::create_dir(project.root.join("web/.harness")).unwrap();
-    symlink("../docs/plan.md", project.root.join("web/.harness/PLAN.md")).unwrap();
+    let paths = ["web/docs/plan.md", "docs/api.md", "store/PLAN.md"];
+    let project = Project::with(&paths.map(|path| (path, "- [ ] a\n")));
+    for (link, target) in [
+        ("web/.harness/PLAN.md", paths[0]),
+        ("api/.harness/PLAN.md", paths[1]),
+        ("cli/.harness", "store"),
+    ] {
+        let link = project.root.join(link);
+        fs::create_dir_all(link.parent().unwrap()).unwrap();
+        symlink(project.root.join(target), link).unwrap();
+    }
     let agent = Agent::new(&project);
-    agent.send("SessionStart", json!({})).passes();
-    assert!(
-        agent
-            .edit("web/docs/plan.md", "[ ]", "[x]")
-            .refusal
-            .is_some()
-    );
+    for path in paths {
+        agent.edit(path, "[ ]", "[x]").refused_with("Tick refused");
+    }
 }
