@@ -115,8 +115,28 @@ impl<'a> Pairing<'a> {
         self.pair_by(|t| ["", t.name(), ""]);
         self.pair_retitled();
         self.pair_alike(&self.unpaired(), Task::name, ALIKE);
+        let (_, placed) = self.unpaired();
         for gap in self.gaps() {
             self.pair_in_gap(gap);
+        }
+        self.part_replaced(&placed);
+    }
+
+    /// Place alone does not pass a tick on to a task with other words and a number that is new to
+    /// the plan, when the old number has gone from it.
+    fn part_replaced(&mut self, placed: &[usize]) {
+        if placed.is_empty() {
+            return;
+        }
+        let numbers = |tasks: &'a [Task]| tasks.iter().filter_map(number).collect::<HashSet<_>>();
+        let (earlier, later) = (numbers(self.before), numbers(self.after));
+        let lacks = |numbers: &HashSet<_>, task| number(task).is_some_and(|n| !numbers.contains(n));
+        for &index in placed {
+            let task = &self.after[index];
+            self.origin[index].take_if(|&mut was| {
+                let was = &self.before[was];
+                was.done && lacks(&later, was) && lacks(&earlier, task)
+            });
         }
     }
 
@@ -285,6 +305,15 @@ impl<'a> Pairing<'a> {
             self.pair_in_order(&self.in_states(sides, was_done, is_done));
         }
     }
+}
+
+/// The `7` of `Task 7:` or `T007`, so that a new style of numbering is not a new number.
+fn number(task: &Task) -> Option<&str> {
+    let label = task
+        .title
+        .strip_suffix(marks::without_number(&task.title))?;
+    let digits = label.trim_matches(|c: char| !c.is_ascii_digit());
+    (!digits.is_empty()).then(|| digits.trim_start_matches('0'))
 }
 
 fn words(text: &str) -> HashSet<String> {

@@ -58,10 +58,15 @@ pub fn status(line: &Line) -> Option<bool> {
     let decoration = |c: char| !c.is_alphanumeric() && !"[(☐☑☒".contains(c);
     let after_word = || marks::leading_box(value.split_once(' ')?.1.trim_start());
     let (done, rest) =
-        marks::leading_box(value.trim_start_matches(decoration)).or_else(after_word)?;
+        marks::box_or_link(value.trim_start_matches(decoration)).or_else(after_word)?;
     let mid_sentence = ends_in_word(before) && rest.contains(char::is_alphanumeric);
     let follows_field = matches!(line.role, Role::Heading(_)) || starts_with_bold_label(before);
     (!mid_sentence || follows_field && marks::is_note(rest)).then_some(done)
+}
+
+/// Whether `text` is a Status label with nothing after it.
+pub fn awaits_box(text: &str) -> bool {
+    after_label(text, STATUS) == Some("")
 }
 
 fn ends_in_word(text: &str) -> bool {

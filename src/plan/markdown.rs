@@ -105,7 +105,25 @@ impl Document {
             }
             Line::new(raw, index + 1, span, parsed)
         };
-        lines.map(classify).collect()
+        let mut lines: Vec<Line> = lines.map(classify).collect();
+        self.join_wrapped_statuses(&mut lines);
+        lines
+    }
+
+    /// A Status label and a box on the line below it are one line.
+    fn join_wrapped_statuses<'a>(&'a self, lines: &mut [Line<'a>]) {
+        for at in 1..lines.len() {
+            let (label, below) = (&lines[at - 1], &lines[at]);
+            if below.role == Role::Text
+                && label.role != Role::Code
+                && marks::leading_box(below.text).is_some()
+                && fields::awaits_box(label.text)
+            {
+                let both = &self.visible[label.span.start..below.span.end];
+                lines[at - 1].text = both[both.find(label.text).unwrap_or(0)..].trim_end();
+                (lines[at].role, lines[at].text) = (Role::Blank, "");
+            }
+        }
     }
 }
 

@@ -11,15 +11,20 @@ const WIDEST: usize = 6;
 
 /// Whether the box that `text` starts with is ticked, and what follows it.
 pub fn leading_box(text: &str) -> Option<(bool, &str)> {
-    let bare = text.trim_start_matches(EMPHASIS);
-    let (done, rest) = match bare.strip_prefix(['☐', '☑', '☒']) {
-        Some(rest) => (!bare.starts_with('☐'), rest),
-        None => brackets(bare.strip_prefix('\\').unwrap_or(bare))?,
-    };
+    let (done, rest) = box_or_link(text)?;
     // `[x](url)`, `[x][label]` and `[x]: url` are links, but `[x][P]` is a box and a tag.
     let tagged = rest.starts_with('[') && rest[1..].starts_with(char::is_uppercase);
     let link = rest.starts_with(['(', '[']) && !tagged || rest.starts_with(": http");
     (!link).then_some((done, rest))
+}
+
+/// [`leading_box`], for a place where a box is expected and a link is not.
+pub fn box_or_link(text: &str) -> Option<(bool, &str)> {
+    let bare = text.trim_start_matches(EMPHASIS);
+    match bare.strip_prefix(['☐', '☑', '☒']) {
+        Some(rest) => Some((!bare.starts_with('☐'), rest)),
+        None => brackets(bare.strip_prefix('\\').unwrap_or(bare)),
+    }
 }
 
 fn brackets(text: &str) -> Option<(bool, &str)> {
@@ -41,7 +46,7 @@ fn brackets(text: &str) -> Option<(bool, &str)> {
 fn box_shapes(text: &str) -> impl Iterator<Item = bool> {
     // 0xE2 starts the ballot box characters.
     memchr::memchr2_iter(b'[', 0xE2, text.as_bytes())
-        .filter_map(|at| Some(leading_box(&text[at..])?.0))
+        .filter_map(|at| Some(box_or_link(&text[at..])?.0))
 }
 
 /// A quick test that is false only when `text` has no task.
@@ -80,6 +85,7 @@ pub fn is_note(rest: &str) -> bool {
 
 /// A heading's box, which may lead it, follow its number or end it, and the title that is left.
 pub fn heading_box(heading: &str) -> Option<(bool, String)> {
+    let heading = heading.strip_prefix("- ").unwrap_or(heading);
     let unnumbered = heading.len() - without_number(heading).len();
     let leading = |at: usize| {
         let (done, rest) = leading_box(&heading[at..])?;

@@ -3,6 +3,10 @@
 use super::fields::Fields;
 use super::marks::{self, Piece};
 
+/// The words that join a list of paths.
+const LINKS: [&str; 2] = ["or", "and"];
+const UNFILLED: &str = "<>";
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Requirement {
     /// `**Evidence:** none — <reason>`.
@@ -95,7 +99,12 @@ fn after_none(value: &str) -> Option<&str> {
     {
         return None;
     }
-    let reason = rest.trim_start_matches(|c: char| c.is_whitespace() || "-–—:,;.".contains(c));
+    // `none yet` gives no reason. One is set off by a mark, or by `because`.
+    let marks = |c: char| "-–—:,;.".contains(c);
+    let start = rest.find(|c| marks(c) || c == '(');
+    let start = start.into_iter().chain(rest.find(" because ")).min();
+    let reason = start.map_or("", |start| &rest[start..]);
+    let reason = reason.trim_start_matches(|c: char| c.is_whitespace() || marks(c));
     let bracketed = reason.strip_prefix('(').and_then(|r| r.strip_suffix(')'));
     Some(bracketed.unwrap_or(reason))
 }
@@ -137,11 +146,12 @@ fn command(code: &str) -> String {
 
 /// Paths and globs, divided by commas or spaces. A dash ends a line's list and starts a remark.
 fn patterns(value: &str) -> Vec<String> {
-    let mut patterns = Vec::new();
+    let value = collapse_placeholders(value);
+    let (mut patterns, mut in_prose) = (Vec::new(), value.contains(UNFILLED));
     for line in value.lines() {
         for piece in marks::pieces(line) {
             let (list, remark) = match piece {
-                Piece::Code(code) if !code.contains(", ") => {
+                Piece::Code(code) if !code.contains(", ") && !split_list(code).all(is_path) => {
                     patterns.push(code);
                     continue;
                 }
@@ -152,19 +162,42 @@ fn patterns(value: &str) -> Vec<String> {
                     (&prose[..remark.unwrap_or(prose.len())], remark)
                 }
             };
+            let is_sentence = |part: &str| part.split(' ').filter(|w| is_word(w)).count() > 1;
+            in_prose |= list.split([',', ';']).any(is_sentence);
             patterns.extend(split_list(list));
             if remark.is_some() && !line.contains("), ") {
                 break;
             }
         }
     }
-    let real = |pattern: &&str| !is_placeholder(pattern) && !["or", "and"].contains(pattern);
-    let plain = |pattern: &str| {
-        without_position(pattern)
-            .replace("\\_", "_")
-            .replace("\\*", "*")
-    };
+    // In `a log of the tests in out/a.log`, `tests` is not a folder.
+    if in_prose && patterns.iter().any(|p| is_path(p) || p.contains(UNFILLED)) {
+        patterns.retain(|p| !is_word(p) && !p.contains("(optional)"));
+    }
+    let real = |p: &&str| !is_placeholder(p) && !p.contains(UNFILLED) && !LINKS.contains(p);
+    let plain = |pattern| unescaped(without_position(pattern));
     patterns.into_iter().filter(real).map(plain).collect()
+}
+
+fn is_path(word: &str) -> bool {
+    word.contains(['/', '.', '*'])
+}
+
+fn is_word(word: &str) -> bool {
+    word.chars().all(char::is_lowercase) && !word.is_empty() && !LINKS.contains(&word)
+}
+
+/// Makes each `<…>` an [`UNFILLED`], so that an example inside it is not taken for a path.
+fn collapse_placeholders(mut value: &str) -> String {
+    let mut collapsed = String::new();
+    while let Some((before, rest)) = value.split_once('<') {
+        let Some((_, after)) = rest.split_once('>') else {
+            break;
+        };
+        collapsed.extend([before, UNFILLED]);
+        value = after;
+    }
+    collapsed + value
 }
 
 /// Commas inside a glob's braces, and spaces inside quotes, divide nothing.
@@ -197,7 +230,8 @@ fn paths(text: &str) -> Vec<String> {
             Piece::Prose(_) => None,
         });
     let quoted = text.split('"').skip(1).step_by(2);
-    let words = text.split(|c: char| c.is_whitespace() || "`\"',;=<>|“”‘’—、。，（）".contains(c));
+    let words =
+        text.split(|c: char| c.is_whitespace() || "`\"',;=<>|&…“”‘’—、。，（）".contains(c));
     let words = words.flat_map(|word| word.split(['(', ')', '[', ']']).chain([word]));
     let trim = |word| {
         let word = without_position(word).trim_end_matches(['.', '!', '?', ')']);
@@ -209,6 +243,11 @@ fn paths(text: &str) -> Vec<String> {
     let found = spans.chain(quoted).chain(words).map(trim);
     found
         .filter(|word| word.contains(char::is_alphanumeric))
-        .map(str::to_owned)
+        .map(unescaped)
         .collect()
+}
+
+/// Formatters put a backslash before these.
+fn unescaped(path: &str) -> String {
+    path.replace("\\_", "_").replace("\\*", "*")
 }

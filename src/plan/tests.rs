@@ -49,6 +49,8 @@ fn status_lines_are_read_as_people_spell_them() {
         "#### Notes\n- **Status:** [x]",
         "<details>\n- **Status:** [x]\n</details>",
         "- **Status:** <!-- was [ ] --> [x]",
+        "- **Status:**\n  [x]",
+        "**Status:** [x](commit 1a2b3c)",
     ] {
         assert_eq!(
             tasks(&format!("### 1. Parse\n\n{line}\n")),
@@ -61,7 +63,7 @@ fn status_lines_are_read_as_people_spell_them() {
 
 #[test]
 fn items_headings_and_cells_are_tasks() {
-    let text = "## [x] A\n## 2. [ ] B\n## C [x]\n- [ ]* D\n  + [X] E\n> 3) **[x]** F\n\n\
+    let text = "## - [x] A\n## 2. [ ] B\n## C [x]\n- [ ]* D\n  + [X] E\n> 3) **[x]** F\n\n\
                 Done | Task\n--|--\n[x] | G\n\n| Task | Code | Docs |\n|-|-|-|\n| H | [x] | [ ] |\n";
     let expected = [
         "x A",
@@ -160,6 +162,19 @@ fn a_finished_task_lends_its_tick_to_no_other() {
 }
 
 #[test]
+fn a_new_task_in_a_finished_one_s_place_is_a_tick() {
+    let before = "- [x] T001 Parse rows\n- [ ] T002 Sum columns\n";
+    for (first, count) in [
+        ("T003 Deploy", 1),
+        ("1. Read input", 0),
+        ("T003 Parse rows", 0),
+    ] {
+        let after = before.replace("T001 Parse rows", first);
+        assert_eq!(ticks(before, &after).len(), count, "{first}");
+    }
+}
+
+#[test]
 fn evidence_lines_name_paths() {
     for (value, expected) in [
         (
@@ -177,6 +192,13 @@ fn evidence_lines_name_paths() {
         ("a.log — shows that\n  all the\n  tests pass", &["a.log"]),
         ("a.log (shows that\n  tests pass)", &["a.log"]),
         ("\n  - a.log — one\n  - b.log — two", &["a.log", "b.log"]),
+        (
+            "`a.log b.log`, `c.log,d.log`",
+            &["a.log", "b.log", "c.log", "d.log"],
+        ),
+        ("a log of the tests in out/a.log", &["out/a.log"]),
+        ("src, docs or a.log", &["src", "docs", "a.log"]),
+        ("a.log, out/<name>.log", &["a.log"]),
         ("runs/a.log:12 (the last run)", &["runs/a.log"]),
     ] {
         let found = requirement(&format!("- **Evidence:** {value}"));
@@ -201,7 +223,13 @@ fn evidence_lines_name_commands() {
 
 #[test]
 fn an_opt_out_needs_a_reason() {
-    for value in ["none — docs", "None: docs", "`none` (docs)", "none—docs"] {
+    for value in [
+        "none — docs",
+        "None: docs",
+        "`none` (docs)",
+        "none—docs",
+        "none needed, docs",
+    ] {
         let found = requirement(&format!("- **Evidence:** {value}"));
         assert_eq!(found, Requirement::OptOut("docs".into()), "{value}");
     }
@@ -209,6 +237,7 @@ fn an_opt_out_needs_a_reason() {
         "none",
         "none —",
         "None.",
+        "None yet.",
         "none\nSome notes.",
         "none — <reason>",
     ] {
@@ -221,6 +250,8 @@ fn an_opt_out_needs_a_reason() {
         "",
         "<globs, or none - why>",
         "run: `<command>`",
+        "tests/<name>.py",
+        "*(optional)* <a glob, such as tests/*.py>",
         "<!-- optional -->",
     ] {
         assert_eq!(
@@ -234,11 +265,12 @@ fn an_opt_out_needs_a_reason() {
 #[test]
 fn verification_runs_over_several_lines() {
     let found = named(
-        "- **Verification:** see (docs/a.md),\n  - `pytest t/a.py::b`\n  ```\n  make c\n  ```\n- **What:** src/d.py",
+        "- **Verification:** see (docs/a.md), e\\_f.sh&&g\n  - `pytest t/a.py::b`\n  ```\n  make c\n  ```\n- **What:** src/d.py",
     );
     assert_eq!(found.commands, ["pytest t/a.py::b", "make c"]);
     let names = |path: &str| found.paths.iter().any(|found| found == path);
     assert!(names("docs/a.md") && names("t/a.py") && !names("src/d.py"));
+    assert!(names("e_f.sh"));
 }
 
 #[test]
