@@ -128,7 +128,8 @@ pub fn identity(step: &Step, dir: &Path) -> String {
             .or(word.strip_prefix("./"))
             .unwrap_or(word)
     });
-    fingerprint(&words.chain(step.input.as_deref()).collect::<Vec<_>>())
+    let input = step.input.as_deref().filter(|file| *file != "/dev/null");
+    fingerprint(&words.chain(input).collect::<Vec<_>>())
 }
 
 /// After a `cd` that only the shell could follow, the host knows where it ended up.

@@ -40,7 +40,7 @@ pub fn is_reader(step: &Step) -> bool {
     };
     match shell::program(&step.words) {
         "cat" | "head" | "tail" => true,
-        "sed" => has('n', "--quiet") && !has('i', "--in-place"),
+        "sed" => (has('n', "--quiet") || has('n', "--silent")) && !has('i', "--in-place"),
         _ => false,
     }
 }

@@ -161,6 +161,15 @@ pub fn walk(
     (files, true)
 }
 
+fn compile(pattern: &str, within_names: bool) -> Result<GlobMatcher> {
+    let glob = GlobBuilder::new(pattern)
+        .literal_separator(within_names)
+        .build()?;
+    // A matcher panics on a pattern too large to compile; a set reports it.
+    globset::GlobSet::new([&glob])?;
+    Ok(glob.compile_matcher())
+}
+
 /// A glob, split into the folder it starts from and the rest. `*` stays within one name.
 pub struct Glob {
     pub dir: PathBuf,
@@ -181,12 +190,9 @@ impl Glob {
     pub fn new(base: &Path, pattern: &str) -> Result<Self> {
         let fixed = &pattern[..pattern.find(Self::SPECIAL).unwrap_or(pattern.len())];
         let (dir, rest) = pattern.split_at(fixed.rfind('/').map_or(0, |slash| slash + 1));
-        let glob = GlobBuilder::new(rest).literal_separator(true).build()?;
-        // A matcher panics on a pattern too large to compile; a set reports it.
-        globset::GlobSet::new([&glob])?;
         Ok(Self {
             dir: tidy(&base.join(dir)),
-            rest: glob.compile_matcher(),
+            rest: compile(rest, true)?,
             skipped: match dir.is_empty() && rest.contains("**") {
                 true => is_tool_output,
                 false => is_in_tool_folder,
@@ -197,6 +203,15 @@ impl Glob {
     pub fn matches(&self, path: &Path) -> bool {
         path.strip_prefix(&self.dir)
             .is_ok_and(|rest| self.rest.is_match(rest))
+    }
+
+    /// The same glob as Python's `fnmatch` reads it, with a `*` that crosses folders.
+    pub fn crossing(&self) -> Result<Self> {
+        Ok(Self {
+            dir: self.dir.clone(),
+            rest: compile(self.rest.glob().glob(), false)?,
+            skipped: self.skipped,
+        })
     }
 
     pub fn files(&self) -> Vec<PathBuf> {

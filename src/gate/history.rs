@@ -59,13 +59,11 @@ fn brings(step: &Step) -> bool {
     })
 }
 
-/// Whether the line also edits a plan without git. Any old commit might then share a tick with it
-/// by chance, so only the commits that it names can vouch.
-fn edits_a_plan(steps: &[Step]) -> bool {
-    let others = steps
-        .iter()
-        .filter(|step| git_verb(step).is_none() && !effects::is_harmless(step));
-    others.flat_map(effects::plan_like_paths).next().is_some()
+/// Whether the line also runs something that could tick, such as `sed` or a script. Any old commit
+/// might then share a tick with it by chance, so only the commits that it names or visits can vouch.
+fn may_tick_itself(steps: &[Step]) -> bool {
+    let is_other = |step: &Step| git_verb(step).is_none() && !effects::is_harmless(step);
+    steps.iter().any(is_other)
 }
 
 /// Every word that could be a revision to bring files from. `stash` is itself one.
@@ -75,6 +73,7 @@ fn revisions(steps: &[Step]) -> Vec<&str> {
         .filter(|step| brings(step))
         .flat_map(|step| &step.words);
     let names = words.filter_map(|word| word.trim_start_matches("--source=").split(':').next());
+    let names = names.map(|name| if name == "-" { "@{-1}" } else { name });
     let possible = |name: &&str| {
         name.starts_with(|c: char| c.is_alphanumeric() || c == '@')
             && !name.contains(char::is_whitespace)
@@ -104,7 +103,7 @@ impl Before {
                 .filter(|dir| dir.is_dir());
             let repo = Repo::discover(dir.unwrap_or(cwd))?;
             let listing = repo.git(["rev-list", "--no-walk", "--ignore-missing"]);
-            let listing = match edits_a_plan(steps) {
+            let listing = match may_tick_itself(steps) {
                 true => listing.args(revisions(steps)).args(["--"]),
                 false => listing.args(["--all", "--reflog"]),
             };
@@ -162,7 +161,9 @@ impl Before {
             .map(|(commit, _)| commit.as_str())
             .collect();
         let committed = runs(steps, &["commit", "am"]) || !own.is_empty();
+        let visited = moves.iter().take_while(|entry| !made(entry));
         let mut tips = self.tips.clone();
+        tips.extend(visited.map(|(commit, _)| commit.clone()));
         if !committed && (steps.iter().any(brings) || !moves.is_empty()) {
             tips.insert(0, "HEAD".into());
         }
@@ -175,7 +176,7 @@ impl Before {
         let repo = Repo::discover(dir)?;
         let name = files::text_of(path.strip_prefix(&repo.root)?);
         let most = format!("--max-count={MOST_VERSIONS}");
-        let which: &[&str] = match edits_a_plan(steps) {
+        let which: &[&str] = match may_tick_itself(steps) {
             true => &["--no-walk"],
             // A stash keeps untracked files in a parent that the simplified history leaves out.
             false => &["--full-history", &most, "--", &name],

@@ -79,10 +79,16 @@ fn is_test_name(stem: &str, extension: &str) -> bool {
         || in_language("scala groovy kt hs swift") && ends("Spec Suite")
 }
 
-/// Whether Rust source holds a test attribute, and not just a mention of one.
+/// Whether Rust source holds a test attribute or opens a module of tests, and not just a mention of one.
 pub fn has_inline_tests(source: &str) -> bool {
     source.lines().any(|line| {
-        let attribute = line.trim_start().strip_prefix("#[").unwrap_or_default();
+        let line = line.trim_start();
+        let item = line.trim_start_matches("#[cfg(test)]").trim_start();
+        let for_tests = item.len() < line.len() || item.starts_with("mod tests ");
+        if for_tests && item.starts_with("mod ") && item.contains('{') {
+            return true;
+        }
+        let attribute = item.strip_prefix("#[").unwrap_or_default();
         let name = attribute.split([']', '(']).next().unwrap_or_default();
         matches!(name, "test" | "rstest" | "test_case") || name.ends_with("::test")
     })
@@ -118,6 +124,10 @@ mod tests {
     fn a_mention_of_a_test_attribute_is_not_a_test() {
         assert!(has_inline_tests(
             "mod t {\n  #[tokio::test(flavor = \"x\")]\n"
+        ));
+        assert!(has_inline_tests("#[cfg(test)] mod t { #[test] fn a() {} }"));
+        assert!(has_inline_tests(
+            "#[cfg(test)]\nmod tests {\n  cases!(a);\n}"
         ));
         assert!(!has_inline_tests(
             "// add a #[test]\n#[cfg(test)]\nmod tests;"

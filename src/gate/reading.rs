@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::event::Reply;
 use super::files::{self, Glob};
 use super::ledger::{Read, Record};
-use super::shell::{self, Step};
+use super::shell::{self, Form, Step};
 use super::{Gate, effects, matching, watch};
 
 /// How much of each end of a file is compared with what a command printed.
@@ -43,7 +43,7 @@ pub fn by_shell(gate: &Gate, steps: &[Step], output: &str) -> Result<()> {
         .iter()
         .filter(|step| !step.redirected && effects::is_reader(step));
     let mut seen = HashSet::new();
-    let named = readers.flat_map(|step| operands(step, gate.cwd));
+    let named = readers.flat_map(|step| operands(step, steps, gate.cwd));
     let named: Vec<_> = named
         .take(MOST_FILES)
         .filter(|path| seen.insert(files::real(path)))
@@ -110,20 +110,28 @@ fn record(path: &Path, inline_tests: bool) -> Record {
 }
 
 /// Every word that could name a file. A count or a sed script names none, and drops out later.
-fn operands(step: &Step, cwd: &Path) -> Vec<PathBuf> {
+fn operands(step: &Step, line: &[Step], cwd: &Path) -> Vec<PathBuf> {
     let dir = step.dir.as_deref().unwrap_or(cwd);
-    let words = step
-        .words
-        .iter()
-        .skip(1)
-        .filter(|word| !word.starts_with('-'));
-    let expand = |word: &String| match dir.join(word) {
+    let words = step.words.iter().skip(1).chain(&step.input);
+    let mut words: Vec<&str> = words.map(String::as_str).collect();
+    // A variable may stand for the folder in front of a path, or for a path that the line assigns
+    // or loops over. The output settles which guess is right.
+    if words.iter().any(|word| word.contains('$')) {
+        let below = words.iter().filter(|word| word.starts_with('$'));
+        let below: Vec<&str> = below.filter_map(|w| Some(w.split_once('/')?.1)).collect();
+        let source = line.iter().filter(|step| step.form == Form::Compound);
+        let given = source.flat_map(|step| &step.words);
+        let given = given.flat_map(|word| word.split(['=', ';', '"', '\'']));
+        words.extend(below.into_iter().chain(given.take(MOST_FILES)));
+    }
+    let expand = |word: &str| match dir.join(word) {
         path if path.exists() || !Glob::is_pattern(word) => vec![path],
         _ => Glob::new(dir, word)
             .map(|glob| glob.files())
             .unwrap_or_default(),
     };
-    words.chain(&step.input).flat_map(expand).collect()
+    words.retain(|word| !word.is_empty() && !word.starts_with('-'));
+    words.into_iter().flat_map(expand).collect()
 }
 
 /// Counts the output's lines, also without what `cat -n`, `cat -e` and `grep -n` add to them.

@@ -15,7 +15,7 @@ pub enum Tests {
 }
 
 /// Programs that do nothing but run tests.
-const RUNNERS: &str = "pytest py.test unittest nose2 tox nox jest vitest mocha ava tap jasmine karma \
+const RUNNERS: &str = "pytest py.test unittest doctest nose2 tox nox jest vitest mocha ava tap jasmine karma \
     rspec phpunit pest ctest bats prove busted gotestsum cargo-nextest";
 /// Programs that run tests when given a subcommand, script or target such as `test`.
 const TOOLS: &str = "cargo go npm pnpm yarn bun deno node make just task mvn mvnw gradle gradlew \
@@ -23,7 +23,7 @@ const TOOLS: &str = "cargo go npm pnpm yarn bun deno node make just task mvn mvn
     manage.py artisan hatch meson xcodebuild";
 /// Programs that start the program named after them, and the words that may come between.
 const LAUNCHERS: &str = "python python3 py uv uvx poetry pipenv pdm hatch coverage npx bunx pnpm \
-    yarn bundle php ruby run exec";
+    yarn bundle php ruby sh bash run exec";
 /// Launchers' options whose value is the next word.
 const VALUED: &str = "--extra --group --python -p --with --from --project --directory --package \
     --env-file --filter --cwd -C --source --rcfile -W -X -d";
@@ -172,7 +172,7 @@ mod tests {
         let runners = "pytest -q|python3.12 -B -m unittest a|uv run pytest|cargo +nightly test|\
             go test ./...|npm run test:unit|npx vitest run|node --test|./gradlew :a:test|\
             bundle exec rspec|make check|python manage.py test|.venv/bin/pytest|scripts/test|\
-            uv run --extra dev pytest|python3 -W error -m pytest";
+            uv run --extra dev pytest|python3 -W error -m pytest|bash tests/run.sh|python -m doctest a.py";
         for line in runners.split('|') {
             assert!(is_runner(&words(line)), "{line}");
         }

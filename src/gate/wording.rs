@@ -113,6 +113,14 @@ pub fn spent_read(path: &str) -> String {
     )
 }
 
+pub fn deeper_read(path: &str, glob: &str) -> String {
+    format!(
+        "a read of {}, but the `*` in {} stays within one folder; `**/` crosses folders",
+        quote(path),
+        quote(glob)
+    )
+}
+
 pub fn other_reads(paths: &[String]) -> String {
     format!(
         "reads of other files ({})",

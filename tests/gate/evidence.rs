@@ -92,7 +92,7 @@ fn a_pass_outlives_what_changes_no_content() {
     project.write(".gitignore", "out/\n");
     let agent = Agent::new(&project);
     agent
-        .bash("ln -s src link && sh check.sh && git add -A")
+        .bash("ln -s src link && sh check.sh </dev/null && git add -A")
         .passes();
     agent.edit("src/rows.py", "0", "1").passes();
     agent.edit("src/rows.py", "1", "0").passes();
@@ -207,6 +207,7 @@ fn a_read_must_have_shown_some_of_the_file() {
         "sed -n 99p F",
         "cat F; false",
         "ls F",
+        "f=src/rows.py; cat $f; ls F",
     ] {
         agent.bash(&command.replace('F', TEST)).passes();
         assert!(agent.tick("A").refusal.is_some(), "{command}");
@@ -216,6 +217,8 @@ fn a_read_must_have_shown_some_of_the_file() {
         "tail -1 <F",
         "cat tests/*.py | head -1",
         "head -c 8 F",
+        "sed --silent 1p \"$PWD/F\"",
+        "for f in tests/*.py; do cat \"$f\"; done",
     ] {
         agent.bash(&command.replace('F', TEST)).passes();
         assert_eq!(agent.tick("A").refusal, None, "{command}");
@@ -349,4 +352,15 @@ fn a_repeated_read_shows_the_lines_that_it_asks_for() {
         agent.call("Read", &input, || Ok(unchanged)).passes();
         assert_eq!(agent.tick("A").refusal.is_none(), counts, "{offset}");
     }
+}
+
+#[test]
+fn a_star_crosses_folders_only_if_it_names_no_file_otherwise() {
+    let project = project(&task("A", "- **Evidence:** tests/*.py"));
+    project.write("tests/unit/test_a.py", "assert True\n");
+    let agent = Agent::new(&project);
+    agent.read("tests/unit/test_a.py");
+    agent.tick("A").refused_with("`**/` crosses folders");
+    std::fs::remove_file(project.root.join(TEST)).unwrap();
+    agent.tick("A").passes();
 }

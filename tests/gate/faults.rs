@@ -47,7 +47,7 @@ fn a_store_that_cannot_be_written_blocks_only_ticks() {
 }
 
 #[test]
-fn a_tick_that_cannot_be_recorded_refused_with() {
+fn a_tick_that_cannot_be_recorded_is_refused() {
     let project = project("- [ ] a\n");
     let agent = Agent::new(&project);
     agent.read(TEST);
@@ -113,7 +113,7 @@ fn an_unreadable_event_blocks_only_if_it_edits_a_plan() {
 }
 
 #[test]
-fn input_past_a_limit_refused_with_only_for_plans() {
+fn input_past_a_limit_is_refused_only_for_plans() {
     let project = project("- [ ] a\n");
     let agent = Agent::new(&project);
     let padding = " ".repeat(64 << 20);

@@ -5,7 +5,7 @@ use crate::common::assert_contains;
 use crate::host::{Host, Reply, in_order, isolated};
 
 #[test]
-fn a_tick_refused_with_until_the_evidence_is_read() {
+fn a_tick_is_refused_until_the_evidence_is_read() {
     isolated(|| {
         let project = project(&task("1. Parse", ""));
         let tick = || Reply::edit(&project.root.join(PLAN), "[ ]", "[x]");

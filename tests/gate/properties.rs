@@ -161,6 +161,6 @@ fn any_edit_that_ticks_is_caught() {
 }
 
 #[test]
-fn no_edit_that_does_not_tick_refused_with() {
+fn no_edit_that_does_not_tick_is_refused() {
     check(false);
 }

@@ -134,6 +134,8 @@ fn git_may_bring_ticks_by_any_route() {
         "git pull -q --rebase . finished",
         "git merge --squash finished && sed -i.bak s/z/y/ .harness/PLAN.md",
         "sh ../sync.sh",
+        "git merge --squash - && sh check.sh",
+        "sh ../sync.sh && git commit -q --allow-empty -m more",
         "git worktree add -q ../other finished && cd ../other && ls",
     ] {
         assert_eq!(agent.bash(command).refusal, None, "{command}");
@@ -240,11 +242,13 @@ fn an_old_commit_does_not_vouch_for_a_sed_tick_of_a_reopened_task() {
     project.write(PLAN, "- [ ] a\n");
     project.commit("reopen a");
     let agent = Agent::new(&project);
-    for git in ["git checkout -qb work", "git checkout -q main"] {
+    project.write("tick.sh", SED_TICK);
+    for (git, tick) in [
+        ("git checkout -qb work", SED_TICK),
+        ("git checkout -q main", "sh tick.sh"),
+    ] {
         project.write(PLAN, "- [ ] a\n");
-        agent
-            .bash(&format!("{git} && {SED_TICK}"))
-            .refused_with(CAUGHT);
+        agent.bash(&format!("{git} && {tick}")).refused_with(CAUGHT);
     }
 }
 

@@ -51,14 +51,31 @@ impl<'a> Index<'a> {
             .collect()
     }
 
+    fn covered_by(&self, glob: &Glob) -> Vec<&'a Entry<Read>> {
+        self.below(&glob.dir, |rest, _| glob.matches(&glob.dir.join(rest)))
+    }
+
+    /// The reads that `glob` would cover if its `*` crossed folders.
+    fn deeper(&self, glob: &Glob) -> Vec<&'a Entry<Read>> {
+        let crossing = glob.crossing();
+        crossing
+            .map(|glob| self.covered_by(&glob))
+            .unwrap_or_default()
+    }
+
     fn matching(&self, base: &Path, pattern: &str) -> Vec<&'a Entry<Read>> {
-        // As in .gitignore, a pattern with no folder in it applies in every folder.
-        let anywhere = if pattern.contains('/') { "" } else { "**/" };
-        let glob = Glob::is_pattern(pattern)
-            .then(|| Glob::new(base, &format!("{anywhere}{pattern}")).ok());
-        let below =
-            |glob: Glob| self.below(&glob.dir, |rest, _| glob.matches(&glob.dir.join(rest)));
-        glob.flatten().map(below).unwrap_or_default()
+        let Some(glob) = glob(base, pattern) else {
+            return Vec::new();
+        };
+        let covered = self.covered_by(&glob);
+        if !covered.is_empty() {
+            return covered;
+        }
+        // The crickets hook let `*` cross folders. A glob that names no file otherwise relies on it.
+        let deeper = Some(self.deeper(&glob)).filter(|reads| !reads.is_empty());
+        deeper
+            .filter(|_| glob.files().is_empty())
+            .unwrap_or_default()
     }
 
     fn tests(&self, base: &Path) -> Vec<&'a Entry<Read>> {
@@ -92,6 +109,12 @@ impl<'a> Index<'a> {
     }
 }
 
+/// As in .gitignore, a pattern with no folder in it applies in every folder.
+fn glob(base: &Path, pattern: &str) -> Option<Glob> {
+    let anywhere = if pattern.contains('/') { "" } else { "**/" };
+    Glob::is_pattern(pattern).then(|| Glob::new(base, &format!("{anywhere}{pattern}")).ok())?
+}
+
 impl<'a> Judge<'a> {
     fn reads_for(&self, want: &Want) -> Vec<&'a Entry<Read>> {
         self.bases
@@ -117,7 +140,7 @@ impl<'a> Judge<'a> {
         Ok(latest.map(|entry| Basis::Read(self.show(entry))))
     }
 
-    /// A read that would have done but is spent, or else the latest reads.
+    /// A read that would have done but is spent or lies too deep, or else the latest reads.
     pub(super) fn nearest_reads(&self, wants: &[Want]) -> Option<String> {
         let spent = wants
             .iter()
@@ -125,6 +148,17 @@ impl<'a> Judge<'a> {
             .max_by_key(|entry| entry.position);
         if let Some(entry) = spent {
             return Some(wording::spent_read(&self.show(entry)));
+        }
+        let too_deep = wants.iter().find_map(|want| {
+            let Want::Pattern(pattern) = want else {
+                return None;
+            };
+            let mut globs = self.bases.iter().filter_map(|base| glob(base, pattern));
+            let entry = globs.find_map(|glob| self.reads.deeper(&glob).pop())?;
+            Some(wording::deeper_read(&self.show(entry), pattern))
+        });
+        if too_deep.is_some() {
+            return too_deep;
         }
         let fresh = self
             .state

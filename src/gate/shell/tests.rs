@@ -15,6 +15,10 @@ fn a_status_that_reaches_the_end_is_shown() {
         "echo start; (sh check.sh) # why",
         "yes | time timeout 60 sh check.sh",
         "set -o pipefail; sh check.sh 2>&1 | tail",
+        "set -o pipefail && sh check.sh 2>&1 | tail",
+        "sh check.sh && ls 2>&1 | tail",
+        "bash --norc -o pipefail -c 'sh check.sh | tail'",
+        "time -p env -u CI timeout --foreground 60 sh check.sh",
         "set -eu\nsh check.sh\necho ok",
         "sh check.sh || { echo no; exit 1; }",
         "sh check.sh; exit $?",
@@ -31,6 +35,8 @@ fn a_status_that_reaches_the_end_is_shown() {
 fn a_hidden_status_says_what_hid_it() {
     for (line, why) in [
         ("cd . && sh check.sh 2>&1 | tail", Hidden::Pipe),
+        ("(sh check.sh && ls) 2>&1 | tail", Hidden::Pipe),
+        ("sh check.sh || exit 1 2>&1 | tail", Hidden::Pipe),
         ("sh check.sh || true", Hidden::Or),
         ("true || sh check.sh", Hidden::Or),
         ("sh check.sh && echo ok || exit 0", Hidden::Or),

@@ -49,6 +49,8 @@ struct Place {
     inner: bool,
     /// It is on the left of `&&` or `||`, where the shell ignores `set -e`.
     tested: bool,
+    /// Its last command feeds a pipe.
+    piped: bool,
     depth: usize,
 }
 
@@ -92,6 +94,14 @@ impl Walk {
         if place.depth > DEEPEST {
             self.shell.tampered = true;
             return;
+        }
+        // The grammar hangs `a && b 2>&1 | c` from the pipe, though only `b` feeds it.
+        let joined = || bare(node).child(1).is_some_and(|n| n.kind() == "&&");
+        if place.piped && !joined() {
+            place.piped = false;
+            if !self.shell.pipefail {
+                place = place.hiding(Hidden::Pipe);
+            }
         }
         match node.kind() {
             "program" | "compound_statement" => self.sequence(node, line, place),
@@ -199,6 +209,7 @@ impl Walk {
         };
         let tested = Place {
             tested: true,
+            piped: false,
             ..place
         };
         if operator.kind() == "&&" {
@@ -217,13 +228,9 @@ impl Walk {
         let inside = self.whole(node, line, place);
         let mut parts = statements(node).into_iter().peekable();
         while let Some(part) = parts.next() {
-            let counts = parts.peek().is_none() || self.shell.pipefail;
-            let place = if counts {
-                inside
-            } else {
-                inside.hiding(Hidden::Pipe)
-            };
-            // The grammar hangs `a && b 2>&1 | c` from the pipe, though `a` runs in this shell.
+            let piped = parts.peek().is_some();
+            let place = Place { piped, ..inside };
+            // In `a && b 2>&1 | c`, `a` runs in this shell.
             match bare(part).kind() {
                 "list" => self.visit(part, line, place),
                 _ => self.apart(|walk| walk.visit(part, line, place)),
@@ -293,9 +300,12 @@ impl Walk {
                 "exit" | "return" | "exec" | "trap" | "alias" | "eval" | "hash",
                 ..,
             ] => self.shell.tampered = true,
-            ["sh" | "bash" | "zsh", "-c" | "-lc", script] if !step.redirected => {
+            ["sh" | "bash" | "zsh", ref options @ .., script]
+                if !step.redirected && matches!(options, [.., "-c" | "-lc" | "-ec"]) =>
+            {
                 self.apart(|walk| {
                     (walk.shell.errexit, walk.shell.pipefail) = (false, false);
+                    walk.set(options, place);
                     walk.line(
                         script,
                         Place {
@@ -321,7 +331,9 @@ impl Walk {
         let certain = matches!(place.hidden, None | Some(Hidden::LaterCommand));
         let mut on = false;
         for option in options {
-            let flags = option.strip_prefix(['-', '+']);
+            let flags = option
+                .strip_prefix(['-', '+'])
+                .filter(|_| !option.starts_with("--"));
             on = flags.map_or(on, |_| option.starts_with('-') && certain);
             if *option == "errexit" || flags.is_some_and(|flags| flags.contains('e')) {
                 self.shell.errexit = on;

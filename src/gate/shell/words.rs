@@ -55,6 +55,9 @@ pub fn peel(words: &mut Vec<String>, env: &mut Vec<String>) {
         start += match rest[..] {
             ["timeout", "-k" | "-s", _, _, next] if is_program(next) => 4,
             ["nice", "-n", _, next, ..] if is_program(next) => 3,
+            ["timeout", flag, _, next, ..] if flag.starts_with("--") && is_program(next) => 3,
+            ["env", "-u", _, next, ..] if is_program(next) => 3,
+            ["time", "-p", next, ..] if is_program(next) => 2,
             ["timeout", limit, next, ..] if is_program(limit) && is_program(next) => 2,
             ["time" | "nice" | "command" | "env" | "nohup", next, ..] if is_program(next) => 1,
             [setting, _, ..] if start > 0 && setting.contains('=') => {
