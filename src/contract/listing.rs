@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use memchr::memmem::Finder;
 
-use super::quote::{Needle, fold};
+use super::quote::{Needle, Piece, fold};
 use crate::model::change::{DiffLine, FileDiff, LineKind, Side, Status};
 use crate::model::finding::Excerpt;
 use crate::sys::text::shorten;
@@ -170,16 +170,13 @@ impl<'a> Listing<'a> {
     }
 
     fn match_at(&self, start: usize, needle: &Needle, cursors: &mut [Cursor]) -> Option<Span> {
-        // `limit = 10` is not a quote of `max_limit = 100`.
-        let splits_word = |at: usize| self.mid_word.get(at) == Some(&true);
-        if splits_word(start) && !needle.open_ends.0 {
+        if self.splits_a_word(&needle.pieces[0], start) {
             return None;
         }
         let mut end = start + needle.pieces[0].text.len();
-        for (index, (piece, cursor)) in needle.pieces.iter().zip(cursors).enumerate().skip(1) {
-            let must_end_word = index + 1 == needle.pieces.len() && !needle.open_ends.1;
+        for (piece, cursor) in needle.pieces.iter().zip(cursors).skip(1) {
             let mut at = cursor.next(&self.squeezed, end)?;
-            while must_end_word && splits_word(at + piece.text.len()) {
+            while self.splits_a_word(piece, at) {
                 at = cursor.next(&self.squeezed, at + 1)?;
             }
             let position = |offset| self.rows[self.row_at(offset)].position;
@@ -188,8 +185,14 @@ impl<'a> Listing<'a> {
             }
             end = at + piece.text.len();
         }
-        let whole = !splits_word(end) || needle.open_ends.1;
-        whole.then(|| self.row_at(start)..=self.row_at(end - 1))
+        Some(self.row_at(start)..=self.row_at(end - 1))
+    }
+
+    /// `limit = 10` is not a quote of `max_limit = 100`.
+    fn splits_a_word(&self, piece: &Piece, at: usize) -> bool {
+        let mid_word = |at: usize| self.mid_word.get(at) == Some(&true);
+        let (open_start, open_end) = piece.open_ends;
+        (mid_word(at) && !open_start) || (mid_word(at + piece.text.len()) && !open_end)
     }
 
     fn row_at(&self, offset: usize) -> usize {

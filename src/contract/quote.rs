@@ -25,8 +25,6 @@ const EVERYWHERE: &[&str] = &[
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Needle {
     pub pieces: Vec<Piece>,
-    /// Whether the quote starts and ends with a wildcard, and so maybe in the middle of a word.
-    pub open_ends: (bool, bool),
     /// Whether the quote marks its lines as removed.
     pub removed: bool,
     /// Whether it would match too much to be trusted away from the cited line.
@@ -38,6 +36,8 @@ pub struct Piece {
     pub text: String,
     /// At most this many lines after the previous piece.
     pub within: usize,
+    /// Whether a wildcard stands before and after it on its line, so that it may be part of a word.
+    pub open_ends: (bool, bool),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -239,7 +239,7 @@ impl Reading {
         let elision = pattern!(r"^\s*(?:#|//|--)?\s*(?:\.{3,}|…|\[\.\.\.\])\s*$");
         for line in self.text.lines() {
             if strictness == Strictness::Literal {
-                builder.code(line);
+                builder.code(line, (false, false));
                 continue;
             }
             if elision.is_match(line) {
@@ -251,12 +251,12 @@ impl Reading {
             }
             let mut start = 0;
             for found in wildcard().find_iter(line) {
-                builder.code(&line[start..found.start()]);
+                builder.code(&line[start..found.start()], (start > 0, true));
                 let masked = found.as_str().starts_with("[R");
                 builder.gap(if masked { 1 } else { INLINE_GAP });
                 start = found.end();
             }
-            builder.code(&line[start..]);
+            builder.code(&line[start..], (start > 0, false));
         }
         builder.finish(self.removed)
     }
@@ -266,17 +266,15 @@ impl Reading {
 struct Builder {
     pieces: Vec<Piece>,
     gap: Option<usize>,
-    open_start: bool,
     words: Vec<String>,
 }
 
 impl Builder {
     fn gap(&mut self, lines: usize) {
-        self.open_start |= self.pieces.is_empty();
         self.gap = self.gap.max(Some(lines));
     }
 
-    fn code(&mut self, code: &str) {
+    fn code(&mut self, code: &str, open_ends: (bool, bool)) {
         let text: String = code.chars().filter_map(fold).collect();
         if text.is_empty() || (self.gap.is_some() && self.pieces.len() == MAX_PIECES) {
             return;
@@ -286,10 +284,14 @@ impl Builder {
             .filter(|word| !word.is_empty());
         self.words.extend(words.map(str::to_lowercase));
         match (self.gap.take(), self.pieces.last_mut()) {
-            (None, Some(last)) => last.text.push_str(&text),
+            (None, Some(last)) => {
+                last.text.push_str(&text);
+                last.open_ends.1 = open_ends.1;
+            }
             (gap, _) => self.pieces.push(Piece {
                 text,
                 within: gap.unwrap_or(0),
+                open_ends,
             }),
         }
     }
@@ -302,7 +304,6 @@ impl Builder {
             _ => self.pieces.len() > 1 && letters < 6,
         };
         (!self.pieces.is_empty()).then_some(Needle {
-            open_ends: (self.open_start, self.gap.is_some()),
             pieces: self.pieces,
             removed,
             trivial,

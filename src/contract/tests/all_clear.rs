@@ -225,6 +225,8 @@ fn it_is_void_beside_an_admission() {
         "Error reading the diff: EACCES",
         "The sandbox prevented me from reading the files.",
         "My attempt to read the diff failed.",
+        "The git diff command failed, so I went by the names.",
+        "`git diff HEAD~1` returned nothing.",
     ];
     for answer in [
         "{}\n\n".to_owned() + CLEAR,
@@ -260,6 +262,7 @@ fn other_failures_are_no_admission() {
         "Errors are handled: the file is truncated before writing.",
         "The change is not visible to callers.",
         "It handles permission denied errors.",
+        "If git diff failed, the caller is told.",
         "It returns early without reading the file.",
         "No changes are needed.",
         "No test was provided, and none is needed.",
