@@ -34,6 +34,9 @@ pub struct Finding {
     pub rule: Option<String>,
     /// Against the earlier reviews of the same work, when there are any.
     pub status: Option<Standing>,
+    /// The SARIF fingerprint that it had in an earlier review.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
 }
 
 impl Finding {
@@ -57,6 +60,7 @@ impl Finding {
             grade: None,
             rule: None,
             status: None,
+            fingerprint: None,
         };
         finding.identify();
         finding

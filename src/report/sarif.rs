@@ -1,6 +1,6 @@
 //! The report as SARIF 2.1.0, for code scanning and editors.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use serde_json::{Value, json};
@@ -10,15 +10,16 @@ use crate::model::change::Side;
 use crate::model::claim::Kind;
 use crate::model::finding::{Finding, ProofResult, Standing, Verdict};
 use crate::model::report::{Outcome, Report};
+use crate::review::fingerprints;
 use crate::review::outcome::disarm;
-use crate::sys::text::{fingerprint, printable};
+use crate::sys::text::printable;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 pub fn render(report: &Report) -> Value {
     let kinds: BTreeSet<Kind> = report.findings.iter().map(|finding| finding.kind).collect();
-    let prints = fingerprints(&report.findings);
+    let prints = fingerprints::of(&report.findings);
     let results = report
         .findings
         .iter()
@@ -110,27 +111,6 @@ fn result(finding: &Finding, print: &str) -> Value {
         .into();
     }
     result
-}
-
-/// From the code alone, since a model words the same bug anew each time. Findings on the same
-/// code are told apart by their order in the file.
-fn fingerprints(findings: &[Finding]) -> Vec<String> {
-    let mut order: Vec<usize> = (0..findings.len()).collect();
-    order.sort_by_key(|&index| (findings[index].at.line, &findings[index].summary));
-    let mut seen = BTreeMap::new();
-    let mut prints = vec![String::new(); findings.len()];
-    for index in order {
-        let Finding { kind, at, .. } = &findings[index];
-        let first = at.excerpt.lines.first().map_or("", String::as_str);
-        let code: String = first.split_whitespace().collect();
-        let print = fingerprint(&[kind.label(), &at.path, &code]);
-        let nth = seen
-            .entry(print.clone())
-            .and_modify(|n| *n += 1)
-            .or_insert(1);
-        prints[index] = format!("{print}:{nth}");
-    }
-    prints
 }
 
 fn notification(level: &str, text: &str) -> Value {

@@ -5,6 +5,7 @@ pub mod conventions;
 pub mod debate;
 pub mod deep;
 pub mod doubt;
+pub mod fingerprints;
 pub mod known_secrets;
 pub mod matching;
 pub mod material;

@@ -109,6 +109,33 @@ fn a_sarif_fingerprint_survives_moved_lines_and_rewording() {
 }
 
 #[test]
+fn findings_on_one_line_keep_their_own_sarif_fingerprints() {
+    let prints = |project: &Project, claims: &[&str]| -> Vec<Value> {
+        let finding = |claim| format!("DEFECT: src/pager.py:3\nActual: {claim}\n\n");
+        let run = sarif(project, &String::from_iter(claims.iter().map(finding)));
+        let results = run["results"].as_array().unwrap();
+        let print = |claim: &&str| {
+            let says = |result: &&Value| result["message"].to_string().contains(claim);
+            results.iter().find(says).unwrap()["partialFingerprints"].clone()
+        };
+        claims.iter().map(print).collect()
+    };
+    let (long, negative) = (
+        "a page holds one item too many",
+        "negative starts wrap around",
+    );
+    let project = pager::project();
+    let first = prints(&project, &[long, negative]);
+    assert_ne!(first[0], first[1]);
+    let reworded = "the page always holds one item too many";
+    assert_eq!(prints(&project, &[reworded, negative]), first);
+    assert_eq!(prints(&project, &[negative]), first[1..]);
+    // As in CI, where no earlier report is at hand.
+    let elsewhere = prints(&pager::project(), &[negative, reworded]);
+    assert_eq!(elsewhere[0], first[1]);
+}
+
+#[test]
 fn sarif_says_when_the_review_did_not_finish() {
     let run = sarif(&pager::project(), PROSE);
     assert_eq!(run["invocations"][0]["executionSuccessful"], false);

@@ -14,6 +14,7 @@ use crate::model::claim::{DropReason, Kind};
 use crate::model::finding::{Finding, Standing};
 use crate::model::report::{Outcome, Report};
 use crate::review::deep::mode::Mode;
+use crate::review::fingerprints::{self, Heir};
 use crate::review::matching::anchor::Anchor;
 use crate::review::matching::wording::Wording;
 use crate::review::outcome::Draft;
@@ -45,6 +46,8 @@ struct Comparison {
     rerun: Option<Rerun>,
     /// Places in the draft.
     still_open: Vec<usize>,
+    #[serde(default)]
+    fingerprints: Vec<(usize, String)>,
     fixed: Vec<Finding>,
     notes: Vec<String>,
 }
@@ -78,6 +81,11 @@ pub fn mark(pass: &mut Pass, draft: &mut Draft) -> Step<()> {
             Standing::New
         });
     }
+    for (index, print) in comparison.fingerprints {
+        if let Some(finding) = draft.findings.get_mut(index) {
+            finding.fingerprint = Some(print);
+        }
+    }
     draft.fixed.extend(comparison.fixed);
     let rerun = serde_json::to_value(rerun).map_err(anyhow::Error::from)?;
     draft.details.insert(KEY.to_owned(), rerun);
@@ -98,6 +106,7 @@ struct Earlier {
     /// Whether it came from a run without a model, which another such run can see fixed.
     by_checks: bool,
     finding: Finding,
+    print: String,
     anchor: Anchor,
 }
 
@@ -118,7 +127,7 @@ impl Now<'_> {
         };
         let (dismissals, _) = archive.dismissals();
         let mut places = Places::new(self.workspace);
-        let mut unchanged = Vec::new();
+        let (mut unchanged, mut heirs) = (Vec::new(), Vec::new());
         for earlier in open_after(previous, &archive, &self.workspace.repo)? {
             let finding = &earlier.finding;
             let changed = !is_only_a_test(finding) && places.has_changed(&earlier.anchor)?;
@@ -132,6 +141,9 @@ impl Now<'_> {
                 && dropped.is_some_and(|claim| claim.reason == DropReason::NotReproduced);
             let answered = dropped.is_some() || dismissals.iter().any(|d| d.id == finding.id);
             if !raised.is_empty() {
+                let heir =
+                    |&at: &usize| Heir::new(at, &self.draft.findings[at], finding, &earlier.print);
+                heirs.extend(raised.iter().map(heir));
                 comparison.still_open.extend(raised);
             } else if passes_now || changed && self.reviewed_again(&earlier)? {
                 let status = Some(Standing::Fixed);
@@ -156,6 +168,7 @@ impl Now<'_> {
                 unchanged.join(", ")
             ));
         }
+        comparison.fingerprints = Vec::from_iter(fingerprints::hand_down(heirs));
         comparison.rerun = Some(rerun);
         Ok(comparison)
     }
@@ -260,10 +273,13 @@ impl Now<'_> {
 fn open_after(previous: &Report, archive: &Archive, repo: &Repo) -> Result<Vec<Earlier>> {
     let of = |report: &Report, findings: Vec<&Finding>| -> Result<Vec<Earlier>> {
         let anchors = anchors(repo, report, &findings)?;
+        let ids = report.findings.iter().map(|finding| &finding.id);
+        let prints: BTreeMap<_, _> = ids.zip(fingerprints::of(&report.findings)).collect();
         let earlier = |(finding, anchor): (&Finding, Anchor)| Earlier {
             run: report.run.clone(),
             by_checks: report.outcome == Outcome::ChecksOnly,
             finding: finding.clone(),
+            print: prints[&finding.id].clone(),
             anchor,
         };
         Ok(findings.into_iter().zip(anchors).map(earlier).collect())
