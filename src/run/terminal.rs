@@ -82,7 +82,7 @@ impl Driver<'_> {
 
     /// Outside the repository, so that a reviewer's own git commands find nothing to change.
     fn snapshot(&self) -> Result<Scratch> {
-        let (scratch, workspace) = (Scratch::new()?, &self.run.workspace);
+        let (scratch, workspace) = (Scratch::watched()?, &self.run.workspace);
         workspace
             .repo
             .export_for_reading(&workspace.scope.head, scratch.path())?;

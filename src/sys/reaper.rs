@@ -5,6 +5,7 @@
 //! killed once no contained child is running. If we are killed outright, a watchdog sees its pipe
 //! close and kills the group.
 
+use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, waitpid};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 const GRACE: Duration = Duration::from_millis(500);
 
@@ -47,7 +48,7 @@ pub fn supervise() {
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
     registry().supervising = true;
     let ignored = ignored_signals();
-    let heeded = [SIGINT, SIGTERM, SIGHUP]
+    let heeded = [SIGINT, SIGTERM, SIGHUP, SIGQUIT]
         .into_iter()
         .filter(|signal| ignored >> (signal - 1) & 1 == 0);
     let Ok(mut signals) = signal_hook::iterator::Signals::new(heeded) else {
@@ -84,7 +85,10 @@ fn ignored_signals() -> u64 {
 
 /// A private temporary folder that is removed on drop and on Ctrl-C.
 #[derive(Debug)]
-pub struct Scratch(tempfile::TempDir);
+pub struct Scratch {
+    dir: tempfile::TempDir,
+    watchdog: Option<Child>,
+}
 
 impl Scratch {
     pub fn new() -> io::Result<Self> {
@@ -94,17 +98,41 @@ impl Scratch {
             .permissions(std::fs::Permissions::from_mode(0o700))
             .tempdir()?;
         registry().scratch.push(dir.path().to_owned());
-        Ok(Self(dir))
+        Ok(Self {
+            dir,
+            watchdog: None,
+        })
+    }
+
+    /// One that is removed even if we are killed outright, at the cost of a process. For copies of
+    /// the project that live as long as a model's call.
+    pub fn watched() -> io::Result<Self> {
+        let mut scratch = Self::new()?;
+        let mut registry = registry();
+        scratch.watchdog = watchdog(r#"rm -rf -- "$1""#, scratch.path()).ok();
+        registry
+            .children
+            .extend(scratch.watchdog.iter().map(Pid::from_child));
+        drop(registry);
+        Ok(scratch)
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.dir.path()
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        registry().scratch.retain(|dir| dir != self.0.path());
+        let mut registry = registry();
+        registry.scratch.retain(|dir| dir != self.dir.path());
+        if let Some(watchdog) = &mut self.watchdog {
+            let _ = watchdog.kill();
+            let _ = watchdog.wait();
+            registry
+                .children
+                .retain(|&child| child != Pid::from_child(watchdog));
+        }
     }
 }
 
@@ -127,7 +155,8 @@ pub(super) fn spawn(command: &mut Command, contained: bool) -> io::Result<Tracke
     let child = command.spawn()?;
     let pid = Pid::from_child(&child);
     registry.children.push(pid);
-    let watchdog = contained.then(|| watchdog(pid).ok()).flatten();
+    let end_group = || watchdog(r#"kill -s KILL -- "-$1""#, pid.as_raw_nonzero().to_string()).ok();
+    let watchdog = contained.then(end_group).flatten();
     registry
         .children
         .extend(watchdog.iter().map(Pid::from_child));
@@ -139,14 +168,11 @@ pub(super) fn spawn(command: &mut Command, contained: bool) -> io::Result<Tracke
     })
 }
 
-fn watchdog(group: Pid) -> io::Result<Child> {
+/// Runs `script`, with `argument` as its `$1`, once we are gone.
+fn watchdog(script: &str, argument: impl AsRef<OsStr>) -> io::Result<Child> {
     Command::new("/bin/sh")
-        .args([
-            "-c",
-            r#"read -r _; kill -s KILL -- "-$1""#,
-            "gainsay-watchdog",
-        ])
-        .arg(group.as_raw_nonzero().to_string())
+        .args(["-c", &format!("read -r _; {script}"), "gainsay-watchdog"])
+        .arg(argument)
         .env_clear()
         .stdin(Stdio::piped())
         .stdout(Stdio::null())

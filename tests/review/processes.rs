@@ -64,21 +64,28 @@ fn a_timeout_ends_the_reviewer_and_is_incomplete() {
 }
 
 #[test]
-fn reviewers_die_with_us() {
-    for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
+fn reviewers_die_with_us_and_their_copy_of_the_project_is_removed() {
+    for signal in [Signal::INT, Signal::TERM, Signal::QUIT, Signal::KILL] {
         let project = pager::project();
-        let with = model(&project, &(sleeper(&project, "") + "wait"));
+        // Killed outright, we can leave word to end only the reviewer's own process group.
+        let launcher = if signal == Signal::KILL { "" } else { "setsid" };
+        let with = model(&project, &(sleeper(&project, launcher) + "wait"));
+        let temporary = project.outer.join("temporary");
+        std::fs::create_dir(&temporary).unwrap();
         // A test run in the background inherits an ignored SIGINT, which gainsay would respect.
         let mut command = project.command("env");
-        command.args(["--default-signal=INT", GAINSAY]);
+        command.args(["--default-signal=INT,QUIT", GAINSAY]);
         command
             .args(["review", "--with", &with])
-            .env("TMPDIR", &project.outer);
+            .env("TMPDIR", &temporary);
         let mut child = command.stdout(Stdio::null()).spawn().unwrap();
         eventually("the reviewer starts", || project.outer.join("pid").exists());
         kill_process(Pid::from_child(&child), signal).unwrap();
         assert!(!child.wait().unwrap().success());
         assert_sleeper_ends(&project);
+        eventually("the copy is removed", || {
+            temporary.read_dir().unwrap().next().is_none()
+        });
     }
 }
 
