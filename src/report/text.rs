@@ -35,10 +35,9 @@ pub fn render(report: &Report, color: bool) -> String {
     blocks.extend(report.second_opinion.as_ref().map(second_opinion));
     blocks.extend(list("Dropped", report.dropped.iter().map(dropped)));
     blocks.extend(list("Notes", report.notes.iter().cloned()));
-    blocks.extend(list(
-        "Areas not covered",
-        report.not_covered.iter().cloned(),
-    ));
+    let uncovered = list("Areas not covered", report.not_covered.iter().cloned());
+    let none = || (!report.files.is_empty()).then(|| "Areas not covered: none".to_owned());
+    blocks.extend(uncovered.or_else(none));
     blocks.extend(report.sections.iter().map(section));
     let mut text = blocks.join("\n\n");
     disarm(&mut text);

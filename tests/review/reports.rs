@@ -19,6 +19,12 @@ fn the_text_report_reads_like_a_compiler() {
 }
 
 #[test]
+fn the_text_report_says_when_nothing_was_left_uncovered() {
+    let ran = pager::project().gainsay_reading(&["check"], TRUE_FINDING);
+    assert_contains(&ran.stdout, "Areas not covered: none");
+}
+
+#[test]
 fn control_characters_from_code_and_models_never_reach_the_terminal() {
     let project = pager::project();
     project.write("evil\u{1b}[2J.py", "x = '\u{1b}]0;title\u{7}'\n");
