@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times `gainsay start` beside `git diff` on the same range, and the first `gainsay job` apart.
 
-Usage: benches/start.py [--runs N] [--binary PATH] [FILES ...]
+Usage: benches/start.py [--runs N] [--binary PATH] [--lines N]... [FILES ...]
 """
 
 import argparse
@@ -16,7 +16,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-LINES_A_FILE = 120
+# With small files git has little to do, so the fixed cost of a start shows most.
+LINES_A_FILE = [120, 2]
 FILES_A_FOLDER = 25
 RANGE = "HEAD~1..HEAD"
 
@@ -27,22 +28,23 @@ class Timed:
     stdout: bytes
 
 
-def source(file: int, edited: bool) -> bytes:
-    """A Python module; the edited one differs in two places."""
+def source(file: int, length: int, edited: bool) -> bytes:
+    """A Python module; the edited one differs in two places, or in one if it is short."""
+    edits = (length // 24, length // 6) if edited else ()
     rng = random.Random(file)
     lines: list[str] = []
-    for n in range(LINES_A_FILE // 4):
-        step = rng.randrange(1000) + (edited and n in (5, 20))
+    for n in range(length // 4 + 1):
+        step = rng.randrange(1000) + (n in edits)
         lines += [
             f"def step_{file}_{n}(value):",
             f"    total = value + {step}",
             "    return total",
             "",
         ]
-    return "\n".join(lines).encode()
+    return "".join(f"{line}\n" for line in lines[:length]).encode()
 
 
-def make_repository(root: Path, files: int, env: dict[str, str]) -> None:
+def make_repository(root: Path, files: int, lines: int, env: dict[str, str]) -> None:
     """Two packed commits, the second of which edits every file."""
     stream = bytearray()
     for edited in (False, True):
@@ -50,7 +52,7 @@ def make_repository(root: Path, files: int, env: dict[str, str]) -> None:
             b"commit refs/heads/main\ncommitter dev <dev@example.com> 0 +0000\ndata 0\n"
         )
         for file in range(files):
-            content = source(file, edited)
+            content = source(file, lines, edited)
             path = f"src/p{file // FILES_A_FOLDER}/m{file}.py"
             stream += b"M 100644 inline %s\ndata %d\n%s\n" % (
                 path.encode(),
@@ -87,11 +89,11 @@ def peak_mib(command: list[str], root: Path, env: dict[str, str]) -> float:
     return peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
-def measure(binary: str, files: int, runs: int) -> str:
+def measure(binary: str, files: int, lines: int, runs: int) -> str:
     with tempfile.TemporaryDirectory() as home:
         root = Path(home, "project")
         env = {"PATH": os.environ["PATH"], "HOME": home, "GIT_CONFIG_NOSYSTEM": "1"}
-        make_repository(root, files, env)
+        make_repository(root, files, lines, env)
         start = [binary, "start", RANGE, "--format", "json"]
         pairs = [
             (timed(["git", "diff", RANGE], root, env), timed(start, root, env))
@@ -104,20 +106,25 @@ def measure(binary: str, files: int, runs: int) -> str:
         memory = peak_mib(start, root, env)
     git, ours = (statistics.median(pair[side].ms for pair in pairs) for side in (0, 1))
     ratio = statistics.median(ours.ms / git.ms for git, ours in pairs)
-    return f"{files:>7} {git:>12.0f} {ours:>9.0f} {ratio:>6.2f} {memory:>9.0f} {first:>13.0f} {again:>13.0f}"
+    return f"{lines:>5} {files:>7} {git:>12.0f} {ours:>9.0f} {ratio:>6.2f} {memory:>9.0f} {first:>13.0f} {again:>13.0f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=int, default=[100, 1_000, 10_000])
+    parser.add_argument("--lines", type=int, action="append", help="in each file")
     parser.add_argument("--runs", type=int, default=9)
     parser.add_argument("--binary", type=Path, default=Path("target/release/gainsay"))
     args = parser.parse_args()
     if not args.binary.exists():
         parser.error(f"{args.binary} is missing; run `cargo build --release`")
-    print("  files  git diff ms  start ms  ratio  peak MiB  first job ms  later job ms")
-    for files in args.files:
-        print(measure(str(args.binary.resolve()), files, args.runs), flush=True)
+    print(
+        "lines   files  git diff ms  start ms  ratio  peak MiB  first job ms  later job ms"
+    )
+    binary = str(args.binary.resolve())
+    for lines in args.lines or LINES_A_FILE:
+        for files in args.files:
+            print(measure(binary, files, lines, args.runs), flush=True)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
+pub use files::Glob;
+
 use event::{Event, Happening, Reply};
 use ledger::{Basis, Record};
 use project::Project;

@@ -20,10 +20,22 @@ pub struct Part {
     files: Vec<PartFile>,
 }
 
+/// Nearly every file is whole, and a bare index keeps a run of thousands quick to save and load.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-struct PartFile {
-    file: usize,
-    stretches: Vec<Stretch>,
+#[serde(untagged)]
+enum PartFile {
+    Whole(usize),
+    Cut {
+        file: usize,
+        stretches: Vec<Stretch>,
+    },
+}
+
+impl PartFile {
+    fn of<'c>(&self, change: &'c Change) -> Option<&'c FileDiff> {
+        let (Self::Whole(file) | Self::Cut { file, .. }) = self;
+        change.files.get(*file)
+    }
 }
 
 /// Whole lines of one hunk.
@@ -39,17 +51,20 @@ impl Part {
     /// This part of the change that was split, with each line's numbers as they were.
     pub fn extract(&self, change: &Change) -> Change {
         let files = self.files.iter().filter_map(|part| {
-            let file = change.files.get(part.file)?;
+            let file = part.of(change)?;
+            let hunks = match part {
+                PartFile::Whole(_) => file.hunks.clone(),
+                PartFile::Cut { stretches, .. } => stretches
+                    .iter()
+                    .filter_map(|stretch| stretch.extract(file))
+                    .collect(),
+            };
             Some(FileDiff {
                 path: file.path.clone(),
                 renamed_from: file.renamed_from.clone(),
                 status: file.status,
                 note: file.note.clone(),
-                hunks: part
-                    .stretches
-                    .iter()
-                    .filter_map(|stretch| stretch.extract(file))
-                    .collect(),
+                hunks,
                 skipped: None,
             })
         });
@@ -59,15 +74,13 @@ impl Part {
     }
 
     pub fn paths(&self, change: &Change) -> Vec<String> {
-        let files = self
-            .files
-            .iter()
-            .filter_map(|part| change.files.get(part.file));
+        let files = self.files.iter().filter_map(|part| part.of(change));
         files.map(|file| file.path.clone()).collect()
     }
 
-    fn of(slices: &[Slice]) -> Self {
+    fn of(slices: &[Slice], change: &Change) -> Self {
         let files = slices.chunk_by(|a, b| a.file == b.file).map(|slices| {
+            let file = slices[0].file;
             let mut stretches: Vec<Stretch> = Vec::new();
             for stretch in slices.iter().filter_map(|slice| slice.stretch.as_ref()) {
                 match stretches.last_mut() {
@@ -75,9 +88,11 @@ impl Part {
                     _ => stretches.push(stretch.clone()),
                 }
             }
-            PartFile {
-                file: slices[0].file,
-                stretches,
+            let held = stretches.iter().map(|stretch| stretch.bytes.len());
+            if held.eq(change.files[file].hunks.iter().map(|hunk| hunk.body.len())) {
+                PartFile::Whole(file)
+            } else {
+                PartFile::Cut { file, stretches }
             }
         });
         Self {
@@ -121,7 +136,7 @@ pub fn split(change: &Change, max_bytes: usize) -> Vec<Part> {
     };
     parts
         .into_iter()
-        .map(|range| Part::of(&slices[range]))
+        .map(|range| Part::of(&slices[range], change))
         .collect()
 }
 

@@ -8,9 +8,9 @@ use super::pass::{Errand, Pass, Pause, Ruling};
 use super::recipes;
 use super::state::{Answerer, Job, Origin, Request, State, Status};
 use super::store::{self, RunDir};
-use super::workspace::Workspace;
+use super::subject::Subject;
+use super::workspace::{Workspace, settings_at};
 use crate::git::Repo;
-use crate::model::change::Scope;
 use crate::model::report::{self, Report};
 use crate::review::outcome::{self, Draft};
 use crate::review::{material, roles};
@@ -39,15 +39,14 @@ pub struct Run {
 }
 
 impl Run {
-    /// Saves a new run. Nothing is saved when the change cannot be read or is past the limits.
-    pub fn create(repo: Repo, scope: Scope, request: Request, origin: Origin) -> Result<Self> {
+    pub fn create(repo: Repo, subject: Subject, request: Request, origin: Origin) -> Result<Self> {
         store::clean_up(&repo);
         let dir = RunDir::fresh(&repo);
         let state = State {
             id: dir.id.clone(),
             started: jiff::Timestamp::now().to_string(),
             origin,
-            scope,
+            scope: subject.scope,
             request,
             jobs: Vec::new(),
             effects: Default::default(),
@@ -55,15 +54,17 @@ impl Run {
             tokens: None,
             report: None,
         };
-        let workspace = Workspace::new(repo, &state, dir.path.clone())?;
-        workspace.change()?;
+        let change = Some(subject.change);
+        let workspace = Workspace::new(repo, &state, dir.path.clone(), subject.settings, change);
         dir.save(&state)?;
         Ok(Self { workspace, dir })
     }
 
     pub fn open(repo: Repo, id: &str) -> Result<Self> {
         let dir = RunDir::existing(&repo, id)?;
-        let workspace = Workspace::new(repo, &dir.load()?, dir.path.clone())?;
+        let state = dir.load()?;
+        let settings = settings_at(&repo, &state.scope.base)?;
+        let workspace = Workspace::new(repo, &state, dir.path.clone(), settings, None);
         Ok(Self { workspace, dir })
     }
 

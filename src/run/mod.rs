@@ -16,6 +16,7 @@ pub mod standalone;
 pub mod state;
 pub mod steps;
 pub mod store;
+pub mod subject;
 pub mod sweep;
 pub mod terminal;
 pub mod workspace;

@@ -127,15 +127,26 @@ impl Pass<'_> {
         key: &str,
         effect: impl FnOnce(&Workspace) -> Result<T>,
     ) -> Step<T> {
+        let is_new = !self.state.effects.contains_key(key);
+        let result = self.pin(key, effect)?;
+        if is_new && let Errand::Advance { save } = self.errand {
+            save(self.state)?;
+        }
+        Ok(result)
+    }
+
+    /// [`Pass::once`] for a quick result with no effect. It waits for the run's next save.
+    pub fn pin<T: Serialize + DeserializeOwned>(
+        &mut self,
+        key: &str,
+        compute: impl FnOnce(&Workspace) -> Result<T>,
+    ) -> Step<T> {
         if !self.state.effects.contains_key(key) {
             if matches!(self.errand, Errand::Brief { .. } | Errand::Judge { .. }) {
                 return Err(Pause::Waiting);
             }
-            let result = self.workspace.storable(&effect(self.workspace)?)?;
+            let result = self.workspace.storable(&compute(self.workspace)?)?;
             self.state.effects.insert(key.to_owned(), result);
-            if let Errand::Advance { save } = self.errand {
-                save(self.state)?;
-            }
         }
         Ok(restore(key, &self.state.effects[key])?)
     }

@@ -5,12 +5,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::recipes::Recipe;
+use super::subject::Subject;
+use crate::gate::Glob;
+use crate::gate::agentm::Agentm;
 use crate::git::Repo;
 use crate::model::change::Scope;
 use crate::plan;
 use crate::sys::{fs, text};
 
 const MAX_BYTES: usize = 256 << 10;
+/// A pattern that fits more files than this is not worth reading through for one task.
+const MAX_PLANS: usize = 500;
+const HARNESS: &str = ".harness";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
@@ -20,11 +27,9 @@ pub struct Spec {
 }
 
 impl Spec {
-    /// The named file, else the pull request's description, else the plan's task.
-    pub fn find(repo: &Repo, scope: &Scope, file: Option<&Path>) -> Result<Option<Self>> {
-        if let Some(file) = file {
-            return Self::read(file).map(Some);
-        }
+    /// The pull request's description, else the task of a plan in the project.
+    pub fn find(repo: &Repo, subject: &Subject) -> Result<Option<Self>> {
+        let scope = &subject.scope;
         let described = scope
             .description
             .as_ref()
@@ -34,11 +39,26 @@ impl Spec {
                 source: "the pull request's description".to_owned(),
                 text: text::shorten(description, MAX_BYTES).into_owned(),
             })),
-            None => Self::from_plan(repo, scope),
+            None => {
+                let plans = local_plans(&repo.root, &subject.settings.gate.plans);
+                Self::from_plans(repo, scope, &plans)
+            }
         }
     }
 
-    fn read(file: &Path) -> Result<Self> {
+    /// The task of a plan in agentm's vault. A review goes on without it if agentm fails.
+    pub fn from_agentm(repo: &Repo, scope: &Scope) -> Option<Self> {
+        let plans = Agentm::find()?.plans(&repo.root).ok()?;
+        Self::from_plans(repo, scope, &plans).ok()?
+    }
+
+    /// Whether the recipe opens the same jobs with or without a task. Asking agentm takes longer
+    /// than all the rest of a start, so it then waits until a job's text is asked for.
+    pub fn can_wait(recipe: &Recipe) -> bool {
+        matches!(recipe, Recipe::CodeReview(_))
+    }
+
+    pub fn read(file: &Path) -> Result<Self> {
         let name = file.display();
         let text = fs::read_text(file, MAX_BYTES).with_context(|| {
             format!("could not read the spec {name}; give --spec a text file with just the task")
@@ -53,47 +73,111 @@ impl Spec {
         })
     }
 
-    fn from_plan(repo: &Repo, scope: &Scope) -> Result<Option<Self>> {
-        let Some(path) = active_plan(&repo.root) else {
-            return Ok(None);
-        };
+    /// The tasks that the change ticks in any plan, else the open task of the active one.
+    fn from_plans(repo: &Repo, scope: &Scope, paths: &[PathBuf]) -> Result<Option<Self>> {
+        let read = |path| PlanText::read(&repo.root, path);
+        let plans: Vec<PlanText> = paths
+            .iter()
+            .map(PathBuf::as_path)
+            .filter_map(read)
+            .collect();
         // Today's plan says nothing about an older commit or somebody else's branch.
-        if !scope.uncommitted && repo.text(repo.git(["rev-parse", "HEAD"]))? != scope.head {
+        if plans.is_empty() || (!scope.uncommitted && repo.head()?.as_ref() != Some(&scope.head)) {
             return Ok(None);
         }
-        let Ok(now) = fs::read_text(&repo.root.join(&path), plan::MAX_BYTES) else {
-            return Ok(None);
-        };
-        let path = path.to_string_lossy();
-        let before = repo.text_at(&scope.base, &path)?;
-        let ticked = before.and_then(|before| plan::finished_tasks(&before, &now));
-        Ok(ticked
-            .or_else(|| plan::current_task(&now))
-            .map(|task| Self {
-                source: format!("the plan {path}"),
-                text: text::shorten(&task, MAX_BYTES).into_owned(),
-            }))
+        let local: Vec<&PlanText> = plans.iter().filter(|p| p.path.is_relative()).collect();
+        let names: Vec<_> = local.iter().map(|p| p.path.to_string_lossy()).collect();
+        let befores = repo.texts(&scope.base, &names)?;
+        let ticked = local.into_iter().zip(befores).find_map(|(plan, before)| {
+            let before = before.filter(|before| *before != plan.text)?;
+            Some((plan, plan::finished_tasks(&before, &plan.text)?))
+        });
+        let found = ticked.or_else(|| open_task(&repo.root, &plans));
+        Ok(found.map(|(plan, task)| Self {
+            source: format!("the plan {}", plan.short_name().display()),
+            text: text::shorten(&task, MAX_BYTES).into_owned(),
+        }))
     }
 }
 
-/// The plan that `.harness/active-plan` names, else `PLAN.md`, else the only named plan.
-fn active_plan(root: &Path) -> Option<PathBuf> {
-    let harness = Path::new(".harness");
-    // A link could lead out of the repository, and the task's text goes to a model.
-    if root.join(harness).is_symlink() {
-        return None;
+struct PlanText<'a> {
+    /// From the root, or absolute for a plan in a vault.
+    path: &'a Path,
+    text: String,
+}
+
+impl<'a> PlanText<'a> {
+    fn read(root: &Path, full: &'a Path) -> Option<Self> {
+        let path = full.strip_prefix(root).unwrap_or(full);
+        // A link could lead out of the repository, and the task's text goes to a model.
+        let stays = path.is_absolute() || full.canonicalize().ok()?.starts_with(root);
+        if !stays || !full.is_file() {
+            return None;
+        }
+        let text = fs::read_text(full, plan::MAX_BYTES).ok()?;
+        Some(Self { path, text })
     }
-    let entries = std::fs::read_dir(root.join(harness)).ok()?.flatten();
-    let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
-    let names: Vec<String> = files
-        .filter_map(|f| f.file_name().into_string().ok())
-        .collect();
-    let named = |wanted: &str| names.iter().find(|name| name.eq_ignore_ascii_case(wanted));
-    let binding = fs::read_text(&root.join(harness).join("active-plan"), 1024).ok();
-    let bound = binding.and_then(|slug| named(&format!("PLAN-{}.md", slug.trim())));
-    let mut others = names
+
+    /// Where a vault is on the disk is nothing that a model needs.
+    fn short_name(&self) -> &Path {
+        let above = self
+            .path
+            .ancestors()
+            .nth(2)
+            .filter(|_| self.path.is_absolute());
+        above
+            .and_then(|above| self.path.strip_prefix(above).ok())
+            .unwrap_or(self.path)
+    }
+
+    fn ends_with(&self, name: &str) -> bool {
+        Path::new(&self.path.as_os_str().to_ascii_lowercase()).ends_with(name.to_ascii_lowercase())
+    }
+}
+
+/// The plans in `.harness`, then the project's files that `[gate] plans` matches.
+fn local_plans(root: &Path, patterns: &[String]) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(root.join(HARNESS))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let is_plan = |entry: &std::fs::DirEntry| {
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        name == "plan.md" || name.starts_with("plan-") && name.ends_with(".md")
+    };
+    let mut plans: Vec<PathBuf> = entries.filter(is_plan).map(|entry| entry.path()).collect();
+    plans.sort();
+    let globs = patterns
         .iter()
-        .filter(|n| n.starts_with("PLAN-") && n.ends_with(".md"));
-    let only = others.next().filter(|_| others.next().is_none());
-    Some(harness.join(bound.or(named("PLAN.md")).or(only)?))
+        .filter_map(|pattern| Glob::new(root, pattern).ok());
+    // The project's settings are somebody else's text, and may not reach outside it.
+    let matches = globs
+        .filter(|glob| glob.dir.starts_with(root))
+        .map(|glob| glob.files());
+    for path in matches.filter(|paths| paths.len() <= MAX_PLANS).flatten() {
+        if !plans.contains(&path) {
+            plans.push(path);
+        }
+    }
+    plans
+}
+
+/// From the plan that `.harness/active-plan` names, else the harness's `PLAN.md`, else the only
+/// plan that has one. Among several, no task is better than the wrong one.
+fn open_task<'p, 'a>(root: &Path, plans: &'p [PlanText<'a>]) -> Option<(&'p PlanText<'a>, String)> {
+    let binding = fs::read_text(&root.join(HARNESS).join("active-plan"), 1024).unwrap_or_default();
+    let slug = binding.trim();
+    let preferred = [
+        format!("PLAN-{slug}.md"),
+        format!("tasks/{slug}/plan.md"),
+        format!("{HARNESS}/PLAN.md"),
+        "_harness/PLAN.md".to_owned(),
+    ];
+    let with_task = |plan: &'p PlanText<'a>| Some((plan, plan::current_task(&plan.text)?));
+    let named = |name: &String| plans.iter().find(|plan| plan.ends_with(name));
+    if let Some(plan) = preferred.iter().find_map(named) {
+        return with_task(plan);
+    }
+    let mut open = plans.iter().filter_map(with_task);
+    open.next().filter(|_| open.next().is_none())
 }

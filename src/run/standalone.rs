@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::spec::Spec;
 use super::steps::audits::evidence::Undone;
 use super::steps::opinion;
-use super::workspace::{change_under, settings_at};
+use super::subject::Subject;
 use crate::contract;
 use crate::git::{Repo, Target};
 use crate::prove::Workbench;
@@ -76,9 +76,13 @@ fn tests_exist(pairs: &[Ground]) -> Result<Result<(), String>> {
 }
 
 fn current_change(repo: &Repo, role: &str) -> Result<String> {
-    let scope = repo.resolve(&Target::default())?;
-    let settings = settings_at(repo, &scope.base)?;
-    let mut change = change_under(&settings, repo, &scope)?;
+    let subject = Subject::read(repo, repo.resolve(&Target::default())?)?;
+    let spec = Spec::find(repo, &subject)?.or_else(|| Spec::from_agentm(repo, &subject.scope));
+    let Subject {
+        scope,
+        settings,
+        mut change,
+    } = subject;
     change.files.retain(|file| file.skipped.is_none());
     let mut shown = material::change(&change, &change);
     anyhow::ensure!(
@@ -91,7 +95,6 @@ fn current_change(repo: &Repo, role: &str) -> Result<String> {
         shown += &Undone::of(repo, &scope, &change, bench).section(&files);
         shown += "The user sees only your answer, so report each unnoticed hunk yourself.\n\n";
     }
-    let spec = Spec::find(repo, &scope, None)?;
     let task = spec.map(|spec| material::task(Some((&spec.source, &spec.text))));
     Ok(KnownSecrets::of(&change)?.mask(&format!(
         "The request above holds no diff. Unless it names other code to review, it is about the \

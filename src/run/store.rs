@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::state::{Origin, State};
 use crate::git::Repo;
-use crate::sys::fs;
+use crate::sys::fs::{self, Survives};
 use crate::sys::stored::{self, Loaded};
 use crate::sys::text::one_line;
 
@@ -78,7 +78,12 @@ impl RunDir {
     }
 
     pub fn save(&self, state: &State) -> Result<()> {
-        stored::save(&self.path.join("state.json"), state)
+        // Before its first call, starting over gives the same run again at no cost.
+        let survives = match (state.calls, &state.report) {
+            (0, None) => Survives::Kill,
+            _ => Survives::PowerCut,
+        };
+        stored::save_to_survive(survives, &self.path.join("state.json"), state)
     }
 
     pub fn lock(&self) -> Result<File> {
@@ -126,14 +131,17 @@ fn all(repo: &Repo) -> impl Iterator<Item = RunDir> {
 }
 
 /// This worktree's runs, newest first, and an error for each that could not be read. One that was
-/// set aside earlier counts for as long as no run has been saved since: it may be the latest.
+/// set aside earlier, or is a newer gainsay's, counts for as long as no run has been saved since:
+/// it may be the latest.
 pub fn recent(repo: &Repo) -> (Vec<State>, Vec<anyhow::Error>) {
     let (mut states, mut errors) = (Vec::new(), Vec::new());
     let latest = last_saved(repo);
     for dir in all(repo) {
-        if Some(&dir.id) == latest.as_ref() || dir.path.join("state.json").exists() {
+        let is_latest = Some(&dir.id) == latest.as_ref();
+        if is_latest || dir.path.join("state.json").exists() {
             match dir.load() {
                 Ok(state) => states.push(state),
+                Err(error) if error.is::<stored::TooNew>() && !is_latest => {}
                 Err(error) => errors.push(error),
             }
         }

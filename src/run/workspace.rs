@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use anyhow::{Context, Result};
-use globset::{GlobBuilder, GlobSetBuilder};
+use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::spec::Spec;
 use super::state::{Answerer, State};
 use super::store::WORKING_FILES;
+use super::subject::skip_matching;
 use crate::contract::Code;
 use crate::git::{Repo, TreeEntry};
 use crate::model::change::{Change, Scope, Side};
@@ -32,6 +32,8 @@ pub struct Workspace {
     pub working_files: PathBuf,
     /// A model's CLI is started inside a snapshot of its own; the host's agents are not.
     reviewers_start_in_snapshot: bool,
+    /// The task that agentm keeps, if this run left that until a job needs it.
+    late_spec: Option<OnceLock<Option<Spec>>>,
     change: OnceLock<Change>,
     secrets: OnceLock<KnownSecrets>,
     trees: [OnceLock<Tree>; 2],
@@ -45,24 +47,33 @@ struct Tree {
 }
 
 impl Workspace {
-    pub(super) fn new(repo: Repo, state: &State, run_dir: PathBuf) -> Result<Self> {
-        Ok(Self {
-            settings: settings_at(&repo, &state.scope.base)?,
+    /// `change` is given when it has been read already.
+    pub(super) fn new(
+        repo: Repo,
+        state: &State,
+        run_dir: PathBuf,
+        settings: Settings,
+        change: Option<Change>,
+    ) -> Self {
+        let request = &state.request;
+        Self {
+            settings,
             repo,
             scope: state.scope.clone(),
-            spec: state.request.spec.clone(),
+            spec: request.spec.clone(),
+            late_spec: Spec::can_wait(&request.recipe).then(OnceLock::new),
             working_files: run_dir.join(WORKING_FILES),
-            reviewers_start_in_snapshot: matches!(state.request.answerer, Answerer::Backend(_)),
-            change: OnceLock::new(),
+            reviewers_start_in_snapshot: matches!(request.answerer, Answerer::Backend(_)),
+            change: change.map(OnceLock::from).unwrap_or_default(),
             secrets: OnceLock::new(),
             trees: Default::default(),
             snapshot: Mutex::new(()),
-        })
+        }
     }
 
     pub fn change(&self) -> Result<&Change> {
         cached(&self.change, || {
-            change_under(&self.settings, &self.repo, &self.scope)
+            skip_matching(self.repo.change(&self.scope)?, &self.settings.review.skip)
         })
     }
 
@@ -118,7 +129,9 @@ impl Workspace {
     pub fn task_and_rules(&self, files: &[String]) -> Result<String> {
         let read = |path: &str| Ok(self.text(Side::Old, path)?.map(str::to_owned));
         let rules = conventions::select(files, self.paths(Side::Old)?, &read)?;
-        let spec = self.spec.as_ref();
+        let from_agentm = || Spec::from_agentm(&self.repo, &self.scope);
+        let late = || self.late_spec.as_ref()?.get_or_init(from_agentm).as_ref();
+        let spec = self.spec.as_ref().or_else(late);
         let task = material::task(spec.map(|spec| (&*spec.source, &*spec.text)));
         Ok(task + &material::rules(&rules))
     }
@@ -207,38 +220,6 @@ impl Code for Commits<'_> {
 pub fn settings_at(repo: &Repo, commit: &str) -> Result<Settings> {
     let project = repo.text_at(commit, settings::PROJECT_FILE)?;
     Settings::load(project.as_deref())
-}
-
-/// The change, with the files that the settings exclude marked as skipped.
-pub fn change_under(settings: &Settings, repo: &Repo, scope: &Scope) -> Result<Change> {
-    let mut change = repo.change(scope)?;
-    skip_matching(&mut change, &settings.review.skip)?;
-    Ok(change)
-}
-
-fn skip_matching(change: &mut Change, patterns: &[String]) -> Result<()> {
-    let mut globs = GlobSetBuilder::new();
-    for pattern in patterns {
-        // As in .gitignore: a name without a slash matches at any depth, and a folder as a whole.
-        let bare = pattern.trim_end_matches('/');
-        let anywhere = if bare.contains('/') { "" } else { "**/" };
-        let bare = bare.trim_start_matches("./").trim_start_matches('/');
-        let itself = (!pattern.ends_with('/')).then_some("");
-        for inside in itself.into_iter().chain(["/**"]) {
-            let glob = format!("{anywhere}{bare}{inside}");
-            let glob = GlobBuilder::new(&glob).literal_separator(true).build();
-            globs.add(glob.with_context(|| format!("correct `{pattern}` in [review] skip"))?);
-        }
-    }
-    let globs = globs.build()?;
-    for file in &mut change.files {
-        // Moving a file into a skipped folder must not hide what else was done to it.
-        if globs.is_match(&file.path) && globs.is_match(file.old_path()) {
-            file.skipped
-                .get_or_insert_with(|| "matches [review] skip".to_owned());
-        }
-    }
-    Ok(())
 }
 
 fn cached<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {

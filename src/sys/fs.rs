@@ -13,11 +13,24 @@ pub fn create_private_dir(dir: &Path) -> io::Result<()> {
 /// Replaces `path` so that a reader, or a crash, sees the old content or the new and nothing
 /// between. The file is readable by the owner alone.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace(path, bytes, Survives::PowerCut)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Survives {
+    /// Does not wait for the disk, so a power cut may leave the file damaged.
+    Kill,
+    PowerCut,
+}
+
+pub fn replace(path: &Path, bytes: &[u8], survives: Survives) -> io::Result<()> {
     let dir = path.parent().unwrap_or(Path::new("."));
     create_private_dir(dir)?;
     let mut file = tempfile::NamedTempFile::new_in(dir)?;
     file.write_all(bytes)?;
-    file.as_file().sync_data()?;
+    if survives == Survives::PowerCut {
+        file.as_file().sync_data()?;
+    }
     file.persist(path)?;
     Ok(())
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::fs;
+use super::fs::{self, Survives};
 
 /// A type with a file format of its own. Its JSON gains a `format` field.
 pub trait Stored: Serialize + DeserializeOwned {
@@ -27,6 +27,10 @@ pub enum Loaded<T> {
 pub struct TooNew(PathBuf, u32);
 
 pub fn save<T: Stored>(path: &Path, value: &T) -> Result<()> {
+    save_to_survive(Survives::PowerCut, path, value)
+}
+
+pub fn save_to_survive<T: Stored>(survives: Survives, path: &Path, value: &T) -> Result<()> {
     #[derive(Serialize)]
     struct Versioned<'a, T> {
         format: u32,
@@ -35,7 +39,8 @@ pub fn save<T: Stored>(path: &Path, value: &T) -> Result<()> {
     }
     let format = T::FORMAT;
     let bytes = serde_json::to_vec(&Versioned { format, value })?;
-    fs::write_atomic(path, &bytes).with_context(|| format!("could not write {}", path.display()))
+    fs::replace(path, &bytes, survives)
+        .with_context(|| format!("could not write {}", path.display()))
 }
 
 pub fn load<T: Stored>(path: &Path) -> Result<Loaded<T>> {

@@ -181,6 +181,33 @@ fn a_damaged_state_is_set_aside_and_reported() {
 }
 
 #[test]
+fn a_newer_gainsays_run_is_in_the_way_only_while_it_is_the_latest() {
+    let project = pager::project();
+    let (run, _) = start(&project, &[]);
+    project.write(
+        &format!(".git/gainsay/runs/{run}/state.json"),
+        "{\"format\": 99}",
+    );
+    assert_contains(&project.gainsay(&["next"]).expect_code(1).stderr, "upgrade");
+    let (later, _) = start(&project, &[]);
+    assert_contains(&project.gainsay(&["next"]).expect_code(0).stdout, &later);
+}
+
+#[test]
+fn starting_on_a_range_runs_git_five_times() {
+    let project = pager::project();
+    project.commit("page");
+    let (git, log) = (which::which("git").unwrap(), project.outer.join("calls"));
+    project.stand_in(
+        "git",
+        &format!("echo \"$*\" >>{log:?}; exec {git:?} \"$@\""),
+    );
+    start(&project, &["HEAD~1..HEAD"]);
+    let calls = fs::read_to_string(log).unwrap();
+    assert_eq!(calls.lines().count(), 5, "{calls}");
+}
+
+#[test]
 fn unknown_ids_are_errors_with_a_remedy() {
     let project = pager::project();
     let (run, _) = start(&project, &[]);

@@ -63,6 +63,44 @@ fn the_plan_gives_the_task_that_the_change_worked_on() {
 }
 
 #[test]
+fn a_plan_that_the_settings_name_gives_the_task_when_it_is_clear_which() {
+    let project = Project::with(&[
+        ("src/pager.py", GOOD),
+        (
+            ".gainsay.toml",
+            "[gate]\nplans = ['specs/*/tasks.md', '../*.md']\n",
+        ),
+        ("specs/done/tasks.md", "- [x] Add sorting\n"),
+        ("specs/pages/tasks.md", "- [ ] Fix paging\n"),
+    ]);
+    let outside = project.outer.join("private.md");
+    std::fs::write(&outside, "- [ ] Buy milk\n").unwrap();
+    project.write("specs/link/note", "");
+    std::os::unix::fs::symlink(outside, project.root.join("specs/link/tasks.md")).unwrap();
+    project.write("src/pager.py", BROKEN);
+    let task = || job_text(&project, &["--", "src"]);
+    assert_contains(&task(), "Fix paging");
+    project.write("specs/search/tasks.md", "- [ ] Add search\n");
+    assert_contains(&task(), "None was given");
+    project.write("specs/pages/tasks.md", "- [x] Fix paging\n");
+    assert_contains(&task(), "Fix paging");
+}
+
+#[test]
+fn a_vault_plan_gives_the_task_and_start_does_not_wait_for_agentm() {
+    let project = pager::project();
+    let scripts = project.home.join("Antigravity/agentm/scripts");
+    let (plan, asked) = (project.outer.join("plan.md"), project.outer.join("asked"));
+    std::fs::write(&plan, "### 1. Fix paging\n**Status:** [ ]\n").unwrap();
+    std::fs::create_dir_all(&scripts).unwrap();
+    let script = format!("open({asked:?}, 'w')\nprint({plan:?})\n");
+    std::fs::write(scripts.join("harness_memory.py"), script).unwrap();
+    let (_, jobs) = start(&project, &[]);
+    assert!(!asked.exists());
+    assert_contains(&project.gainsay(&["job", &jobs[0]]).stdout, "Fix paging");
+}
+
+#[test]
 fn a_change_is_reviewed_under_the_rules_and_settings_of_its_base() {
     let project = Project::with(&[
         ("src/pager.py", GOOD),

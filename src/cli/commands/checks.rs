@@ -19,6 +19,7 @@ use crate::report::text::{diagnostic, list};
 use crate::run::Run;
 use crate::run::recipes::{Recipe, untested};
 use crate::run::state::{Answerer, Request};
+use crate::run::subject::Subject;
 use crate::run::workspace::settings_at;
 use crate::sys::text::{count, one_line};
 
@@ -218,7 +219,12 @@ impl UntestedArgs {
             Recipe::Untested(untested::Options { budget }),
             Answerer::Nobody,
         );
-        let run = Run::create(repo.clone(), scope, request, origin(&repo))?;
+        let run = Run::create(
+            repo.clone(),
+            Subject::read(&repo, scope)?,
+            request,
+            origin(&repo),
+        )?;
         with_progress(|show| untested::analyse_ahead(&run, budget, show))?;
         self.output.progress(&run, &run.advance()?)
     }

@@ -60,8 +60,8 @@ pub struct Start {
 
 impl Start {
     pub fn begin(&self, repo: Repo, origin: Origin) -> Result<(Run, Progress)> {
-        let (scope, request) = self.options.plan(&repo, |_| Ok(Answerer::Host))?;
-        let run = Run::create(repo, scope, request, origin)?;
+        let (subject, request) = self.options.plan(&repo, |_| Ok(Answerer::Host))?;
+        let run = Run::create(repo, subject, request, origin)?;
         let progress = run.advance()?;
         Ok((run, progress))
     }

@@ -10,7 +10,7 @@ use crate::model::change::Scope;
 use crate::run::recipes::Recipe;
 use crate::run::spec::Spec;
 use crate::run::state::{Answerer, Origin, Request};
-use crate::run::workspace::settings_at;
+use crate::run::subject::Subject;
 use crate::settings::Settings;
 
 #[derive(Debug, clap::Args)]
@@ -79,19 +79,29 @@ impl Options {
         &self,
         repo: &Repo,
         answerer: impl FnOnce(&Settings) -> Result<Answerer>,
-    ) -> Result<(Scope, Request)> {
+    ) -> Result<(Subject, Request)> {
         let (scope, recipe) = self.choose(repo)?;
-        let settings = settings_at(repo, &scope.base)?;
+        let subject = Subject::read(repo, scope)?;
         let request = Request {
+            answerer: answerer(&subject.settings)?,
+            spec: self.task(repo, &subject, &recipe)?,
             recipe,
-            answerer: answerer(&settings)?,
-            spec: Spec::find(repo, &scope, self.spec.as_deref())?
-                .filter(|_| self.spec.is_some() || self.deep.has_one_task()),
             run_tests: !self.no_run,
-            cross: self.cross.choice(&settings)?,
+            cross: self.cross.choice(&subject.settings)?,
             max_calls: self.max_calls,
         };
-        Ok((scope, request))
+        Ok((subject, request))
+    }
+
+    fn task(&self, repo: &Repo, subject: &Subject, recipe: &Recipe) -> Result<Option<Spec>> {
+        match &self.spec {
+            Some(file) => Spec::read(file).map(Some),
+            None if !self.deep.has_one_task() => Ok(None),
+            None if Spec::can_wait(recipe) => Spec::find(repo, subject),
+            None => {
+                Ok(Spec::find(repo, subject)?.or_else(|| Spec::from_agentm(repo, &subject.scope)))
+            }
+        }
     }
 
     fn choose(&self, repo: &Repo) -> Result<(Scope, Recipe)> {

@@ -11,6 +11,7 @@ use crate::cli::progress::Spinner;
 use crate::cli::{Exit, out};
 use crate::run::recipes::Recipe;
 use crate::run::state::{Answerer, Request};
+use crate::run::subject::Subject;
 use crate::run::terminal::{self, Driver};
 use crate::run::{Progress, Run};
 use crate::settings::Settings;
@@ -65,16 +66,17 @@ pub struct Review {
 impl Review {
     fn run(self) -> Result<Exit> {
         let repo = current_repo()?;
-        let (scope, request) = self
+        let (subject, request) = self
             .options
             .plan(&repo, |settings| self.answerer(settings))?;
         let answerer = request.answerer.clone();
-        let run = match terminal::resumable(&repo, &scope, &request).filter(|_| !self.fresh) {
+        let run = match terminal::resumable(&repo, &subject.scope, &request).filter(|_| !self.fresh)
+        {
             Some(id) => {
                 out::warn(&format!("resuming run {id}; --fresh starts over"));
                 Run::open(repo, &id)?
             }
-            None => Run::create(repo.clone(), scope, request, origin(&repo))?,
+            None => Run::create(repo.clone(), subject, request, origin(&repo))?,
         };
         let Answerer::Backend(backend) = &answerer else {
             return self.output.progress(&run, &run.advance()?);
@@ -126,12 +128,12 @@ impl Check {
     fn run(self) -> Result<Exit> {
         let repo = current_repo()?;
         let answer = read_answer()?;
-        let scope = self.target.resolve(&repo)?;
+        let subject = Subject::read(&repo, self.target.resolve(&repo)?)?;
         let request = Request {
             run_tests: !self.no_run,
             ..Request::new(Recipe::Check, Answerer::Nobody)
         };
-        let run = Run::create(repo.clone(), scope, request, origin(&repo))?;
+        let run = Run::create(repo.clone(), subject, request, origin(&repo))?;
         if let Progress::Jobs(jobs) = run.advance()? {
             for job in jobs {
                 run.submit(&job.id, &answer)?;

@@ -148,7 +148,7 @@ pub fn parts(pass: &mut Pass) -> Step<Vec<Part>> {
     } else {
         PART_BYTES
     };
-    pass.once("parts", |workspace| Ok(split(workspace.change()?, size)))
+    pass.pin("parts", |workspace| Ok(split(workspace.change()?, size)))
 }
 
 /// Has each reviewer read each part, all at once.

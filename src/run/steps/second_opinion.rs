@@ -100,7 +100,7 @@ pub fn ask_about(pass: &mut Pass, key: &str, material: &dyn Material) -> Step<Op
         Choice::Wanted(wish) => wish,
         Choice::Unsaid if request.answerer != Answerer::Host => return Ok(Opinion::Unmentioned),
         Choice::Unsaid => {
-            pass.once(consent::WORTH_ASKING, |_| Ok(true))?;
+            pass.pin(consent::WORTH_ASKING, |_| Ok(true))?;
             return Ok(Opinion::Skipped(UNSAID.to_owned()));
         }
         Choice::Declined => return Ok(Opinion::Skipped("you declined it".to_owned())),

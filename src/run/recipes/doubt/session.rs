@@ -15,6 +15,7 @@ use crate::run::recipes::Recipe;
 use crate::run::spec::Spec;
 use crate::run::state::{Answerer, Job, Origin, Request, State, Status};
 use crate::run::steps::second_opinion::Choice;
+use crate::run::subject::Subject;
 use crate::run::{Run, store};
 use crate::scrub::Scrubber;
 use crate::settings::PROJECT_FILE;
@@ -242,7 +243,8 @@ fn begin_cycle(repo: &Repo, proposal: Proposal, ledger: Ledger) -> Result<Doubt>
             run_tests: false,
             ..Request::new(recipe, proposal.answerer.clone())
         };
-        let run = Run::create(repo.clone(), scope, request, proposal.origin.clone())?;
+        let subject = Subject::read(repo, scope)?;
+        let run = Run::create(repo.clone(), subject, request, proposal.origin.clone())?;
         // A review would skip some names, and here the user has asked for this very file.
         if (run.workspace.change()?.files.iter()).all(|file| file.skipped.is_none()) {
             run.advance()?;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::reviewable_diff;
 use crate::cross::{self, Degraded, Opinion, Reviewer};
 use crate::git::{Repo, Target};
-use crate::run::workspace::{change_under, settings_at};
+use crate::run::subject::Subject;
 use crate::settings::Settings;
 use crate::sys::stored::{self, Loaded, Stored};
 
@@ -120,12 +120,8 @@ fn remove_abandoned(repo: &Repo) {
 }
 
 fn latest_change(repo: &Repo) -> Result<String> {
-    let scope = repo.resolve(&Target::default())?;
-    let diff = reviewable_diff(&change_under(
-        &settings_at(repo, &scope.base)?,
-        repo,
-        &scope,
-    )?);
+    let Subject { scope, change, .. } = Subject::read(repo, repo.resolve(&Target::default())?)?;
+    let diff = reviewable_diff(&change);
     Ok(match diff.is_empty() {
         true => diff,
         false => format!(
