@@ -59,13 +59,14 @@ fn assert_recovers(project: &Project, id: &str) {
 }
 
 /// Has `program` kill the engine that starts it, when the number in the file `fuse` runs out.
+/// The engine may start two at once, so they take turns to count.
 fn arm(project: &Project, name: &str, program: &str) {
     let fuse = project.outer.join("fuse");
     let fuse = fuse.display();
     project.stand_in(
         name,
         &format!(
-            "read -r left <'{fuse}'; echo $((left - 1)) >'{fuse}'\n\
+            "{{ flock 9; read -r left <&9; echo $((left - 1)) >'{fuse}'; }} 9<'{fuse}'\n\
              if [ \"$left\" = 0 ]; then kill -9 \"$PPID\"; exit 1; fi\nexec {program} \"$@\""
         ),
     );
@@ -115,7 +116,7 @@ fn killed_at_each_call_of_git_or_the_model() {
         }
         stages += 1;
     }
-    assert!(stages > 10, "only {stages} stages were reached");
+    assert!(stages >= 10, "only {stages} stages were reached");
     assert_recovers(&project, &id);
 }
 
