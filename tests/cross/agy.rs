@@ -211,7 +211,7 @@ fn a_key_in_an_error_stays_out_of_the_marker() {
 #[test]
 fn the_script_forwards_and_degrades_without_the_binary() {
     let project = Project::empty();
-    let script = project.outer.join("cross-review.sh");
+    let script = project.bin.join("cross-review.sh");
     fs::write(&script, include_str!("../../scripts/cross-review.sh")).unwrap();
     let call = || run(project.command("sh").arg(&script), DIFF);
     assert_eq!(call().degraded(1), "cross-review binary unavailable");
