@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::codebase::{Codebase, REFERRING_BYTES};
 use super::history::is_code;
-use super::modules::file_name;
 use super::place::Masker;
 use crate::git::Repo;
 use crate::syntax::{Definition, DefinitionKind, Mention, Role, Source, is_test_path, is_word_at};
+use crate::sys::repo_path::file_name;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::codebase::Codebase;
 use crate::syntax::{Language, Source};
+use crate::sys::repo_path::{file_name, folders_above, parent, resolve};
 
 /// Where a module's name leads, seen from the file that we ask about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -101,7 +102,10 @@ impl<'a> Modules<'a> {
         let absolute = module.trim_start_matches('.');
         let path = absolute.replace('.', "/");
         if let Some(ups) = (module.len() - absolute.len()).checked_sub(1) {
-            return Some(join(folder(from), &format!("{}{path}", "../".repeat(ups))));
+            return Some(resolve(
+                parent(from),
+                &format!("{}{path}", "../".repeat(ups)),
+            ));
         }
         // Imports start at a folder above the target that is not itself a package.
         let top = absolute.split('.').next()?;
@@ -111,18 +115,18 @@ impl<'a> Modules<'a> {
                 .strip_prefix(root)
                 .unwrap_or_default()
                 .trim_start_matches('/');
-            below.split('/').next() == Some(top) && !self.code.has(&join(root, "__init__.py"))
+            below.split('/').next() == Some(top) && !self.code.has(&resolve(root, "__init__.py"))
         })?;
         // A script's own folder comes first, and a loose file is not on the path of distant ones.
-        let beside = join(folder(from), top);
-        let hidden = folder(from) != root
+        let beside = resolve(parent(from), top);
+        let hidden = parent(from) != root
             && self.code.has(&format!("{beside}.py"))
-            && !self.code.has(&join(folder(from), "__init__.py"));
-        let near = target_module != join(root, top)
+            && !self.code.has(&resolve(parent(from), "__init__.py"));
+        let near = target_module != resolve(root, top)
             || target.ends_with("__init__.py")
             || from.starts_with(root)
             || matches!(root, "src" | "lib");
-        (near && !hidden).then(|| join(root, &path))
+        (near && !hidden).then(|| resolve(root, &path))
     }
 
     fn rust(&self, module: &str, from: &str) -> Option<String> {
@@ -133,7 +137,7 @@ impl<'a> Modules<'a> {
                 .find(|folder| file_name(folder) == "src")?
                 .to_owned(),
             "self" => own,
-            "super" => folder(&own).to_owned(),
+            "super" => parent(&own).to_owned(),
             "" | "Self" | "std" | "core" | "alloc" => return None,
             _ => self
                 .rust_child(&own, first)
@@ -143,11 +147,11 @@ impl<'a> Modules<'a> {
             .split("::")
             .map(|step| if step == "super" { ".." } else { step })
             .collect();
-        Some(join(&start, &steps.join("/")))
+        Some(resolve(&start, &steps.join("/")))
     }
 
     fn rust_child(&self, parent: &str, name: &str) -> Option<String> {
-        let child = join(parent, name);
+        let child = resolve(parent, name);
         (self.code.has(&format!("{child}.rs")) || self.code.has(&format!("{child}/mod.rs")))
             .then_some(child)
     }
@@ -157,27 +161,28 @@ impl<'a> Modules<'a> {
             .packages
             .iter()
             .find(|(path, package)| path.ends_with(".toml") && *package == name)?;
-        Some(join(folder(manifest), "src"))
+        Some(resolve(parent(manifest), "src"))
     }
 
     fn go(&self, module: &str, target: &str) -> Option<String> {
-        let named = |root| Some((root, self.packages.get(join(root, "go.mod").as_str())?));
+        let named = |root| Some((root, self.packages.get(resolve(root, "go.mod").as_str())?));
         let (root, name) = folders_above(target).find_map(named)?;
         let below = module
             .strip_prefix(name)
             .filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
-        Some(join(root, below))
+        Some(resolve(root, below))
     }
 }
 
 fn javascript(module: &str, from: &str, target: &str) -> Option<String> {
     let path = if module.starts_with('.') {
-        join(folder(from), module)
+        resolve(parent(from), module)
     } else {
         // The usual aliases for a project's `src` folder.
         let below = module.strip_prefix("@/").or(module.strip_prefix("~/"))?;
         let root = folders_above(target).find(|folder| file_name(folder) == "src")?;
-        from.starts_with(folder(root)).then(|| join(root, below))?
+        from.starts_with(parent(root))
+            .then(|| resolve(root, below))?
     };
     let has_extension = Language::of(&path) == Some(Language::JavaScript);
     Some(module_of(&if has_extension { path } else { path + ".js" }))
@@ -195,7 +200,7 @@ pub fn module_of(path: &str) -> String {
             | (Some(Language::Rust), "mod" | "lib" | "main")
     );
     if stands_for_folder {
-        folder(path)
+        parent(path)
     } else {
         stem
     }
@@ -212,31 +217,4 @@ fn package_name(manifest: &str, text: &str) -> Option<String> {
         .iter()
         .find_map(|section| table.get(*section)?.get("name")?.as_str())?;
     Some(name.replace('-', "_"))
-}
-
-pub fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-/// Nearest first, ending with the root.
-fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder(path)), |above| {
-        (!above.is_empty()).then(|| folder(above))
-    })
-}
-
-fn join(folder: &str, relative: &str) -> String {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(relative.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
 }

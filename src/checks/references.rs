@@ -4,10 +4,11 @@
 use std::collections::BTreeSet;
 
 use super::codebase::{Codebase, Hits};
-use super::modules::{Leads, Modules, file_name, module_of};
+use super::modules::{Leads, Modules, module_of};
 use super::removed::Gone;
 use crate::model::change::{Change, LineKind};
 use crate::syntax::{Definition, DefinitionKind, Import, Language, Mention, Role, Source};
+use crate::sys::repo_path::file_name;
 
 /// Methods that standard types have or derive, spelled in lower case without underscores. A call
 /// to one on an unknown value says nothing.

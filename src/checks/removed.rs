@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::codebase::Codebase;
-use super::modules::{folder, module_of};
+use super::modules::module_of;
 use crate::model::change::{FileDiff, LineKind, Status};
 use crate::syntax::{Definition, DefinitionKind, Language, Source};
+use crate::sys::repo_path::parent;
 
 /// A name that a file had, and has no more.
 #[derive(Debug)]
@@ -90,7 +91,7 @@ impl<'a> Sides<'a> {
     /// Imports count where they went with their definition, and in a file that exports a folder.
     fn lost_imports(&self, defined: &BTreeSet<String>) -> Vec<Gone> {
         let path = self.file.old_path();
-        let exports = module_of(path) == folder(path) && self.old.language == Language::Python;
+        let exports = module_of(path) == parent(path) && self.old.language == Language::Python;
         let items = self
             .old
             .imports()

@@ -73,6 +73,12 @@ impl Installed {
         checkouts
     }
 
+    /// `path` from the root of the checkout that holds it, if one does.
+    pub fn in_checkout<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let mut checkouts = self.checkouts().into_iter();
+        checkouts.find_map(|root| path.strip_prefix(root).ok())
+    }
+
     /// The folders that a test must not be given whole.
     pub fn private(&self) -> Vec<PathBuf> {
         let mut private: Vec<PathBuf> = self.checkouts().into_iter().map(PathBuf::from).collect();

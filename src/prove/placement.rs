@@ -7,10 +7,11 @@ use regex::Regex;
 
 use super::output::pattern;
 use super::runner::{Pick, Tests, crate_root, name_pattern};
-use super::scratch::{Layout, inside_path, join, parent};
-use super::source::{Source, descendants, file_name, reindent};
+use super::scratch::{Layout, inside_path};
+use super::source::{Source, descendants, reindent};
 use crate::model::claim::TestFile;
 use crate::syntax::{Language, is_test_path};
+use crate::sys::repo_path::{file_name, join, parent};
 use crate::sys::text::{decode, one_line, shorten, size};
 
 const MAX_CODE: usize = 256 << 10;

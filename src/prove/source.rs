@@ -4,14 +4,10 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, Tree};
 
 use super::output::pattern;
-use crate::syntax::Language;
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
-}
+use crate::syntax::{Language, parse_tree};
 
 pub fn is_typescript(path: &str) -> bool {
     [".ts", ".mts", ".cts", ".tsx"]
@@ -28,19 +24,7 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn parse(path: &str, text: &'a str) -> Option<Self> {
-        let language = Language::of(path)?;
-        let grammar = match language {
-            Language::Rust => tree_sitter_rust::LANGUAGE,
-            Language::Python => tree_sitter_python::LANGUAGE,
-            Language::Go => tree_sitter_go::LANGUAGE,
-            Language::JavaScript if path.ends_with("ts") => {
-                tree_sitter_typescript::LANGUAGE_TYPESCRIPT
-            }
-            Language::JavaScript => tree_sitter_typescript::LANGUAGE_TSX,
-        };
-        let mut parser = Parser::new();
-        parser.set_language(&grammar.into()).ok()?;
-        let tree = parser.parse(text, None)?;
+        let (language, tree) = parse_tree(path, text)?;
         Some(Self {
             language,
             text,

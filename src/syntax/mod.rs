@@ -47,6 +47,14 @@ trait Grammar {
     }
 }
 
+/// The bare syntax tree. `None` for a language we have no parser for.
+pub fn parse_tree(path: &str, text: &str) -> Option<(Language, Tree)> {
+    let (language, grammar) = language::grammar_for(path)?;
+    let mut parser = Parser::new();
+    parser.set_language(&grammar).ok()?;
+    Some((language, parser.parse(text, None)?))
+}
+
 /// A parsed file.
 pub struct Source {
     pub language: Language,
@@ -59,14 +67,11 @@ pub struct Source {
 impl Source {
     /// `None` for a language we have no parser for, and for text over [`MAX_SOURCE_BYTES`].
     pub fn parse(path: &str, text: impl Into<String>) -> Option<Self> {
-        let (language, grammar) = language::grammar_for(path)?;
         let text = text.into();
         if text.len() > MAX_SOURCE_BYTES {
             return None;
         }
-        let mut parser = Parser::new();
-        parser.set_language(&grammar).ok()?;
-        let tree = parser.parse(&text, None)?;
+        let (language, tree) = parse_tree(path, &text)?;
         Some(Self {
             language,
             text,

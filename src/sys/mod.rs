@@ -4,5 +4,6 @@ pub mod fs;
 pub mod paths;
 pub mod process;
 pub mod reaper;
+pub mod repo_path;
 pub mod stored;
 pub mod text;

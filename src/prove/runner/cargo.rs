@@ -10,11 +10,12 @@ use super::{Pick, Plan, Planned, Printed, Request, Tests, not_installed, words};
 use crate::prove::installed::{Tools, on_path};
 use crate::prove::outcome::{Blame, Case, Reading, Status};
 use crate::prove::output::pattern;
-use crate::prove::scratch::{Item, Layout, join, parent};
+use crate::prove::scratch::{Item, Layout};
+use crate::sys::repo_path::{join, parent};
 use crate::sys::{fs, paths};
 
 const MANIFEST: &str = "Cargo.toml";
-const MAX_BORROWED: usize = 16 << 20;
+const MAX_CONFIG: usize = 1 << 20;
 
 /// The workspace that `path` is in, else its package.
 pub fn workspace<'a>(layout: &Layout, path: &'a str) -> Result<Option<&'a str>> {
@@ -226,10 +227,7 @@ pub fn equip(request: &Request, tools: &mut Tools) -> bool {
     // A library's lock file is often ignored, and names the versions that were downloaded.
     for dir in layout.folders_with(&tests.path, &[MANIFEST]) {
         let path = join(dir, "Cargo.lock");
-        let own = (!layout.has(&path))
-            .then(|| installed.untracked(&path))
-            .flatten();
-        if let Some(lock) = own.and_then(|own| fs::read_text(&own, MAX_BORROWED).ok()) {
+        if let Some(lock) = request.untracked_text(&path) {
             tools.borrowed.put(&path, Item::file(lock));
         }
     }
@@ -246,7 +244,7 @@ pub fn equip(request: &Request, tools: &mut Tools) -> bool {
 
 /// The part of the user's configuration that says where crates came from, and so where they are.
 fn source_settings(cargo_home: &Path) -> String {
-    let read = |name| fs::read_text(&cargo_home.join(name), MAX_BORROWED).ok();
+    let read = |name| fs::read_text(&cargo_home.join(name), MAX_CONFIG).ok();
     let text = read("config.toml")
         .or_else(|| read("config"))
         .unwrap_or_default();

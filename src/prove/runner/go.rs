@@ -11,8 +11,9 @@ use super::{Pick, Plan, Planned, Printed, Request, Tests, not_installed, words};
 use crate::prove::installed::{Tools, on_path};
 use crate::prove::outcome::{Blame, Case, Reading, Status};
 use crate::prove::output::pattern;
-use crate::prove::scratch::{Layout, parent};
+use crate::prove::scratch::Layout;
 use crate::prove::source::Source;
+use crate::sys::repo_path::parent;
 
 pub fn module<'a>(layout: &Layout, path: &'a str) -> Option<&'a str> {
     layout.folders_with(path, &["go.mod"]).first().copied()

@@ -17,11 +17,12 @@ pub use node::name_pattern;
 use super::installed::{Installed, Tools};
 use super::outcome::{Blame, Case, Reading, Status};
 use super::output::without_colour;
-use super::scratch::{Dirs, Layout, join};
-use super::source::file_name;
+use super::scratch::{Dirs, Layout};
 use crate::settings::prove::Prove;
 use crate::syntax::{Language, is_test_path};
+use crate::sys::fs;
 use crate::sys::process::{Ending, Finished};
+use crate::sys::repo_path::{file_name, join};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Runner {
@@ -106,6 +107,17 @@ pub struct Request<'a> {
     pub installed: &'a Installed,
     pub dirs: &'a Dirs,
     pub tests: &'a Tests,
+}
+
+impl Request<'_> {
+    /// The text of a file that the user has and the commit lacks, such as an ignored lock file.
+    fn untracked_text(&self, path: &str) -> Option<String> {
+        const LARGEST: usize = 16 << 20;
+        if self.layout.has(path) {
+            return None;
+        }
+        fs::read_text(&self.installed.untracked(path)?, LARGEST).ok()
+    }
 }
 
 #[derive(Debug)]

@@ -15,9 +15,10 @@ use super::{
 use crate::prove::installed::Tools;
 use crate::prove::outcome::{Blame, Case, Reading, Status};
 use crate::prove::output::{pattern, without_colour};
-use crate::prove::scratch::{Item, Layout, join};
-use crate::prove::source::{file_name, is_typescript};
+use crate::prove::scratch::{Item, Layout};
+use crate::prove::source::is_typescript;
 use crate::syntax::Language;
+use crate::sys::repo_path::{file_name, join};
 
 const MANIFEST: &str = "package.json";
 const REPORTER: &str = include_str!("reporter.mjs");

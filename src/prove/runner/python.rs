@@ -9,8 +9,9 @@ use super::records::{self, Kind};
 use super::{Pick, Plan, Planned, Printed, Request, not_installed, text};
 use crate::prove::installed::{Tools, on_path};
 use crate::prove::outcome::{Blame, Case, Reading, Status};
-use crate::prove::scratch::{Item, Layout, join, parent};
+use crate::prove::scratch::{Item, Layout};
 use crate::sys::process::Ending;
+use crate::sys::repo_path::{folders_above, join, parent};
 use crate::sys::{fs, paths};
 
 const DRIVER: &str = include_str!("gainsay_driver.py");
@@ -103,10 +104,7 @@ pub fn equip(request: &Request, tools: &mut Tools) -> Option<PathBuf> {
         dirs.tree.clone(),
     ];
     for entry in std::env::split_paths(&std::env::var_os("PYTHONPATH").unwrap_or_default()) {
-        let inner = installed
-            .checkouts()
-            .into_iter()
-            .find_map(|root| entry.strip_prefix(root).ok());
+        let inner = installed.in_checkout(&entry);
         tools
             .readable
             .extend((inner.is_none() && entry.is_absolute()).then(|| entry.clone()));
@@ -141,11 +139,7 @@ fn interpreter(request: &Request) -> Option<PathBuf> {
     let Request {
         installed, tests, ..
     } = *request;
-    let above = |dir: &&'_ str| (!dir.is_empty()).then(|| parent(dir).to_owned());
-    let folders = std::iter::successors(Some(parent(&tests.path).to_owned()), |dir| {
-        above(&dir.as_str())
-    });
-    let own = folders.flat_map(|dir| ENVIRONMENTS.map(|name| join(&dir, name)));
+    let own = folders_above(&tests.path).flat_map(|dir| ENVIRONMENTS.map(|name| join(dir, name)));
     let own = own.filter_map(|path| installed.untracked(&format!("{path}/bin")));
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
         .into_iter()
@@ -179,18 +173,13 @@ fn shebang(script: &Path) -> Option<PathBuf> {
 
 /// Installing a package often writes its version into an ignored file that it cannot load without.
 fn borrow_version_files(request: &Request, tools: &mut Tools) {
-    let Request {
-        layout, installed, ..
-    } = *request;
+    let layout = request.layout;
     let packages = layout
         .paths()
         .filter_map(|path| path.strip_suffix("/__init__.py"));
     for package in packages.filter(|dir| !layout.has(&join(parent(dir), "__init__.py"))) {
         for path in ["_version.py", "version.py"].map(|name| join(package, name)) {
-            let own = (!layout.has(&path))
-                .then(|| installed.untracked(&path))
-                .flatten();
-            let own = own.and_then(|own| fs::read_text(&own, MAX_READ).ok());
+            let own = request.untracked_text(&path);
             if let Some(own) = own.filter(|text| text.contains("generated")) {
                 tools.borrowed.put(&path, Item::file(own));
             }

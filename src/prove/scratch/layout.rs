@@ -10,6 +10,7 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 
 use crate::git::{Repo, TreeEntry};
+use crate::sys::repo_path::{folders_above, join};
 use crate::sys::text;
 
 const PLAIN: u32 = 0o100_644;
@@ -160,22 +161,8 @@ impl Layout {
 
     /// The folders above `path` that hold one of `names`, nearest first. The root is "".
     pub fn folders_with<'a>(&self, path: &'a str, names: &[&str]) -> Vec<&'a str> {
-        let above = |dir: &&'a str| (!dir.is_empty()).then(|| parent(dir));
-        let folders = std::iter::successors(Some(parent(path)), above);
         let holds = |dir: &&str| names.iter().any(|name| self.has(&join(dir, name)));
-        folders.filter(holds).collect()
-    }
-}
-
-pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(dir, _)| dir)
-}
-
-pub fn join(dir: &str, name: &str) -> String {
-    if dir.is_empty() {
-        name.to_owned()
-    } else {
-        format!("{dir}/{name}")
+        folders_above(path).filter(holds).collect()
     }
 }
 

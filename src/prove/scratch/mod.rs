@@ -5,7 +5,7 @@ mod layout;
 mod slot;
 
 pub use copy::{Copy, Dirs};
-pub use layout::{Item, Layout, inside_path, join, parent};
+pub use layout::{Item, Layout, inside_path};
 pub use slot::Slot;
 
 use std::fs::{self, Permissions};

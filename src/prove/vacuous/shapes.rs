@@ -1,4 +1,4 @@
-//! What a syntax node is, in terms that hold across the four grammars.
+//! What a syntax node is, in terms that hold across the grammars.
 
 use tree_sitter::Node;
 
@@ -9,6 +9,7 @@ use crate::prove::source::{children, descendants};
 pub fn bound_by(node: Node) -> Vec<Node> {
     let field = match node.kind() {
         "assignment"
+        | "assignment_pattern"
         | "augmented_assignment"
         | "assignment_expression"
         | "augmented_assignment_expression"
@@ -31,6 +32,13 @@ pub fn bound_by(node: Node) -> Vec<Node> {
         | "keyword_argument" => "name",
         "update_expression" | "inc_statement" | "dec_statement" | "as_pattern_target"
         | "nonlocal_statement" | "global_statement" => return children(node),
+        // JavaScript's stand bare, where TypeScript has a `required_parameter` around each.
+        "formal_parameters" => {
+            let bare = |part: &Node| {
+                !part.kind().ends_with("_parameter") && part.kind() != "assignment_pattern"
+            };
+            return children(node).into_iter().filter(bare).collect();
+        }
         "unary_expression" if node.child(0).is_some_and(|sign| sign.kind() == "&") => "operand",
         _ => return Vec::new(),
     };
