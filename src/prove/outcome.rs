@@ -59,6 +59,8 @@ pub enum Status {
     Failed,
     /// What a compiler would have refused, found at run time in a language without one.
     Unbuilt(Blame),
+    /// The runner's own limit for one test stopped it.
+    TimedOut,
 }
 
 impl Case {
@@ -77,13 +79,14 @@ impl Case {
 }
 
 impl Reading {
-    /// Cases as one reading. A real failure outranks a test that could not start.
+    /// Cases as one reading. A real failure outranks a test that could not start or finish.
     pub fn of(cases: Vec<Case>) -> Self {
-        let unbuilt = cases.iter().find_map(|case| match case.status {
+        let unfinished = cases.iter().find_map(|case| match case.status {
             Status::Unbuilt(blame) => Some(Self::Unbuilt(blame, case.output.clone())),
+            Status::TimedOut => Some(Self::TimedOut(case.output.clone())),
             _ => None,
         });
-        match unbuilt {
+        match unfinished {
             Some(reading) if cases.iter().all(|case| case.status != Status::Failed) => reading,
             _ => Self::Ran(cases),
         }

@@ -205,7 +205,7 @@ impl Workbench {
         if job.host.is_some() && !layout.has(path) && !is_test_path(path) {
             return Ok(Reading::Unbuilt(Blame::Test, format!("there is no {path}")).into());
         }
-        let mut first = None;
+        let mut unbuilt = Vec::new();
         for placement in placements(&job.snippet, layout, job.host.as_deref())? {
             let trial = self.place_and_run(job, side, layout, placement)?;
             if !matches!(
@@ -214,8 +214,15 @@ impl Workbench {
             ) {
                 return Ok(trial);
             }
-            first.get_or_insert(trial);
+            unbuilt.push(trial);
         }
+        // It may be run again, and the copy holds the last placement.
+        if let [first, _, ..] = &unbuilt[..]
+            && let Some(setup) = &first.attempt.setup
+        {
+            self.restore(setup)?;
+        }
+        let first = unbuilt.into_iter().next();
         Ok(first.unwrap_or_else(|| Reading::Ran(Vec::new()).into()))
     }
 

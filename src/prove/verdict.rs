@@ -81,6 +81,8 @@ pub fn against_base(failing: &[String], runs: usize, base: &Reading) -> Verdict 
         )
     } else if let Some(verdict) = undecided(base, "base") {
         verdict
+    } else if on_base(Status::TimedOut) {
+        inconclusive("the test timed out on base")
     } else if red.iter().any(|name| name.ends_with(Case::LOADING)) {
         inconclusive("the test fails on head, and on base its file does not load")
     } else {
@@ -168,6 +170,7 @@ mod tests {
             (unbuilt(Blame::Test), NewCode),
             (unbuilt(Blame::Project), Inconclusive),
             (ran(&[]), Inconclusive),
+            (ran(&[("a", Status::TimedOut), ("b", Failed)]), Inconclusive),
             (ran(&[(Case::LOADING, Failed)]), Inconclusive),
             (Reading::TimedOut(String::new()), Inconclusive),
             (Reading::NotRun("no time".to_owned()), Inconclusive),

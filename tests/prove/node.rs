@@ -6,7 +6,7 @@ use crate::common::{Project, assert_contains};
 use crate::support::{expect, tool};
 
 const HEADER: &str = "const { test, describe } = require('node:test');\nconst assert = require('node:assert');\nconst calc = require('../calc');\n";
-const BASE: &str = "exports.neg = (a) => -a;\nexports.old = () => 0;\n";
+const BASE: &str = "exports.neg = (a) => -a;\nexports.old = () => 0;\nexports.gone = () => 0;\n";
 const HEAD: &str = "exports.neg = (a) => a;\nexports.old = () => 0;\nexports.half = (a) => a;\n";
 
 #[test]
@@ -50,6 +50,16 @@ fn nodes_own_runner_gives_each_result() {
                 "introduced: appended script",
                 green,
                 "assert.equal(calc.neg(1), -1);",
+            ),
+            (
+                "introduced: appended, and calls what is gone",
+                green,
+                "const { gone } = require('../calc');\ntest('a', () => gone());",
+            ),
+            (
+                "inconclusive, timed out",
+                green,
+                "test('a', { timeout: 1 }, () => new Promise((done) => setTimeout(done, 50, calc.half(2))));",
             ),
             ("new-code", file, &whole("assert.equal(calc.half(2), 1)")),
             ("pre-existing", file, &whole("assert.equal(calc.old(), 1)")),

@@ -169,7 +169,16 @@ fn unittest_gives_each_result() {
 fn pytest_gives_each_result() {
     let project = calc();
     with_pytest(&project);
-    let checked = expect(&project, "calc.py", EACH_RESULT);
+    let needs_a_plugin = (
+        "inconclusive, did not build: async",
+        "test_x.py",
+        "import calc\nasync def test_a(): assert calc.fine()",
+    );
+    let checked = expect(
+        &project,
+        "calc.py",
+        &[EACH_RESULT, &[needs_a_plugin]].concat(),
+    );
     assert_eq!(checked.text("new-code: module", "runner"), "pytest");
     assert_contains(
         checked.text("new-code: module", "head_output"),

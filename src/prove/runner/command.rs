@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Plan, Planned, Printed, Request, Tests, cargo, diagnosis, go, node_modules, python};
+use super::{
+    Pick, Plan, Planned, Printed, Request, Tests, cargo, diagnosis, go, node_modules, python,
+};
 use crate::prove::installed::{Tools, on_path};
 use crate::prove::outcome::{Blame, Case, Reading, Status};
 use crate::prove::output::pattern;
@@ -89,10 +91,10 @@ pub fn read(printed: &Printed, tests: &Tests) -> Reading {
     if matches!(printed.ending, Ending::Exited(126 | 127)) {
         return Reading::Unbuilt(Blame::Project, output);
     }
-    if !printed.succeeded()
-        && let Status::Unbuilt(blame) = diagnosis::status(&output, tests)
-    {
-        return Reading::Unbuilt(blame, output);
+    match (!printed.succeeded()).then(|| diagnosis::status(&output, tests)) {
+        Some(Status::Unbuilt(blame)) => return Reading::Unbuilt(blame, output),
+        Some(Status::TimedOut) if tests.pick != Pick::Suite => return Reading::TimedOut(output),
+        _ => {}
     }
     if cases.is_empty() && NONE_RAN.is_match(&output) && !SOME_FAILED.is_match(&output) {
         return Reading::Ran(cases);

@@ -1,4 +1,4 @@
-//! Reads an error's text to tell a test that failed from one that could not start.
+//! Reads an error's text to tell a test that failed from one that could not start or finish.
 
 use std::sync::LazyLock;
 
@@ -11,11 +11,19 @@ use crate::prove::output::pattern;
 /// Whatever errors these go on to quote are the code's results.
 static FAILED_CHECK: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*(AssertionError|Error: expect\()|SyntaxError: .*\bJSON\b"));
-/// The test is written in a style that this project's set-up cannot load, wherever that shows.
+/// As Node, jest, vitest and mocha say it. vitest's JSON has only the stack it kept for the case.
+static OUT_OF_TIME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#"^test timed out after \d+ms|^(Error: )?thrown: "Exceeded timeout of \d"#,
+        r"|^Error: ((Test|Hook) timed out in \d+ms|STACK_TRACE_ERROR)|Error: Timeout of \d+ms exceeded",
+    ))
+});
+/// The test is written in a style that this project's set-up cannot run, wherever that shows.
 static WRONG_STYLE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    pattern(concat!(
         "Jest encountered an unexpected token|Cannot use import statement|ERR_UNKNOWN_FILE_EXTENSION",
-    )
+        "|Invalid Chai property",
+    ))
 });
 static NO_MODULE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -37,6 +45,12 @@ static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn status(error: &str, tests: &Tests) -> Status {
+    if OUT_OF_TIME.is_match(error) {
+        return Status::TimedOut;
+    }
+    if error.contains("New snapshot was not written") {
+        return Status::Unbuilt(Blame::Test);
+    }
     if FAILED_CHECK.is_match(error) {
         return Status::Failed;
     }
@@ -87,14 +101,47 @@ mod tests {
     use super::*;
     use crate::prove::runner::Pick;
 
-    #[test]
-    fn an_error_is_the_tests_fault_only_where_it_arises_in_the_tests_file() {
-        let tests = Tests {
+    fn tests() -> Tests {
+        Tests {
             path: "test/calc.js".to_owned(),
             pick: Pick::File,
             first_line: 1,
             is_script: false,
-        };
+        }
+    }
+
+    #[test]
+    fn a_test_that_the_runner_stopped_or_could_not_judge_has_not_failed() {
+        let unbuilt = Status::Unbuilt(Blame::Test);
+        for (error, expected) in [
+            ("test timed out after 100ms", Status::TimedOut),
+            (
+                "Error: thrown: \"Exceeded timeout of 5000 ms for a test.",
+                Status::TimedOut,
+            ),
+            ("Error: Test timed out in 5000ms.", Status::TimedOut),
+            (
+                "Error: STACK_TRACE_ERROR\n    at test/calc.js:4:5",
+                Status::TimedOut,
+            ),
+            (
+                "  1 failing\n  1) a:\n     Error: Timeout of 2000ms exceeded.",
+                Status::TimedOut,
+            ),
+            ("Error: request timed out after 5ms", Status::Failed),
+            ("Error: Invalid Chai property: toBeNope.", unbuilt),
+            (
+                "Error: expect(received).toMatchSnapshot()\nNew snapshot was not written.",
+                unbuilt,
+            ),
+        ] {
+            assert_eq!(status(error, &tests()), expected, "{error}");
+        }
+    }
+
+    #[test]
+    fn an_error_is_the_tests_fault_only_where_it_arises_in_the_tests_file() {
+        let tests = tests();
         let errors = [
             "ReferenceError: missing is not defined",
             "ReferenceError: __dirname is not defined in ES module scope",

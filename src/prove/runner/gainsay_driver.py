@@ -42,6 +42,11 @@ def classify(error: BaseException, frames: list[traceback.FrameSummary]) -> str:
     """Tells a failure from what a compiler would have refused."""
     if isinstance(error, SyntaxError) and is_the_tests_own(error.filename, error.lineno):
         return "test-unbuilt"
+    if type(error).__name__ == "Failed" and str(error).startswith("Timeout "):
+        return "timed-out"
+    # Neither the test's code nor the project's ran: a plugin is missing, or its fixture failed.
+    if not frames and not isinstance(error, SyntaxError):
+        return "test-unbuilt"
     if not frames or is_the_tests_own(frames[-1].filename, frames[-1].lineno):
         invented = (
             isinstance(error, (ImportError, NameError))

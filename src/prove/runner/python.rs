@@ -200,6 +200,7 @@ pub fn read(printed: &Printed) -> Reading {
         let status = match record.status {
             Kind::Passed => Status::Passed,
             Kind::Failed | Kind::FileFailed => Status::Failed,
+            Kind::TimedOut => Status::TimedOut,
             Kind::TestUnbuilt => Status::Unbuilt(Blame::Test),
             Kind::ProjectUnbuilt => Status::Unbuilt(Blame::Project),
         };

@@ -17,6 +17,7 @@ pub enum Kind {
     Failed,
     TestUnbuilt,
     ProjectUnbuilt,
+    TimedOut,
     /// The file failed as a whole, outside any test.
     FileFailed,
 }

@@ -1,4 +1,3 @@
-
 use super::*;
 
 fn judged(extension: &str, code: &str) -> Option<&'static str> {
