@@ -97,6 +97,11 @@ impl Workbench {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
+    /// The sandbox as a report names it, once a test has needed one.
+    pub fn sandbox_in_use(&self) -> Option<String> {
+        self.sandbox.iter().flatten().map(Sandbox::describe).next()
+    }
+
     /// Sets how long each later run of the project's own tests may take, its build excluded.
     pub fn limit_suites(&mut self, limit: Duration) {
         self.suite_limit = Some(limit);
@@ -312,13 +317,12 @@ impl Workbench {
                 .map(|root| (root, "")),
         );
         folders.extend(home.as_deref().map(|home| (home, "~")));
-        let sandbox = self.sandbox.iter().flatten().map(Sandbox::describe).next();
         Run {
             outcome: attempt.reading.outcome(),
             passed: attempt.reading.names(|status| status == Status::Passed),
             output: tidy(&attempt.reading.output(), &folders),
             runner: attempt.runner.clone(),
-            sandbox: sandbox.filter(|_| attempt.runner.is_some()),
+            sandbox: self.sandbox_in_use().filter(|_| attempt.runner.is_some()),
             elapsed: attempt.elapsed,
         }
     }

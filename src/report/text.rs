@@ -131,11 +131,11 @@ pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
             grade.priority
         )
     });
-    let proof = format!(
-        "{} ({})",
-        finding.proof.result.label(),
-        finding.proof.reason
-    );
+    let proof = match finding.proof.result {
+        // The proof of a missing test is a green run, which the results of a failing one misname.
+        result if result.reproduced() && finding.test.is_none() => finding.proof.reason.clone(),
+        result => format!("{} ({})", result.label(), finding.proof.reason),
+    };
     let lines = [
         ("expected", finding.expected.clone()),
         ("actual", finding.actual.clone()),
@@ -272,7 +272,27 @@ fn closing(report: &Report) -> String {
     )
 }
 
+/// `gainsay untested` asks no model and reads no file, so a review's words would mislead.
+fn untested_verdict(report: &Report) -> String {
+    let found = match report.findings.len() {
+        0 => "no missing test".to_owned(),
+        some => count(some, "missing test"),
+    };
+    let besides = report
+        .headline
+        .iter()
+        .map(|rest| format!("; {}", one_line(rest)));
+    let found = found + &besides.collect::<String>();
+    match report.outcome {
+        Outcome::Incomplete => format!("INCOMPLETE, since some hunks were not reached: {found}."),
+        _ => format!("Found {found}."),
+    }
+}
+
 pub fn verdict(report: &Report) -> String {
+    if report.recipe == "untested" && !report.files.is_empty() {
+        return untested_verdict(report);
+    }
     let reviewed = report.files.iter().filter(|file| file.reviewed).count();
     let read = format!(
         "{reviewed} of {} reviewed",

@@ -19,6 +19,8 @@ pub struct Draft {
     /// Whether the change was put to a reviewer at all. If so, each file needs to be in `read`.
     pub put_to_reviewers: bool,
     pub read: BTreeSet<String>,
+    /// Why a file is not in `read`, for a recipe whose reason is not that it asks no model.
+    pub unread: BTreeMap<String, &'static str>,
     /// Work that should have been done and was not. Any of it makes the review incomplete.
     pub gaps: Vec<Gap>,
     /// What was left out on purpose.
@@ -149,7 +151,10 @@ fn coverage(draft: &Draft, change: &Change) -> (Vec<FileCoverage>, Vec<String>, 
                 whole = false;
                 Some("no reviewer read it".to_owned())
             }
-            (None, None) => Some("no model read it".to_owned()),
+            (None, None) => {
+                let reason = draft.unread.get(path).unwrap_or(&"no model read it");
+                Some((*reason).to_owned())
+            }
         };
         files.push(FileCoverage {
             path: path.clone(),

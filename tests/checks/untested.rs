@@ -53,6 +53,17 @@ fn of_two_edits_in_one_hunk_the_one_no_test_notices_is_reported() {
     );
     assert_lacks(&notes, "`test_price`");
     assert_eq!(project.git(&["diff"]), before);
+
+    let text = gainsay(&project, &["show"]).expect_code(0).stdout;
+    for said in [
+        "proof: 2 tests passed with this undone",
+        "The tests' sandbox: ",
+        "test_shop.py: not undone (it is part of the tests)",
+        "\nFound 1 missing test.\n",
+    ] {
+        assert_contains(&text, said);
+    }
+    assert_lacks(&text, "model read");
 }
 
 #[test]
@@ -142,6 +153,8 @@ fn inline_rust_tests_stay_while_their_hunk_is_undone() {
         "src/tax.rs:1: inconclusive, because the code does not build",
     );
     assert_contains(&report["notes"].to_string(), "1 noticed");
+    let text = gainsay(&project, &["show"]).expect_code(0).stdout;
+    assert_contains(&text, "Found 1 missing test; 1 edit inconclusive.");
 }
 
 #[test]

@@ -43,6 +43,11 @@ fn a_module_in_a_subfolder_gives_each_result() {
             ("pre-existing", file, &whole("if Old() != 1 { t.Fail() }")),
             ("inconclusive, test did not build", file, &whole("Nope()")),
             (
+                "inconclusive, test did not build: its name is taken",
+                "svc/calc/a_test.go",
+                &whole("Half(1)").replace("TestA", "TestRed"),
+            ),
+            (
                 "inconclusive, no test matched",
                 file,
                 "package calc\nfunc check() { Half(1) }",

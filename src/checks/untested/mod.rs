@@ -37,15 +37,17 @@ pub struct Untested {
     pub tried: BTreeSet<String>,
     /// How many undone pieces made a test fail.
     pub noticed: usize,
-    /// Pieces whose run says nothing either way.
-    pub inconclusive: Vec<Unsettled>,
+    /// Pieces whose run says nothing either way. A hunk and its first part are one place.
+    pub inconclusive: BTreeSet<Unsettled>,
     pub not_reached: Vec<Unsettled>,
     /// Left out of every comparison, and never blamed on the change.
     pub red_on_base: BTreeSet<String>,
     pub pass_without_change: Vec<NewTest>,
+    /// Where the tests ran, if any did.
+    pub sandbox: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Unsettled {
     pub path: String,
     pub line: u32,
@@ -106,6 +108,7 @@ pub fn analyse(
         trial.try_files(files)?;
     }
     let mut result = trial.result;
+    result.sandbox = bench.sandbox_in_use();
     for missed in &result.not_reached {
         result.tried.remove(&missed.path);
     }
@@ -236,7 +239,9 @@ impl<'a> Trial<'a, '_> {
                     self.result.not_reached.push(Unsettled { reason, ..place })
                 }
                 Verdict::Inconclusive(reason) => {
-                    self.result.inconclusive.push(Unsettled { reason, ..place })
+                    self.result
+                        .inconclusive
+                        .insert(Unsettled { reason, ..place });
                 }
             }
             queue.extend(piece.parts.into_iter().map(|part| (subject, part)));
@@ -310,7 +315,11 @@ impl<'a> Trial<'a, '_> {
             });
         let [added, removed] =
             [LineKind::Added, LineKind::Removed].map(|kind| piece.of_kind(kind).count());
-        let undone = format!("{} taken out and {removed} put back", count(added, "line"));
+        let undone = match (added, removed) {
+            (_, 0) => format!("{} taken out", count(added, "line")),
+            (0, _) => format!("{} put back", count(removed, "line")),
+            _ => format!("{} taken out and {removed} put back", count(added, "line")),
+        };
         Some(Finding {
             expected: Some("A test fails without it, unless it changes no behaviour".into()),
             actual: Some(format!("With {undone}, no test fails that passed before")),

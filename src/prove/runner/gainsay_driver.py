@@ -45,7 +45,7 @@ def classify(error: BaseException, frames: list[traceback.FrameSummary]) -> str:
     if type(error).__name__ == "Failed" and str(error).startswith("Timeout "):
         return "timed-out"
     # Neither the test's code nor the project's ran: a plugin is missing, or its fixture failed.
-    if not frames and not isinstance(error, SyntaxError):
+    if FILE and not frames and not isinstance(error, SyntaxError):
         return "test-unbuilt"
     if not frames or is_the_tests_own(frames[-1].filename, frames[-1].lineno):
         invented = (

@@ -152,6 +152,10 @@ fn build_failure(printed: &Printed, tests: &Tests) -> Reading {
         .find_iter(&output)
         .map(|place| tests.blame(place.as_str()))
         .collect();
-    let ours = !blames.is_empty() && !blames.contains(&Blame::Project);
+    // Go reports a clash of names in whichever of the two files it reads later.
+    let clashes =
+        |line: &str| line.contains("other declaration of") && tests.blame(line) == Blame::Test;
+    let ours =
+        output.lines().any(clashes) || (!blames.is_empty() && !blames.contains(&Blame::Project));
     Reading::Unbuilt(if ours { Blame::Test } else { Blame::Project }, output)
 }

@@ -7,11 +7,13 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::checks::untested::{self, Unsettled, Untested};
+use crate::model::change::{FileDiff, Status};
 use crate::prove::Workbench;
 use crate::review::outcome::{Draft, Gap};
 use crate::run::Run;
 use crate::run::pass::{Pass, Step};
 use crate::run::workspace::Workspace;
+use crate::syntax::is_test_path;
 use crate::sys::text::count;
 
 pub const DEFAULT_BUDGET: Duration = Duration::from_secs(600);
@@ -27,6 +29,17 @@ pub fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
     let result = step(pass, options.budget)?;
     draft.read.extend(result.tried.iter().cloned());
     draft.gaps.extend(gaps(&result.not_reached));
+    let reason = |file: &FileDiff| match file.status {
+        _ if is_test_path(&file.path) => "not undone (it is part of the tests)",
+        Status::Deleted => "not undone (the whole file is deleted)",
+        _ => "not undone (it is not the product's source code)",
+    };
+    let files = pass.workspace.change()?.files.iter();
+    draft.unread = files
+        .map(|file| (file.path.clone(), reason(file)))
+        .collect();
+    let open = result.inconclusive.len();
+    draft.headline = (open > 0).then(|| format!("{} inconclusive", count(open, "edit")));
     record(result, &mut draft);
     Ok(draft)
 }
@@ -54,11 +67,15 @@ pub fn record(result: Untested, draft: &mut Draft) {
         0 if result.not_reached.is_empty() => "No hunk changes the behaviour of source code, so no tests were run".to_owned(),
         0 => "No hunk was undone".to_owned(),
         runs => format!(
-            "Ran the tests {} with a hunk or part of one undone: {} noticed, {unnoticed} unnoticed, {inconclusive} inconclusive",
-            count(runs, "time"),
+            "Undid {}, one at a time: {} noticed by a test, {unnoticed} unnoticed, {inconclusive} inconclusive",
+            count(runs, "edit"),
             result.noticed
         ),
     });
+    let sandbox = result.sandbox.iter();
+    draft
+        .notes
+        .extend(sandbox.map(|name| format!("The tests' sandbox: {name}")));
     draft.notes.extend(result.facts());
     let inconclusive = result.inconclusive.iter();
     draft
