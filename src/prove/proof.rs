@@ -121,12 +121,12 @@ impl Workbench {
     /// A missing name or a wrong call is the test's own fault, unless the change made it so.
     fn worked_only_on_base(&mut self, job: &Job, on_head: &Trial, base: &str) -> Result<bool> {
         let unbuilt = |reading: &Reading| matches!(reading, Reading::Unbuilt(Blame::Test, _));
-        if !unbuilt(&on_head.attempt.reading) || !unbuilt(&self.again(on_head)?) {
+        if !unbuilt(&on_head.attempt.reading) {
             return Ok(false);
         }
         let layout = self.layout(base)?;
         let on_base = self.trial(job, Side::Base, &layout)?;
-        Ok(on_base.attempt.reading.outcome() == Outcome::Passed)
+        Ok(on_base.attempt.reading.outcome() == Outcome::Passed && unbuilt(&self.again(on_head)?))
     }
 
     /// The verdict on a test that has failed once on head, with its output on base.

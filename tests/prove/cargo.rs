@@ -4,6 +4,8 @@ use crate::common::{Project, assert_contains, assert_lacks, write};
 use crate::support::{check_with, expect, gainsay};
 
 const LIB: &str = "crates/calc/src/lib.rs";
+/// Ends a manifest. The build is most of each test's time.
+const QUICK: &str = "[profile.dev]\ndebug = false\nincremental = false\ncodegen-units = 1\n";
 const TESTS: &str = "#[cfg(test)]\nmod tests {\n    fn one() -> i32 { 1 }\n    #[test]\n    fn red() { assert_eq!(super::old(), one()); }\n}\n";
 
 fn workspace() -> Project {
@@ -11,7 +13,7 @@ fn workspace() -> Project {
     let project = Project::with(&[
         (
             "Cargo.toml",
-            "[workspace]\nmembers = ['crates/*']\nresolver = '2'\n",
+            &format!("[workspace]\nmembers = ['crates/*']\nresolver = '2'\n{QUICK}"),
         ),
         (
             "crates/calc/Cargo.toml",
@@ -123,7 +125,7 @@ fn a_file_that_is_a_module_of_a_test_target_runs_its_own_test() {
         [[test]]\nname = 'all'\npath = 'tests/all.rs'\n[[test]]\nname = 'it'\n";
     let green = "#[test] fn green() {}\n";
     let project = Project::with(&[
-        ("Cargo.toml", manifest),
+        ("Cargo.toml", &format!("{manifest}{QUICK}")),
         ("src/lib.rs", "pub fn neg(a: i32) -> i32 { -a }\n"),
         ("tests/all.rs", "mod old;\n"),
         ("tests/old.rs", green),

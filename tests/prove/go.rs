@@ -18,8 +18,10 @@ fn a_module_in_a_subfolder_gives_each_result() {
         ),
     ]);
     project.write(source, "package calc\nfunc Neg(a int) int { return a }\nfunc First(s string) byte { return s[1] }\nfunc Old() int { return 0 }\nfunc Half(a int) int { return a }\n");
-    // Unoptimised, the standard library builds sooner.
-    project.user_settings(r#"prove.env.GOFLAGS = "'-gcflags=all=-N -l'""#);
+    // The standard library builds sooner unoptimised, and by a compiler that collects no garbage.
+    project.user_settings(
+        r#"prove.env = { GOGC = "off", GOFLAGS = "'-gcflags=all=-N -l -dwarf=false' '-ldflags=-s -w'" }"#,
+    );
     let whole = |body: &str| {
         format!("package calc\nimport \"testing\"\nfunc TestA(t *testing.T) {{ {body} }}")
     };

@@ -180,7 +180,11 @@ fn vitest_runs_typescript() {
 #[test]
 fn jest_tells_a_failure_from_a_test_that_did_not_build() {
     let red = "const calc = require('./calc');\ntest('red', () => expect(calc.old()).toBe(9));\n";
-    let project = using("jest", &[("calc.js", BASE), ("calc.test.js", red)]);
+    let no_babel = ("jest.config.json", r#"{"transform": {}}"#);
+    let project = using(
+        "jest",
+        &[no_babel, ("calc.js", BASE), ("calc.test.js", red)],
+    );
     project.write("calc.js", HEAD);
     let checked = expect(
         &project,

@@ -1,7 +1,7 @@
 //! pytest and unittest.
 
 use crate::common::{Project, assert_contains, assert_lacks, write};
-use crate::support::{expect, with_pytest};
+use crate::support::{expect, with_pytest, with_venv};
 
 const BASE: &str = "def add(a, b): return a + b\ndef neg(a): return -a\ndef first(s): return s[0]\ndef old(): return 0\ndef fine(): return 1\n";
 const HEAD: &str = "def add(a, b): return a - b\ndef neg(a): return a\ndef first(s): return s[1]\ndef old(): return -1\ndef fine(): return 1\ndef half(a): return a\n";
@@ -58,7 +58,6 @@ fn what_the_change_broke_is_introduced_and_comes_before_what_was_broken_already(
 #[test]
 fn a_test_that_proves_nothing_is_never_introduced_or_new_code() {
     let project = calc();
-    project.user_settings("[prove]\ntimeout = 3");
     expect(
         &project,
         "calc.py",
@@ -89,11 +88,6 @@ fn a_test_that_proves_nothing_is_never_introduced_or_new_code() {
                 "import fresh\ndef check(): assert fresh.twice(1) == 2",
             ),
             (
-                "inconclusive, timed out",
-                "test_x.py",
-                "import calc, time\ndef test_a():\n    while calc.neg(1) == 1: time.sleep(1)",
-            ),
-            (
                 "inconclusive, whatever",
                 "test_x.py",
                 "import fresh\ndef test_a():\n    fresh.twice(1)\n    assert False",
@@ -114,6 +108,14 @@ fn a_test_that_proves_nothing_is_never_introduced_or_new_code() {
                 "import fresh, os\ndef test_a():\n    seen = os.path.exists('mark')\n    open('mark', 'w')\n    assert seen or fresh.twice(1) == 2",
             ),
         ],
+    );
+    // Alone, so that a short limit cannot catch another test on a busy machine.
+    project.user_settings("[prove]\ntimeout = 1");
+    let hangs = "import calc, time\ndef test_a():\n    while calc.neg(1) == 1: time.sleep(1)";
+    expect(
+        &project,
+        "calc.py",
+        &[("inconclusive, timed out", "test_x.py", hangs)],
     );
 }
 
@@ -224,7 +226,7 @@ fn each_side_runs_its_own_code_despite_editable_installs() {
         ]);
         project.user_settings(&format!("[prove]\nsandbox = '{sandbox}'"));
         project.write("services/api/src/api/_version.py", "# generated\nV = 1\n");
-        let (packages, root) = (with_pytest(&project), project.root.display());
+        let (packages, root) = (with_venv(&project), project.root.display());
         write(
             &packages.join("one.pth"),
             format!("{root}/libs/one/lib\nimport __editable___two_finder\n"),

@@ -123,19 +123,21 @@ fn a_tests_path_cannot_leave_the_copy() {
 fn time_memory_and_output_are_limited_and_no_process_survives() {
     for sandbox in ["auto", "landlock"] {
         let project = project();
-        project.user_settings(&format!(
-            "[prove]\nsandbox = '{sandbox}'\ntimeout = 2\nmemory_mib = 64"
-        ));
+        let limit =
+            |limit| project.user_settings(&format!("[prove]\nsandbox = '{sandbox}'\n{limit}"));
         let nap = format!("sleep 600.{}", fastrand::u64(..));
+        let hangs = format!("setsid {nap} &\n{nap}");
+        limit("timeout = 1");
+        expect(
+            &project,
+            "calc.sh",
+            &[("inconclusive, timed out", "tests/x.sh", &hangs)],
+        );
+        limit("memory_mib = 64");
         let checked = expect(
             &project,
             "calc.sh",
             &[
-                (
-                    "inconclusive, timed out",
-                    "tests/x.sh",
-                    &format!("setsid {nap} &\n{nap}"),
-                ),
                 ("not-reproduced", "tests/x.sh", &format!("setsid {nap} &")),
                 (
                     "inconclusive, output limit",

@@ -46,31 +46,23 @@ pub fn gainsay(project: &Project) -> Command {
     command
 }
 
-/// Gives the project a `.venv` that has pytest, and returns its `site-packages`.
-pub fn with_pytest(project: &Project) -> PathBuf {
+/// Gives the project an empty `.venv`, and returns its `site-packages`.
+pub fn with_venv(project: &Project) -> PathBuf {
     let mut venv = project.command(tool("python").join("bin/python"));
     run(venv.args(["-m", "venv", "--without-pip", ".venv"]), "").expect_code(0);
     project.write(".venv/.gitignore", "*");
-    let packages = |venv: PathBuf| {
-        venv.join("lib")
-            .read_dir()
-            .unwrap()
-            .next()
-            .unwrap()
-            .unwrap()
-            .path()
-            .join("site-packages")
-    };
-    let own = packages(project.root.join(".venv"));
+    packages(&project.root.join(".venv"))
+}
+
+pub fn with_pytest(project: &Project) {
+    let (own, installed) = (with_venv(project), packages(&tool("python")));
     let mut copy = project.command("cp");
-    run(
-        copy.arg("-pR")
-            .arg(packages(tool("python")).join("."))
-            .arg(&own),
-        "",
-    )
-    .expect_code(0);
-    own
+    run(copy.arg("-pR").arg(installed.join(".")).arg(own), "").expect_code(0);
+}
+
+fn packages(venv: &Path) -> PathBuf {
+    let version = venv.join("lib").read_dir().unwrap().next().unwrap();
+    version.unwrap().path().join("site-packages")
 }
 
 /// An answer with one finding at the first line of `cited` for each `(label, path, code)`.
