@@ -72,11 +72,11 @@ fn tests_that_prove_nothing_are_caught() {
         ),
         (
             "js",
-            "test('a', (done, { n }, m = 1) => { assert.equal(n, m); done(); });",
+            "test('a', (k, { n }, m = 1) => { assert.equal(k, n + m); });",
         ),
         (
             "ts",
-            "test('a', (done, { n }, m = 1) => { assert.equal(n, m); done(); });",
+            "test('a', (k, { n }, m = 1) => { assert.equal(k, n + m); });",
         ),
         (
             "js",
