@@ -18,9 +18,9 @@ fn a_module_in_a_subfolder_gives_each_result() {
         ),
     ]);
     project.write(source, "package calc\nfunc Neg(a int) int { return a }\nfunc First(s string) byte { return s[1] }\nfunc Old() int { return 0 }\nfunc Half(a int) int { return a }\n");
-    // The standard library builds sooner unoptimised, and by a compiler that collects no garbage.
+    // The standard library costs least unoptimised, on one thread, with few garbage collections.
     project.user_settings(
-        r#"prove.env = { GOGC = "off", GOFLAGS = "'-gcflags=all=-N -l -dwarf=false' '-ldflags=-s -w'" }"#,
+        r#"prove.env = { GOGC = "400", GOMAXPROCS = "1", GOFLAGS = "'-gcflags=all=-N -l -dwarf=false' '-ldflags=-s -w'" }"#,
     );
     let whole = |body: &str| {
         format!("package calc\nimport \"testing\"\nfunc TestA(t *testing.T) {{ {body} }}")
