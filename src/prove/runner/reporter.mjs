@@ -3,7 +3,25 @@ import { relative, resolve } from 'node:path';
 
 const MOST_PRINTED = 100_000;
 
+/**
+ * What we read of Node's events, whose shapes differ between its versions.
+ * @typedef {Error & { failureType?: string, cause?: Error }} Failure
+ * @typedef {object} Data
+ * @property {string} name
+ * @property {string} message
+ * @property {string} [file]
+ * @property {number} [nesting]
+ * @property {boolean | string} [skip]
+ * @property {boolean | string} [todo]
+ * @property {{ type?: string, error?: Failure }} [details]
+ */
+
+/**
+ * @param {AsyncIterable<{ type: string, data: Data }>} events
+ * @returns {AsyncGenerator<string>}
+ */
 export default async function* report(events) {
+  /** @type {Map<string | undefined, string>} */
   const printed = new Map();
   for await (const { type, data } of events) {
     const file = data.file && resolve(data.file.replace(/^file:\/\//, ''));

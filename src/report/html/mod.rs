@@ -30,6 +30,7 @@ pub fn render(report: &Report, change: Option<&Change>) -> Result<String> {
         // Only our own script may run. Nothing in the data can know the data's hash.
         nonce => fingerprint(&[&data.to_string()]),
         style => minijinja::Value::from_safe_string(include_str!("page.css").to_owned()),
+        script => minijinja::Value::from_safe_string(include_str!("page.js").to_owned()),
         verdict => text::verdict(report),
         data => minijinja::Value::from(minijinja::value::Serde(&data)),
     })?;
