@@ -21,6 +21,9 @@ pub struct Finding {
     /// The trust boundary a vulnerability crosses: 1 the LLM API, 2 persistence, 3 execution.
     pub tier: Option<u8>,
     pub test: Option<TestFile>,
+    /// The tests of claims that were merged into this one, in case its own shows nothing.
+    #[serde(skip)]
+    pub spare_tests: Vec<TestFile>,
     /// The roles and checks that made this claim.
     pub sources: Vec<String>,
     #[serde(flatten)]
@@ -53,6 +56,7 @@ impl Finding {
             reproducer: None,
             tier: None,
             test: None,
+            spare_tests: Vec::new(),
             sources: vec![source.to_owned()],
             proof: Proof::not_run("no test came with it"),
             verdict: None,
@@ -70,6 +74,27 @@ impl Finding {
     pub fn identify(&mut self) {
         let code: String = self.at.excerpt.marked().split_whitespace().collect();
         self.id = fingerprint(&[self.kind.label(), &self.at.path, &code, &self.summary]);
+    }
+
+    pub fn gain_sources(&mut self, other: &Self) {
+        for source in &other.sources {
+            if !self.sources.contains(source) {
+                self.sources.push(source.clone());
+            }
+        }
+    }
+
+    /// Takes in the sources and tests of another claim about the same bug.
+    pub fn absorb(&mut self, other: &Self) {
+        self.gain_sources(other);
+        if self.test.is_none() && other.test.is_some() {
+            (self.test, self.proof) = (other.test.clone(), other.proof.clone());
+        }
+        for test in other.test.iter().chain(&other.spare_tests) {
+            if self.test.as_ref() != Some(test) && !self.spare_tests.contains(test) {
+                self.spare_tests.push(test.clone());
+            }
+        }
     }
 
     pub fn dropped(self, reason: DropReason, detail: impl Into<String>) -> Dropped {

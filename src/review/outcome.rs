@@ -43,7 +43,7 @@ pub struct Gap {
 
 impl Draft {
     /// Adds findings, and gives the ids that they go by. One that is here already only gains the
-    /// new sources.
+    /// new sources and test.
     pub fn add(&mut self, findings: impl IntoIterator<Item = Finding>) -> Vec<String> {
         let mut ids = Vec::new();
         for mut finding in findings {
@@ -53,11 +53,7 @@ impl Draft {
                     && Wording::of(known).is_same(&Wording::of(&finding))
             };
             if let Some(known) = self.findings.iter_mut().find(same) {
-                finding
-                    .sources
-                    .retain(|source| !known.sources.contains(source));
-                known.sources.append(&mut finding.sources);
-                known.test = known.test.take().or(finding.test);
+                known.absorb(&finding);
                 ids.push(known.id.clone());
                 continue;
             }

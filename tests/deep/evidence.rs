@@ -1,7 +1,7 @@
 //! What a model's words must not do to a finding, and what merging must not lose.
 
 use crate::common::assert_contains;
-use crate::script::{BUG, Job, OLD_BUG, bug, claim, review, score, shop, tested_bug};
+use crate::script::{BUG, Job, OLD_BUG, bug, claim, python_test, review, score, shop, tested_bug};
 
 fn finds(job: &Job, claims: &str) -> Option<String> {
     job.is_angle("security").then(|| claims.to_owned())
@@ -116,4 +116,22 @@ fn a_merged_vulnerability_keeps_its_kind_and_its_test() {
         _ => finds(job, &hole),
     });
     assert_eq!(reviewed.finding("too many")["kind"], "VULNERABILITY");
+}
+
+#[test]
+fn a_test_that_passes_does_not_sink_a_merged_claim_that_another_proves() {
+    let careless = python_test("pager.page([1], 0, 2), [1]");
+    let careless = format!(
+        "{}```python\n# test_size.py\n{careless}```\n",
+        bug("too many")
+    );
+    let reviewed = review(&shop(), &[], |job| match &*job.role {
+        "merger" => Some("SAME: 1, 2".to_owned()),
+        _ if job.is_angle("correctness") => Some(careless.clone()),
+        _ => finds(job, &tested_bug("leaks an item")),
+    });
+    let finding = reviewed.finding("too many");
+    assert_eq!(finding["proof"], "introduced");
+    let test = finding["test"]["code"].as_str().unwrap();
+    assert!(test.contains("page([1, 2, 3], 0, 2)"), "{test}");
 }

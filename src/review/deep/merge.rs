@@ -175,16 +175,12 @@ pub fn fold(claims: &mut Vec<Finding>, groups: &[Vec<usize>], settled: usize) ->
 }
 
 fn absorb(kept: &mut Finding, other: Finding, is_open: bool) -> Merged {
-    for source in &other.sources {
-        if !kept.sources.contains(source) {
-            kept.sources.push(source.clone());
-        }
+    match is_open {
+        true => kept.absorb(&other),
+        false => kept.gain_sources(&other),
     }
     if is_open && (kept.kind, other.kind) == (Kind::Defect, Kind::Vulnerability) {
         (kept.kind, kept.tier) = (other.kind, other.tier);
-    }
-    if is_open && kept.test.is_none() && other.test.is_some() {
-        (kept.test, kept.proof) = (other.test, other.proof);
     }
     Merged {
         id: other.id,

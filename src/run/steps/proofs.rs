@@ -18,6 +18,7 @@ use crate::run::workspace::Workspace;
 use crate::scrub::Scrubber;
 
 const MENDING: &str = "mend-test/";
+const MOST_SPARES: usize = 3;
 
 /// What came of running some tests, and how much of the review's budget it took.
 #[derive(Debug, Serialize, Deserialize)]
@@ -67,6 +68,7 @@ pub fn prove(pass: &mut Pass, key: &str, findings: &mut Vec<Finding>) -> Step<Ve
         .filter_map(|(at, f)| Some((at, waiting(f)?)))
         .collect();
     let mut results = round(pass, &format!("{key}/first"), &tests)?;
+    try_spares(pass, key, findings, &mut results)?;
     if pass.has_models() {
         let mended = ask_authors(pass, key, findings, &results)?;
         // The later result for a finding is applied last, and so stands.
@@ -94,6 +96,32 @@ pub fn prove(pass: &mut Pass, key: &str, findings: &mut Vec<Finding>) -> Step<Ve
     let dropped =
         |finding: Finding| finding.dropped(DropReason::NotReproduced, "its test passes on head");
     Ok(refuted.map(dropped).collect())
+}
+
+/// Where a merged claim's test showed nothing, the first of its group's other tests that reproduces
+/// the bug takes its place. One careless test must not sink what another reviewer proved.
+fn try_spares(
+    pass: &mut Pass,
+    key: &str,
+    findings: &mut [Finding],
+    results: &mut [(usize, Proved)],
+) -> Step<()> {
+    let shows_it = |result: &Proved| matches!(result, Proved::Settled(p) if p.result.reproduced());
+    for (at, result) in results {
+        let finding = &mut findings[*at];
+        let spares = std::mem::take(&mut finding.spare_tests);
+        for (number, spare) in spares.into_iter().enumerate().take(MOST_SPARES) {
+            if shows_it(result) || finding.kind == Kind::MissingTest {
+                break;
+            }
+            let key = format!("{key}/spare/{at}/{number}");
+            let tried = round(pass, &key, &[(*at, spare.clone())])?;
+            if let Some((_, proved)) = tried.into_iter().find(|(_, proved)| shows_it(proved)) {
+                (finding.test, *result) = (Some(spare), proved);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// A job to mend a test that was never answered is a gap, like any other job.

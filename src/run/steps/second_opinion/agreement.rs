@@ -66,14 +66,7 @@ pub fn compare(given: Given, draft: &mut Draft) -> SecondOpinion {
 
 /// Gives back a note that keeps the second's wording, if that differs.
 fn absorb(first: &mut Finding, second: Finding) -> Option<String> {
-    for source in second.sources {
-        if !first.sources.contains(&source) {
-            first.sources.push(source);
-        }
-    }
-    if first.test.is_none() && second.test.is_some() {
-        (first.test, first.proof) = (second.test, second.proof);
-    }
+    first.absorb(&second);
     let (id, summary) = (&first.id, second.summary);
     (first.summary != summary).then(|| format!("The second opinion put {id} this way: {summary}"))
 }
