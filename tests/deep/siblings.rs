@@ -124,3 +124,21 @@ fn not_real_retires_a_rule_and_wont_fix_keeps_it() {
         assert_eq!(later.text.contains(disclosure), is_retired);
     }
 }
+
+#[test]
+fn an_amplifier_knows_the_other_findings_and_one_restated_at_another_line_is_merged() {
+    let project = shop();
+    project.write("pager.py", pager(BUG) + "TAIL = 51\nLAST = 52\n");
+    project.commit("More");
+    let found = bug("too many") + &claim("pager.py", "TAIL = 51", "limit ignored");
+    let again = RULE.to_owned() + &claim("pager.py", "LAST = 52", "limit ignored here");
+    let reviewed = review(&project, &["--pr"], |job| match &*job.role {
+        "amplifier" if job.text.contains("pager.py:8: limit ignored") => Some(again.clone()),
+        "merger" => Some("SAME: 2, 3".to_owned()),
+        _ => job.is_angle("correctness").then(|| found.clone()),
+    });
+    assert_eq!(reviewed.summaries(), ["limit ignored", "too many"]);
+    assert_eq!(reviewed.asked("refuter").len(), 2);
+    let merged = &reviewed.report["merged"][0];
+    assert_eq!(merged["summary"], "limit ignored here");
+}

@@ -84,8 +84,10 @@ pub fn doubtful(claims: &[Finding], answers: &Answers, settled: usize) -> Vec<us
             let (a, b) = (&claims[earlier], &claims[later]);
             let shared = words[earlier].intersection(&words[later]).count();
             let alike = shared * 3 > words[earlier].len().min(words[later].len());
-            // Siblings are alike by design, so only citing the same line can make them one.
-            let could_be_one = match b.sources.iter().any(|source| source == AMPLIFIER) {
+            // Siblings are alike by design, so only citing the same line can make them one. In the
+            // diff, which every angle has read, an amplifier mostly finds what is known already.
+            let is_amplified = b.sources.iter().any(|source| source == AMPLIFIER);
+            let could_be_one = match is_amplified && !(a.at.in_diff && b.at.in_diff) {
                 true => near(&a.at, &b.at, 0),
                 false => alike || near(&a.at, &b.at, REACH),
             };

@@ -35,6 +35,14 @@ Reproducer: feed(entries, offset=0, limit=1) returns two entries
 If nothing else breaks the rule, give the `Rule:` line and then `NO SIBLINGS`.
 ";
 
+const REPORTED: &str = "\
+## Already reported
+
+The review has these findings too. Imagine them fixed along with yours, and give only what is still \
+broken then: not one of them from another line, and not the lack of a test for one.
+
+";
+
 const RETIRED: &str = "\
 ## Retired rules
 
@@ -60,6 +68,7 @@ pub fn amplify(
     let places: Vec<usize> = places.collect();
     let hunt = |&index: &usize| Hunt {
         parent: &draft.findings[index],
+        reported: &draft.findings,
         retired,
     };
     let hunts: Vec<Hunt> = places.iter().map(hunt).collect();
@@ -107,7 +116,17 @@ fn take(index: usize, answer: Answer<Amplified>, draft: &mut Draft) -> Vec<Strin
 
 struct Hunt<'a> {
     parent: &'a Finding,
+    reported: &'a [Finding],
     retired: &'a [String],
+}
+
+/// A heading over fenced lines, or nothing if there are none.
+fn section(heading: &str, label: &str, lines: impl Iterator<Item = String>) -> String {
+    let lines: String = lines.map(|line| format!("{}\n", one_line(&line))).collect();
+    match lines.is_empty() {
+        true => lines,
+        false => heading.to_owned() + &fence(label, &lines),
+    }
 }
 
 impl Task for Hunt<'_> {
@@ -118,18 +137,17 @@ impl Task for Hunt<'_> {
     }
 
     fn brief(&self, workspace: &Workspace) -> Result<String> {
-        let numbered = |(n, rule): (usize, &String)| format!("{n}. {}\n", one_line(rule));
-        let retired: String = (1..).zip(self.retired).map(numbered).collect();
-        let retired = match retired.is_empty() {
-            true => retired,
-            false => RETIRED.to_owned() + &fence("retired-rules", &retired),
-        };
+        let others = self.reported.iter().filter(|f| f.id != self.parent.id);
+        let others = others.map(|f| format!("{}:{}: {}", f.at.path, f.at.line, f.summary));
+        let rules = (1..).zip(self.retired);
+        let rules = rules.map(|(n, rule): (usize, _)| format!("{n}. {rule}"));
         Ok([
             &workspace.where_to_read()?,
             &showing::change_around(workspace.change()?, &[self.parent]),
             "## The confirmed finding\n\n",
             &fence("finding", &showing::claim(self.parent)),
-            &retired,
+            &section(REPORTED, "reported", others),
+            &section(RETIRED, "retired-rules", rules),
             FORM,
             &format!("\nOnly the first {MOST_A_FINDING} places are taken.\n"),
         ]
