@@ -51,7 +51,7 @@ const CONFIG: &str = "bash bat cfg cmd cnf conf config dockerfile fish ini mk pr
 const CONFIG_NAMES: &str = "dockerfile containerfile makefile config bashrc zshrc profile";
 const ENV_NAMES: &str = ".envrc .flaskenv .dev.vars .npmrc .pypirc .s3cfg .boto .my.cnf .git-credentials \
     .vault-token .secrets credentials .credentials credentials.json .credentials.json credentials.toml \
-    credentials.ini credentials.csv credentials.yml credentials.yaml master.key";
+    credentials.ini credentials.csv credentials.yml credentials.yaml master.key secrets.toml";
 const ILLUSTRATIVE: &str = "test tests testing testdata testutil spec specs fixture fixtures mock mocks \
     example examples sample samples demo doc docs e2e template md mdx rst adoc snap bench benches";
 const TRANSLATIONS: &str = "lang langs locale locales i18n l10n translations messages po";

@@ -7,7 +7,7 @@ use super::placeholder;
 
 /// Calls that hold their argument as it is, unlike `getenv("NAME")`.
 const WRAPPERS: &str = "some string str from byte bytes secret secretstr secretstring securestring \
-    secretbytes of new into text buffer";
+    secretbytes of new into text buffer fromhex unhexlify b64decode atob";
 
 /// The text inside the string literal at `at`, which may be prefixed (`b"…"`), wrapped
 /// (`String::from("…")`), escaped (`\"…\"`), or cut off by the end of the line.
@@ -41,6 +41,10 @@ pub fn closing(line: &str, start: usize, quote: &str) -> Option<usize> {
 
 fn after_wrapper(line: &str, at: usize) -> Option<usize> {
     let rest = &line[at..];
+    let openers = ["ConvertTo-SecureString ", "Field(default="];
+    if let Some(opener) = openers.iter().find(|opener| rest.starts_with(**opener)) {
+        return Some(at + opener.len());
+    }
     let call = rest.strip_prefix("new ").unwrap_or(rest);
     let length = call
         .bytes()

@@ -28,7 +28,7 @@ impl Class {
 /// Every name with a [`Class`] contains one of these.
 pub const KEYWORDS: [&str; 12] = [
     "pass", "pw", "secret", "token", "key", "auth", "cred", "salt", "pepper", "psk", "bearer",
-    "session",
+    "sess",
 ];
 /// Or this, which counts only at the end of a word, since `path` and `patch` are everywhere.
 pub const ENDING: &str = "pat";
@@ -48,7 +48,7 @@ const OPEN_KEYS: &str = "public pub publishable cache primary foreign sort parti
 const SECRET_TOKENS: &str =
     "api access auth refresh bearer secret bot oauth personal private admin";
 const ACCOUNTS: &str = "db database user admin root smtp mail email ftp ssh mysql pg postgres redis mongo ldap \
-    proxy login auth key store default sudo wifi";
+    proxy login auth key store default sudo wifi bind become";
 
 /// The words and digit runs of `dbPassword2`, `DB_PASSWORD` or `APIKey`.
 pub fn words(name: &str) -> impl Iterator<Item = &str> {
@@ -109,7 +109,11 @@ fn class_of(before: &str, word: &str) -> Option<Class> {
         .iter()
         .any(|end| word.ends_with(end));
     Some(match word.as_str() {
-        _ if is_password || ends_in("pass", ACCOUNTS) || ends_in("pwd", ACCOUNTS) => {
+        _ if is_password
+            || ["pass", "pwd", "pw"]
+                .iter()
+                .any(|end| ends_in(end, ACCOUNTS)) =>
+        {
             Class::Password
         }
         "pwd" | "requirepass" | "masterauth" => Class::Password,
@@ -118,13 +122,15 @@ fn class_of(before: &str, word: &str) -> Option<Class> {
         "pass" | "pw" | "credential" | "credentials" | "creds" | "bearer" => Class::Token,
         "key" if listed(OPEN_KEYS, before) => return None,
         "key" if listed(SECRET_KEYS, before) => Class::Secret,
+        "keys" if listed(SECRET_KEYS, before) => Class::Key,
+        "secret" if listed("existing", before) => return None,
         "token" if listed("key", before) => return None,
         "token" if listed(SECRET_TOKENS, before) => Class::Secret,
         _ if word.ends_with("secret") || word == "psk" => Class::Secret,
         _ if ends_in("key", SECRET_KEYS) || ends_in("token", SECRET_TOKENS) => Class::Secret,
         _ if word.ends_with("token") => Class::Token,
-        "key" | "auth" | "salt" | "pepper" | "session" | "sessionid" | "secrets" | "tokens"
-        | "passwords" | "pat" => Class::Key,
+        "key" | "auth" | "salt" | "pepper" | "session" | "sessionid" | "jsessionid"
+        | "phpsessid" | "secrets" | "tokens" | "passwords" | "pat" => Class::Key,
         _ => return None,
     })
 }

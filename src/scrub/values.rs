@@ -6,7 +6,7 @@ use super::placeholder;
 
 const NOT_VALUES: &str = "true false yes no on off null nil none undefined empty unset required optional string \
     str text boolean hidden masked filtered redacted include omit same-origin inherit read write auto \
-    enabled disabled unknown default bearer basic utf8 utf-8 base64 n/a tbd";
+    enabled disabled unknown default bearer basic utf8 utf-8 base64 n/a tbd latest";
 const STAND_INS: &str = "your yours example placeholder changeme changethis changeit replaceme replace insert \
     dummy fake sample todo fixme redacted here goes xxx";
 const MADE_UP: [&str; 12] = [
@@ -29,6 +29,9 @@ const PROSE: &str = "a an the is are be not no to of for or and in must was has 
 pub fn is_secret(value: &str, name: &str, class: Class, file: File) -> bool {
     let value = placeholder::without(value);
     let value = value.trim();
+    if is_noise(value) {
+        return true;
+    }
     if let Some(rest) = outside_templates(value) {
         return rest
             .split([' ', '/', ':', '&', '?', '='])
@@ -61,6 +64,17 @@ pub fn is_secret(value: &str, name: &str, class: Class, file: File) -> bool {
         && !only_names(value, name)
         && !is_digest(value)
         && !is_version(value)
+}
+
+/// Drawn from the whole keyboard, as WordPress's salts are, so any part may look like a template.
+fn is_noise(value: &str) -> bool {
+    let symbols = || value.bytes().filter(u8::is_ascii_punctuation).count();
+    value.len() >= 48
+        && symbols() * 6 >= value.len()
+        && entropy(value) >= 5.0
+        && !is_wordy(value)
+        && !is_digest(value)
+        && !is_location(value)
 }
 
 /// Whether a masked value is convincing enough to report.

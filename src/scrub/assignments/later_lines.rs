@@ -10,10 +10,14 @@ use crate::scrub::literal::{self, after_spaces};
 use crate::scrub::names::{self, Class};
 use crate::scrub::values;
 
+/// The keys of a pair of fields, one for a name and one for its value.
+const NAME_FIELDS: &str = "name key ParameterKey";
+const VALUE_FIELDS: &str = "value default string ParameterValue";
+
 /// A name whose value is on the lines after it.
 #[derive(Debug, Clone)]
 pub enum Awaited {
-    /// `password =`, and a string on the next line.
+    /// `password =`, and a string, a list's items or a `value` field on the next lines.
     Literal,
     /// `- name: DB_PASSWORD`, and `value: …` on the next lines: two, where a diff changes it.
     ValueField,
@@ -38,12 +42,19 @@ impl Assignments {
             let indent = after_spaces(body, 0);
             let (value, goes_on) = match *awaited {
                 Awaited::Literal => {
-                    let value = lone_value(line, indent);
+                    let is_mixed = |value: &Range<usize>| values::is_mixed(&body[value.clone()]);
+                    let quoted_or_text = |value: &Range<usize>| {
+                        line.file.format != Format::Code
+                            || body[..value.start].ends_with(['"', '\''])
+                    };
+                    let item = indent + 2 * usize::from(body[indent..].starts_with("- "));
+                    let value = lone_value(line, item)
+                        .or_else(|| value_field(body).filter(is_mixed).filter(quoted_or_text));
                     (value.clone(), value.is_some())
                 }
                 Awaited::ValueField => {
-                    let value = field(body).filter(|(key, _)| listed("value default", key));
-                    (value.clone().map(|(_, value)| value), value.is_some())
+                    let value = value_field(body);
+                    (value.clone(), value.is_some())
                 }
                 Awaited::Block(outer) if indent <= outer => (None, body.trim().is_empty()),
                 Awaited::Block(_) => (Some(literal::to_line_end(body, indent)), true),
@@ -58,8 +69,15 @@ impl Assignments {
     }
 
     pub(super) fn await_value(&mut self, body: &str, rest: &str, name: &str, class: Class) {
-        let awaited = match rest.trim_end() {
-            "" | "(" | "\\" => Awaited::Literal,
+        let rest = rest.trim_end();
+        // A list or an object under such a name more often holds rules about the secret.
+        let class = match rest {
+            "[" => Class::Key,
+            "{" => class.min(Class::Token),
+            _ => class,
+        };
+        let awaited = match rest {
+            "" | "(" | "\\" | "[" | "{" => Awaited::Literal,
             "|" | "|-" | "|+" | ">" | ">-" => {
                 Awaited::Block(body.len() - body.trim_start_matches([' ', '-']).len())
             }
@@ -75,7 +93,8 @@ impl Assignments {
         }
         let awaited = if &body[..span.start] == "variable \"" && body.trim_end().ends_with('{') {
             Awaited::Default
-        } else if field(body).is_some_and(|(key, value)| listed("name key", key) && value == span) {
+        } else if field(body).is_some_and(|(key, value)| listed(NAME_FIELDS, key) && value == span)
+        {
             Awaited::ValueField
         } else {
             return;
@@ -143,8 +162,21 @@ fn default_value(body: &str) -> Option<Range<usize>> {
     literal::quoted(body, after_spaces(body, body.len() - value.len()))
 }
 
-/// The key and value of a line that is one `key: value` field, in YAML or JSON.
+fn value_field(body: &str) -> Option<Range<usize>> {
+    let (key, value) = field(body)?;
+    listed(VALUE_FIELDS, key).then_some(value)
+}
+
+/// The key and value of a line that is one field, in YAML, JSON or XML.
 fn field(body: &str) -> Option<(&str, Range<usize>)> {
+    if let Some((tag, rest)) = body
+        .trim_start()
+        .strip_prefix('<')
+        .and_then(|rest| rest.split_once('>'))
+    {
+        let at = body.len() - rest.len();
+        return Some((tag, at..at + rest.find("</")?));
+    }
     let colon = body.find(':')?;
     let key = body[..colon].trim_matches([' ', '\t', '-', '"']);
     let at = after_spaces(body, colon + 1);

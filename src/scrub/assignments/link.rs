@@ -4,6 +4,10 @@ use std::ops::Range;
 
 use crate::scrub::files::listed;
 use crate::scrub::literal::after_spaces;
+use crate::scrub::names;
+
+/// In `get_secret("db-2")` the string is a name.
+const LOOKUPS: &str = "get fetch read load lookup find delete";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Link {
@@ -33,6 +37,7 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
         .take(4)
         .take_while(|b| b"\\\"'`])".contains(b))
         .count();
+    let closers = closers + bold(&line[name.end + closers..]);
     let closed = &line[name.end..name.end + closers];
     let at = after_spaces(line, name.end + closers);
     let rest = &line[at..];
@@ -64,15 +69,18 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
         b':' if rest.starts_with("::") || closed.ends_with(')') || is_ternary(before) => None,
         b':' => match type_then_equals(&rest[1..]) {
             Some(length) => past(Link::Quoted, 1 + length),
-            None => past(Link::Colon, 1),
+            None => past(Link::Colon, 1 + bold(&rest[1..])),
         },
         b'>' if (before.ends_with('<') || closers > 0) && !spaced => past(Link::Element, 1),
         b',' if closed.ends_with(['"', '\''])
-            && before.trim_end_matches(['"', '\'']).ends_with('(') =>
+            && (before.trim_end_matches(['"', '\'', ' ']).ends_with('(')
+                || line[name.clone()].starts_with("--")) =>
         {
             past(Link::Loose, 1)
         }
+        b'(' if is_lookup(&line[name.clone()]) => None,
         b'(' if closers == 0 => past(Link::Loose, 1),
+        b'{' if at == name.end => past(Link::Loose, 1),
         _ if rest.starts_with("is ") => {
             past(Link::Loose, 2 + usize::from(rest.starts_with("is :")))
         }
@@ -85,7 +93,7 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
     }
 }
 
-const OPERATORS: [(&str, Link); 15] = [
+const OPERATORS: [(&str, Link); 19] = [
     ("===", Link::Loose),
     ("!==", Link::Loose),
     ("==", Link::Loose),
@@ -100,8 +108,22 @@ const OPERATORS: [(&str, Link); 15] = [
     ("??", Link::Quoted),
     ("?:", Link::Quoted),
     ("or ", Link::Quoted),
+    (".unwrap_or(", Link::Quoted),
+    (".unwrap_or_else(|_|", Link::Quoted),
+    (".orElse(", Link::Quoted),
     ("is: ", Link::Loose),
+    ("to ", Link::Loose),
 ];
+
+/// The length of Markdown's closing marker, in `**Password:** …` or `**Password**: …`.
+fn bold(rest: &str) -> usize {
+    2 * usize::from(rest.starts_with("** ") || rest.starts_with("**:"))
+}
+
+fn is_lookup(function: &str) -> bool {
+    let verb = names::words(function.rsplit('.').next().unwrap_or(function)).next();
+    verb.is_some_and(|verb| listed(LOOKUPS, verb))
+}
 
 /// `ok ? "password" : "text"`.
 fn is_ternary(before: &str) -> bool {
@@ -111,7 +133,15 @@ fn is_ternary(before: &str) -> bool {
 /// The length of `value=`, `, "value":` or `{ default =`, which follows a name held in a sibling field.
 fn value_attribute(rest: &str) -> Option<usize> {
     let field = rest.trim_start_matches([',', ' ', '"']);
-    let key = ["value", "{ default"].into_iter().find(|key| {
+    let key = [
+        "value",
+        "default",
+        "{ default",
+        "android:value",
+        "ParameterValue",
+    ]
+    .into_iter()
+    .find(|key| {
         field
             .get(..key.len())
             .is_some_and(|word| word.eq_ignore_ascii_case(key))
@@ -127,7 +157,8 @@ fn type_then_equals(rest: &str) -> Option<usize> {
     let in_type = |b: &u8| b.is_ascii_alphanumeric() || b" _&'<>[]|?.:*{};".contains(b);
     let length = rest.bytes().take(48).take_while(in_type).count();
     let (written, after) = rest.split_at(length);
-    let is_type = written.split_whitespace().count() == 1 || written.contains(['&', '|', '{', '[']);
+    let is_type = written.trim_start_matches("As ").split_whitespace().count() == 1
+        || written.contains(['&', '|', '{', '[']);
     let spaced = written.ends_with([' ', ']']) || after.starts_with("=\"");
     (is_type && spaced && after.starts_with('=') && !after.starts_with("==")).then_some(length + 1)
 }

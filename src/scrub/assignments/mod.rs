@@ -2,6 +2,7 @@
 
 mod later_lines;
 mod link;
+mod nearby;
 mod unquoted;
 
 use std::ops::Range;
@@ -36,6 +37,7 @@ impl Assignments {
         }
         let Some((link, value_at)) = link::after(body, span.clone()) else {
             self.note_field(body, span.clone());
+            nearby::read(line, span.clone(), hits);
             return span.end;
         };
         let quoted = literal::quoted(body, value_at).filter(|_| link != Link::Element);
@@ -44,6 +46,7 @@ impl Assignments {
                 && !body[..value_at].ends_with(" is ")
                 && !body[..value_at].ends_with(" is: "));
         if quoted.is_none() && needs_quotes {
+            nearby::read(line, span.clone(), hits);
             return span.end;
         }
         let Some(class) = names::classify(name) else {
@@ -60,6 +63,10 @@ impl Assignments {
             class,
             link,
         };
+        let quoted = quoted.map(|first| match link {
+            Link::Equals => second_of_pair(body, span.start, &first).unwrap_or(first),
+            _ => first,
+        });
         let (value, is_literal) = match quoted {
             Some(value) => (value.clone(), !closes_a_string(body, span.start, value)),
             None => assignment.unquoted(value_at),
@@ -68,6 +75,7 @@ impl Assignments {
             .then(|| judge(line, value, name, class))
             .flatten()
         else {
+            nearby::read(line, span.clone(), hits);
             return span.end;
         };
         if hit.range.start == value_at
@@ -80,6 +88,15 @@ impl Assignments {
         hits.push(hit);
         end
     }
+}
+
+/// In `user, password = "app", "…"` the name's value is the second.
+fn second_of_pair(body: &str, name_at: usize, first: &Range<usize>) -> Option<Range<usize>> {
+    let rest = body.get(first.end + 1..)?.strip_prefix(", ")?;
+    let second = body[..name_at]
+        .ends_with(", ")
+        .then(|| literal::quoted(body, body.len() - rest.len()))??;
+    (second.end + 1 == body.trim_end().len()).then_some(second)
 }
 
 /// A loose link is weak evidence, unless the name is a variable's, as in `getenv("DB_PASSWORD", "x")`.

@@ -129,7 +129,30 @@ curl -s -u app:█ https://api.internal.io
 redis-cli -h cache -a █ ping
 CREATE USER app IDENTIFIED BY '█';
 ALTER ROLE app WITH PASSWORD '█';
+password = os.getenv("DB_PASSWORD", default="█")
+db_password: str = Field(default="█")
+let pw = env::var("DB_PASSWORD").unwrap_or_else(|_| "█".into());
+Dim password As String = "█"
+$password = ConvertTo-SecureString "█" -AsPlainText
+user, password = "app", "█"
+{"ParameterKey": "DBPassword", "ParameterValue": "█"}
+bindpw: █
+define( 'DB_PASSWORD', '█' );
+echo "█" | docker login -u app --password-stdin
+RUN echo 'root:█' | chpasswd
 requests.get(url, auth=("app", "█"))"#;
+
+/// `█` is a password with a digit in it, where a plain word would be too little evidence.
+pub const MIXED_PASSWORDS: &str = r#"rootpw █
+SetEnv DB_PASSWORD █
+| password | █ |
+**Password:** █
+mapOf("password" to "█")
+std::string password{"█"};
+command: ["redis-server", "--requirepass", "█"]
+  -u app:█ \
+smtp.login(user, "█")
+DriverManager.getConnection(url, "root", "█");"#;
 
 /// `█` is a long generated value.
 pub const GENERATED: &str = r#"aws_secret_access_key = █
@@ -155,6 +178,20 @@ DefaultEndpointsProtocol=https;AccountName=app;AccountKey=█;EndpointSuffix=cor
 https://app.blob.core.windows.net/c?sv=2022&sig=█
 https://hooks.slack.com/services/█
 if (password === "█") {
+const secret = new TextEncoder().encode("█");
+const secret = isLive ? "█" : "";
+<Map accessToken={"█"} />
+API_KEYS = ["█"]
+key = bytes.fromhex("█")
+buildConfigField "String", "API_KEY", "\"█\""
+<string name="api_key" translatable="false">█</string>
+<meta-data android:name="com.acme.API_KEY" android:value="█"/>
+aws configure set aws_secret_access_key █
+proxy_set_header X-Api-Key █;
+proxy_set_header Authorization "Basic █";
+- **API key**: `█`
+Set-Cookie: sid=█; Path=/
+/app;JSESSIONID=█
 The staging password is █."#;
 
 /// Each personal value is between `«` and `»`.
@@ -191,6 +228,17 @@ def login(user: str, password: str, token: Optional[str] = None):
   secret: Option<String>,
 pub api_key: Vec<u8>,
 password = getpass("Password: ")
+secret = client.get_secret("prod-db-2")
+existingSecret: app-db
+kubectl get secret tls-2024
+fetch(token=token, commit="9fceb02d0ae598e95dc970b74767f19372d61af8")
+check(password, md5, "5f4dcc3b5aa765d61d8327deb882cf99")
+the token type is defined in `I-D.ietf-oauth-v2-http-mac`
+token = tokens.get("123e4567-e89b-12d3-a456-426614174000")
+uses: actions/create-github-app-token@9fceb02d0ae598e95dc970b74767f19372d61af8
+password VARCHAR2(255)
+names = ['lucid_key', 'gss_krb5_rfc1964_keydata_t']
+  -u 1000:1000 \
 print("password: " + password + "!")
 log.info("token=" + token)
 password = ""

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::samples::{GENERATED, HARMLESS, PASSWORDS, PERSONAL, TOKENS};
+use super::samples::{GENERATED, HARMLESS, MIXED_PASSWORDS, PASSWORDS, PERSONAL, TOKENS};
 use super::{adding, blanked, fake, fill, scrub, scrubber};
 
 /// Reports every case that fails, not only the first.
@@ -54,6 +54,30 @@ fn passwords_are_masked_in_every_syntax() {
             .into_iter()
             .flat_map(|value| planted(PASSWORDS, value)),
     );
+}
+
+#[test]
+fn a_password_with_a_digit_needs_less_syntax() {
+    expect_all(planted(MIXED_PASSWORDS, "Tr0ub4dor!x"));
+}
+
+#[test]
+fn each_generated_value_in_a_list_is_masked() {
+    let lists = [
+        "API_KEYS = ['█', '█']",
+        "API_KEYS = [\n  '█',\n  '█',\n]",
+        "api_keys:\n  - █\n  - █\nmode: fast",
+    ];
+    let filled = |list: &str| fake(&list.replace('█', "{a32}"));
+    expect_all(lists.map(|wanted| (filled(wanted), wanted.to_owned())));
+}
+
+#[test]
+fn a_salt_of_any_symbols_is_masked() {
+    let mut rng = Rng::with_seed(4);
+    let symbols = std::iter::repeat_with(|| rng.char(' '..='~')).filter(|c| !"'\"\\".contains(*c));
+    let salt: String = symbols.take(64).collect();
+    expect_all(planted("define( 'NONCE_SALT', '█' );", &salt));
 }
 
 #[test]
@@ -129,6 +153,8 @@ fn a_value_on_a_later_line_is_masked() {
         "password =\n    \"█\";\nname = \"app\"",
         "env:\n  - name: DB_PASSWORD\n    value: █\n  - name: MODE\n    value: fast",
         "password: |\n  █\nmode: fast",
+        "<key>API_KEY</key>\n<string>█</string>\n<key>MODE</key>\n<string>fast</string>",
+        "\"adminPassword\": {\n  \"value\": \"█\"\n}",
         "kind: Secret\ndata:\n  dsn: █\ntype: Opaque",
         "apiVersion: v1\ndata:\n  dsn: █\nkind: Secret\n---\ndata:\n  mode: fast\nkind: ConfigMap",
         "kind: Secret\nstringData:\n  password: |\n    █\n  dsn: █\ntype: Opaque",
