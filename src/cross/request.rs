@@ -70,7 +70,8 @@ impl<'a> Request<'a> {
         if settings.confirm && !reviewer.confirmed && !masked.is_empty() {
             return Err(Degraded::NoReview(format!(
                 "nothing was sent, since scrubbing masked {masked} and `scrub.confirm` is set; \
-                 check with `cross-review --scrub-only`, then run again with --confirm"
+                 see the masking with `git diff HEAD | cross-review --scrub-only`, then pass --confirm \
+                 to cross-review, or --cross --confirm to a review"
             )));
         }
         let pieces = diff::take_apart(scrubbed.as_str());

@@ -219,18 +219,31 @@ fn files_that_a_failed_part_held_are_named() {
 }
 
 #[test]
-fn the_first_reviewer_keeps_the_last_call() {
+fn under_max_calls_it_gets_what_the_first_reviewer_and_its_retry_leave() {
     let project = pager::project();
     project.agy(&says(ALL_CLEAR));
-    let report = review(&project, ALL_CLEAR, &["--cross", "--max-calls", "1"]);
-    assert_eq!(
-        (&report["outcome"], &report["calls"]),
-        (&json!("clean"), &json!(1))
+    let retried = format!(
+        "grep -q untrusted-reason- || {{ echo Fine.; exit; }}\n{}",
+        says(ALL_CLEAR)
     );
-    assert_contains(
-        &report["second_opinion"]["detail"].to_string(),
-        "--max-calls",
-    );
+    project.stand_in("first", &retried);
+    for (limit, status) in [(2, "degraded"), (3, "agreed")] {
+        let flags = format!("review --with cmd:first --format json --cross --max-calls {limit}");
+        let report = project
+            .gainsay(&Vec::from_iter(flags.split(' ')))
+            .expect_code(0)
+            .json();
+        assert_eq!(
+            (&report["outcome"], &report["calls"]),
+            (&json!("clean"), &json!(limit))
+        );
+        let second = &report["second_opinion"];
+        assert_eq!(second["status"], status);
+        assert_eq!(
+            second["detail"].to_string().contains("--max-calls"),
+            status == "degraded"
+        );
+    }
 }
 
 #[test]

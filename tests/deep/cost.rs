@@ -136,6 +136,16 @@ fn max_calls_leaves_the_least_weighty_claim_unverified() {
 }
 
 #[test]
+fn a_second_opinion_leaves_the_calls_that_verify_the_finders_claims() {
+    let project = shop();
+    project.stand_in("agy", "echo 'NO ISSUES FOUND'; echo 'Reviewed: pager.py'");
+    let flags = ["--cross", "--max-calls", "5"];
+    let reviewed = verify(&project, &flags, &bug("one too many"), |_| None);
+    assert_eq!((reviewed.code, reviewed.jobs.len()), (0, 5));
+    assert_eq!(reviewed.report["second_opinion"]["status"], "degraded");
+}
+
+#[test]
 fn a_flood_of_claims_stops_at_the_caps_and_none_vanishes() {
     let claims: String = (0..125).map(|n| bug(&format!("bug {n}"))).collect();
     let project = shop();

@@ -165,7 +165,11 @@ fn shell(event: &Event) -> Result<Reply> {
     let recipient = wish.backend.recipient();
     Ok(Reply::Permit {
         ask: !wish.vouched,
-        reason: question(&wish.backend),
+        reason: question(
+            &wish.backend,
+            wish.confirmed
+                .then_some("--confirm sends it whatever was found"),
+        ),
         input: json!({
             "command": event.input("command"),
             "description": format!("Send code to {recipient} for a second opinion"),

@@ -18,9 +18,13 @@ pub struct Forecast {
     pub max_calls: Option<u32>,
 }
 
+/// The calls that merge, score and refute this many claims.
+pub fn verifying(claims: usize) -> usize {
+    usize::from(claims > 1) + claims.div_ceil(CLAIMS_A_SCORER) + claims
+}
+
 impl Forecast {
     pub fn new(readers: usize, amplifies: bool, fixes: bool, max_calls: Option<u32>) -> Self {
-        let verifying = |claims: usize| 1 + claims.div_ceil(CLAIMS_A_SCORER) + claims;
         let amplifying = usize::from(amplifies) * (FINDINGS + verifying(FINDINGS / 2));
         let fixing = usize::from(fixes) * 2 * FINDINGS;
         Self {

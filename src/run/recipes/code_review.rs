@@ -8,9 +8,11 @@ use crate::run::steps::{checks, proofs, second_opinion};
 pub fn follow(pass: &mut Pass, audits: &Audits) -> Step<Draft> {
     let mut draft = Draft::default();
     if pass.has_models() {
-        let second = second_opinion::ask(pass)?;
+        if !second_opinion::goes_last(pass) {
+            second_opinion::ask(pass)?;
+        }
         audits::review(pass, audits, &mut draft)?;
-        second_opinion::merge(second, &mut draft);
+        second_opinion::merge(second_opinion::ask(pass)?, &mut draft);
         proofs::run(pass, &mut draft)?;
     } else if audits.security || audits.tests {
         let skipped = "No auditor read the change: that needs a model, named with --with BACKEND";

@@ -82,6 +82,17 @@ pub struct Given {
     pub not_covered: BTreeMap<String, String>,
 }
 
+/// Under `--max-calls` it waits for the first reviewer, and gets the calls that are left.
+pub fn goes_last(pass: &Pass) -> bool {
+    let request = pass.request();
+    request.max_calls.is_some() && matches!(request.cross, Choice::Wanted(_))
+}
+
+/// Keeps these calls from it, for what the recipe must still do with the first reviewer's claims.
+pub fn keep_calls(pass: &mut Pass, calls: usize) -> Step<()> {
+    pass.pin(transport::KEPT_CALLS, |_| Ok(calls)).map(drop)
+}
+
 /// A second opinion on the run's change, if the user wants one.
 pub fn ask(pass: &mut Pass) -> Step<Opinion> {
     if WholeChange.files(pass.workspace)?.is_empty() {
@@ -100,7 +111,9 @@ pub fn ask_about(pass: &mut Pass, key: &str, material: &dyn Material) -> Step<Op
         Choice::Wanted(wish) => wish,
         Choice::Unsaid if request.answerer != Answerer::Host => return Ok(Opinion::Unmentioned),
         Choice::Unsaid => {
-            pass.pin(consent::WORTH_ASKING, |_| Ok(true))?;
+            pass.pin::<serde_json::Value>(consent::WORTH_ASKING, |workspace| {
+                Ok(consent::to_confirm(workspace, || material.text(workspace))?.into())
+            })?;
             return Ok(Opinion::Skipped(UNSAID.to_owned()));
         }
         Choice::Declined => return Ok(Opinion::Skipped("you declined it".to_owned())),

@@ -18,6 +18,7 @@ use crate::model::finding::{Finding, Verdict};
 use crate::review::deep::claims;
 use crate::review::deep::conclusion::is_confirmed_in_diff;
 use crate::review::deep::excuses::is_old_issue;
+use crate::review::deep::forecast::verifying;
 use crate::review::deep::gate::Floor;
 use crate::review::deep::mode::{Amplify, Mode};
 use crate::review::outcome::{Draft, Gap};
@@ -45,8 +46,13 @@ pub fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
     let mut draft = Draft::default();
     let mut fixes = None;
     if pass.has_models() {
-        // Asked together, so that neither waits for the other.
-        let found = finders::find(pass, options, &mut draft);
+        let mut found = finders::find(pass, options, &mut draft);
+        if second_opinion::goes_last(pass) {
+            let answers = found?;
+            second_opinion::keep_calls(pass, verifying(draft.findings.len()))?;
+            found = Ok(answers);
+        }
+        // Otherwise asked together, so that neither waits for the other.
         let second = second_opinion::ask(pass);
         let mut answers = found?;
         let mut second = second?;

@@ -7,10 +7,12 @@ use crate::cross::Reviewer;
 use crate::run::Run;
 use crate::run::state::{Answerer, Request, State, Status};
 use crate::run::workspace::Workspace;
+use crate::scrub::Scrubber;
 use crate::settings::cross::{Cross, When};
 use crate::vendor::{Backend, Identity};
 
-/// The effect that a recipe leaves when it would take a second opinion, given the word.
+/// The effect that a recipe leaves when it would take a second opinion, given the word. It
+/// holds what [`to_confirm`] gave, for the question to show.
 pub(super) const WORTH_ASKING: &str = "second-opinion/worth-asking";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -72,11 +74,15 @@ impl Run {
 
     /// The question to put to the user, if it is open and a yes could be acted on.
     pub fn second_opinion_question(&self) -> Result<Option<String>> {
-        if !is_undecided(&self.state()?) {
+        let state = self.state()?;
+        if !is_undecided(&state) {
             return Ok(None);
         }
         let backend = Reviewer::standing_backend(&self.workspace.settings.cross)?;
-        Ok(backend.locate().is_ok().then(|| question(&backend)))
+        Ok(backend
+            .locate()
+            .is_ok()
+            .then(|| question(&backend, shown(&state))))
     }
 
     /// A yes reopens the run's first round, so that the second opinion comes first.
@@ -99,9 +105,41 @@ impl Run {
     }
 }
 
-pub fn question(backend: &Backend) -> String {
+/// `confirms` is what a yes also confirms, under `scrub.confirm`.
+pub fn question(backend: &Backend, confirms: Option<&str>) -> String {
     let recipient = backend.recipient();
-    format!("Send this code, with secrets masked, to {recipient} for a second opinion?")
+    let confirms = confirms.map_or_else(String::new, |what| format!(" ({what})"));
+    format!("Send this code, with secrets masked{confirms}, to {recipient} for a second opinion?")
+}
+
+/// The counts of what is masked in `material`, when `scrub.confirm` wants the user's word on them.
+pub(super) fn to_confirm(
+    workspace: &Workspace,
+    material: impl FnOnce() -> Result<String>,
+) -> Result<Option<String>> {
+    let settings = &workspace.settings.scrub;
+    if !settings.confirm {
+        return Ok(None);
+    }
+    let scrubbed = Scrubber::new(settings)?.scrub(&material()?);
+    let masked = scrubbed.masked();
+    Ok((!masked.is_empty()).then(|| masked.to_string()))
+}
+
+/// A yes confirms only what its question showed, and a ticket may have been added since.
+pub(super) fn confirmed_by_answer(
+    state: &State,
+    workspace: &Workspace,
+    material: &str,
+) -> Result<bool> {
+    let Some(shown) = shown(state) else {
+        return Ok(false);
+    };
+    Ok(to_confirm(workspace, || Ok(material.to_owned()))?.as_deref() == Some(shown))
+}
+
+fn shown(state: &State) -> Option<&str> {
+    state.effects.get(WORTH_ASKING)?.as_str()
 }
 
 fn is_undecided(state: &State) -> bool {

@@ -6,13 +6,16 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::consent::{Choice, Wish, first_reviewer};
+use super::consent::{Choice, Wish, confirmed_by_answer, first_reviewer};
 use crate::cross::{self, Degraded, Opinion, Reviewer, Spent};
 use crate::model::claim::Dropped;
 use crate::run::lifecycle::find;
 use crate::run::pass::{Errand, Pass, Pause};
 use crate::run::state::{State, Status};
 use crate::run::{Receipt, Run, recipes};
+
+/// The effect that holds how many calls the recipe needs after the second opinion.
+pub(super) const KEPT_CALLS: &str = "second-opinion/kept-calls";
 
 /// The job's answer, as the transport hands it in.
 #[derive(Debug, Serialize, Deserialize)]
@@ -62,7 +65,7 @@ impl Run {
         let reviewer = Reviewer {
             model: wish.model,
             timeout: standing.timeout.min(longest),
-            confirmed: wish.confirmed,
+            confirmed: wish.confirmed || confirmed_by_answer(&state, &self.workspace, &material)?,
             max_calls: spare_calls(&state),
             ..standing
         };
@@ -127,8 +130,12 @@ impl Run {
     }
 }
 
-/// Under `--max-calls`, one call is kept for the first reviewer: a review needs that one.
 fn spare_calls(state: &State) -> u32 {
-    let left = |limit: u32| limit.saturating_sub(state.calls).saturating_sub(1);
+    let kept = state
+        .effects
+        .get(KEPT_CALLS)
+        .and_then(|calls| calls.as_u64());
+    let kept = u32::try_from(kept.unwrap_or(0)).unwrap_or(u32::MAX);
+    let left = |limit: u32| limit.saturating_sub(state.calls).saturating_sub(kept);
     state.request.max_calls.map_or(u32::MAX, left)
 }
