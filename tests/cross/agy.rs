@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::common::{Project, assert_contains, assert_lacks, run};
+use crate::common::{Project, assert_contains, assert_lacks, run, write};
 use crate::pager;
 use crate::support::{DIFF, all_clear, fake_token, says, true_defect};
 
@@ -102,16 +102,27 @@ fn every_kind_of_timeout_degrades_even_with_an_answer_that_looks_whole() {
         assert_contains(&reason, "timed out with a cut-off reply");
         assert_contains(&reason, "180s timeout hit");
     }
+    for notice in [
+        "[agy] print timeout after 8s",
+        "\nError: timeout waiting for response",
+    ] {
+        let glued = says(&format!("{}{notice}", true_defect().trim_end()));
+        assert_contains(&reason_when(&glued), "timed out with a cut-off reply");
+    }
 }
 
 #[test]
 fn our_own_deadline_holds_when_agy_ignores_its_own_or_says_nothing_of_it() {
-    for seconds in ["1.2", "600"] {
+    let sleeping = |seconds: &str| {
         let project = Project::empty();
         project.agy(&format!("{}sleep {seconds}", says(&true_defect())));
         let reason = project.cross(&["--timeout", "1"], DIFF).degraded(1);
         assert_contains(&reason, "1s timeout hit");
-    }
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| sleeping("1.2"));
+        sleeping("600");
+    });
 }
 
 #[test]
@@ -187,7 +198,10 @@ fn as_first_reviewer_it_sees_the_snapshot_without_the_trees_own_hooks() {
 #[test]
 fn a_crash_or_a_flood_degrades() {
     assert_contains(&reason_when("kill -s KILL $$"), "killed by signal 9");
-    assert_contains(&reason_when("yes"), "printing too much");
+    assert_contains(
+        &reason_when("cat /dev/zero | tr '\\0' y"),
+        "printing too much",
+    );
 }
 
 #[test]
@@ -211,8 +225,8 @@ fn a_key_in_an_error_stays_out_of_the_marker() {
 #[test]
 fn the_script_forwards_and_degrades_without_the_binary() {
     let project = Project::empty();
-    let script = project.bin.join("cross-review.sh");
-    fs::write(&script, include_str!("../../scripts/cross-review.sh")).unwrap();
+    let script = project.outer.join("scripts/cross-review.sh");
+    write(&script, include_str!("../../scripts/cross-review.sh"));
     let call = || run(project.command("sh").arg(&script), DIFF);
     assert_eq!(call().degraded(1), "cross-review binary unavailable");
     let link = project.bin.join("cross-review");

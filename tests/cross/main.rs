@@ -11,6 +11,7 @@ mod pager;
 
 mod agy;
 mod answers;
+mod hooks;
 mod in_claude_code;
 mod in_reviews;
 mod input;

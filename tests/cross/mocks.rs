@@ -9,6 +9,12 @@ use crate::common::{Project, Ran, run, write};
 use crate::host::api::{serve, serve_http};
 use crate::host::{Host, Reply, SOURCE};
 
+/// gemini waits 5 s between attempts and has no setting for it. It still makes every attempt.
+const NO_BACKOFF: &str = "const wait = setTimeout;
+globalThis.setTimeout = Object.assign((then, ms, ...rest) =>
+    wait(then, ms > 1000 && new Error().stack.includes('retryWithBackoff') ? 1 : ms, ...rest), wait);
+Object.getOwnPropertySymbols(wait).forEach((key) => (setTimeout[key] = wait[key]));";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Cli {
     Codex,
@@ -44,6 +50,12 @@ impl Cli {
     ) -> (Ran, Vec<String>) {
         let mut command = Host::without_plugin(project).command(argv[0]);
         command.args(&argv[1..]);
+        if self == Self::Gemini && matches!(script[0], Step::Refuse(..)) {
+            let script = project.outer.join("no-backoff.cjs");
+            write(&script, NO_BACKOFF);
+            command.env("NODE_OPTIONS", format!("--require {script:?}"));
+            command.env("GEMINI_CLI_NO_RELAUNCH", "1");
+        }
         let client = |url: &str| {
             self.configure(project, url);
             let urls = ["ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"].map(|name| (name, url));

@@ -91,8 +91,10 @@ fn refusals_are_told_apart(cli: Cli, cases: &[(u16, serde_json::Value, &str)]) {
     for (status, error, wanted) in cases {
         let argv = ["cross-review", "--with", cli.name()];
         let script = [Step::Refuse(*status, error.clone())];
-        let (ran, _) = cli.exec(&Project::empty(), &argv, DIFF, &script);
+        let (ran, requests) = cli.exec(&Project::empty(), &argv, DIFF, &script);
         assert_contains(&ran.degraded(1), wanted);
+        // A program's own ten attempts would outlast our deadline.
+        assert!(requests.len() < 10, "{} attempts", requests.len());
     }
 }
 
