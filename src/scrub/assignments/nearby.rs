@@ -12,6 +12,8 @@ use crate::scrub::{literal, values};
 
 /// How far a name reaches. It also bounds how often one word is read.
 const MOST_WORDS: usize = 12;
+/// Most names have no string within this many bytes, which is quick to see.
+const FURTHEST_QUOTE: usize = 120;
 const SHORTEST_GENERATED: usize = 20;
 const SHORTEST_PASSWORD: usize = 6;
 /// After one of these, a generated value is not the secret.
@@ -24,7 +26,11 @@ pub fn read(line: &Line, name: Range<usize>, hits: &mut Vec<Hit>) {
         return;
     }
     hits.extend(last_word(line, name.clone()));
-    generated_strings(line, name, hits);
+    let rest = &line.body.as_bytes()[name.end..];
+    let opener = memchr::memchr3(b'"', b'\'', b'`', &rest[..rest.len().min(FURTHEST_QUOTE)]);
+    if opener.is_some_and(|at| rest.len() - at > SHORTEST_GENERATED) {
+        generated_strings(line, name, hits);
+    }
 }
 
 /// `bindpw VALUE`, `set -x API_KEY VALUE`, `| password | VALUE |`.
