@@ -4,6 +4,7 @@ use regex::bytes::{Match, Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::shell;
+use crate::sys::text::without_colour;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -147,16 +148,6 @@ fn unittest_ran_some(output: &str) -> bool {
     let verdicts = output.lines().filter(|line| line.starts_with("OK ("));
     let skipped = verdicts.filter_map(|line| first_number(line.split_once("skipped=")?.1));
     ran.fold(0, u64::saturating_add) > skipped.fold(0, u64::saturating_add)
-}
-
-fn without_colour(output: &str) -> String {
-    let mut parts = output.split("\x1b[");
-    let first = parts.next().unwrap_or_default();
-    let rest = parts.map(|part| {
-        part.split_once(char::is_alphabetic)
-            .map_or("", |(_, text)| text)
-    });
-    std::iter::once(first).chain(rest).collect()
 }
 
 #[cfg(test)]

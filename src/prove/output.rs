@@ -1,11 +1,10 @@
 //! Turns what a test printed into something fit for a report.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::sys::text::{count, printable, shorten};
+use crate::sys::text::{count, printable, shorten, without_colour};
 
 const FIRST_LINES: usize = 25;
 const LAST_LINES: usize = 15;
@@ -14,11 +13,6 @@ const LONGEST_LINE: usize = 240;
 /// A pattern written in this module's source.
 pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("built-in patterns are valid")
-}
-
-pub fn without_colour(text: &str) -> String {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;?]*[A-Za-z]"));
-    ESCAPE.replace_all(text, "").into_owned()
 }
 
 /// `text` within bounds, with each folder in `folders` replaced by its name. An empty name makes

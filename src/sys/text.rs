@@ -22,6 +22,18 @@ pub fn decode(bytes: &[u8]) -> String {
     }
 }
 
+/// Drops the escape sequences with which programs colour their output and move the cursor.
+pub fn without_colour(text: &str) -> String {
+    let mut parts = text.split("\x1b[");
+    let first = parts.next().unwrap_or_default();
+    let rest = parts.map(|part| {
+        let command = part.trim_start_matches(|c| matches!(c, '0'..='9' | ';' | ':' | '?'));
+        let text = command.strip_prefix(|c: char| c.is_ascii_alphabetic());
+        text.unwrap_or(part)
+    });
+    std::iter::once(first).chain(rest).collect()
+}
+
 /// Spells out characters that would drive a terminal or reorder what it shows. Newlines and tabs
 /// stay.
 pub fn printable(text: &str) -> Cow<'_, str> {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::common::{Project, assert_contains};
-use crate::support::{DIFF, says, true_defect};
+use crate::support::{DIFF, all_clear, says, true_defect};
 
 #[test]
 fn a_program_gets_the_prompt_its_role_and_an_empty_folder() {
@@ -21,6 +21,24 @@ fn a_program_gets_the_prompt_its_role_and_an_empty_folder() {
         "{seen}"
     );
     assert_contains(&seen, DIFF);
+}
+
+#[test]
+fn a_local_models_colours_and_thinking_are_not_its_answer() {
+    let project = Project::empty();
+    let (draft, clear) = (true_defect(), all_clear("src/pager.py"));
+    let ask = |printed: String| {
+        project.stand_in("local", &says(&printed));
+        project.cross(&["--with", "cmd:local"], DIFF)
+    };
+    for printed in [
+        format!("<think>\n{draft}\nNo, that is fine.\n</think>\n\n{clear}"),
+        format!("Thinking...\n{draft}\n...done thinking.\n\n\x1b[1m{clear}\x1b[0m"),
+    ] {
+        let answer = ask(printed).expect_code(0).stdout;
+        assert!(answer.starts_with("NO ISSUES FOUND"), "{answer}");
+    }
+    ask(format!("<think>\n{clear}")).degraded(1);
 }
 
 #[test]

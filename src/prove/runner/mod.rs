@@ -16,13 +16,13 @@ pub use node::name_pattern;
 
 use super::installed::{Installed, Tools};
 use super::outcome::{Blame, Case, Reading, Status};
-use super::output::without_colour;
 use super::scratch::{Dirs, Layout};
 use crate::settings::prove::Prove;
 use crate::syntax::{Language, is_test_path};
 use crate::sys::fs;
 use crate::sys::process::{Ending, Finished};
 use crate::sys::repo_path::{file_name, join};
+use crate::sys::text::without_colour;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Runner {

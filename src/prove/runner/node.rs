@@ -14,11 +14,12 @@ use super::{
 };
 use crate::prove::installed::Tools;
 use crate::prove::outcome::{Blame, Case, Reading, Status};
-use crate::prove::output::{pattern, without_colour};
+use crate::prove::output::pattern;
 use crate::prove::scratch::{Item, Layout};
 use crate::prove::source::is_typescript;
 use crate::syntax::Language;
 use crate::sys::repo_path::{file_name, join};
+use crate::sys::text::without_colour;
 
 const MANIFEST: &str = "package.json";
 const REPORTER: &str = include_str!("reporter.mjs");
