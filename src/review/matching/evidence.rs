@@ -43,7 +43,8 @@ impl Observation {
         }
         let result = match rest {
             "" => result_in(&undressed(actual.unwrap_or_default())),
-            rest => result_in(rest),
+            // Anything else may be more of the input, as in `Pager([1]).page(2)`.
+            rest => Some(result_in(rest)?),
         };
         let is_telling = |value: &String| {
             value.starts_with(|c: char| !c.is_alphabetic())
@@ -117,18 +118,35 @@ pub fn test_hash(code: &str, claim: &[&str]) -> Option<String> {
             r"(?m)\b(?:def|func) [Tt]est\w*|#\[[\w:]*test\]\s*(?:async )?fn \w+|^\s*(?:it|test)\(\s*(?:STRING)",
         )
     });
-    static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r#"(?m)^\s*(?:(?:# |//).*|""".*"""\s*|class \w+\((?:unittest\.)?TestCase\):\s*)$"#)
-    });
     // The first line is a comment with the test's path.
     let (_, body) = code.split_once('\n')?;
     let is_shared = CASE.find_iter(body).count() > 1;
-    let body = ASIDE.replace_all(body, "");
-    let body = CASE.replace_all(&body, "test");
-    let lines = body.lines().filter(|line| !line.trim().is_empty());
-    let lines: String = lines.map(line_hash).collect();
+    let lines = line_hashes(&CASE.replace_all(body, "test"));
     let claim = if is_shared { claim } else { &[] };
     (!lines.is_empty()).then(|| fingerprint(&[&[&*lines], claim].concat()))
+}
+
+/// From the first string that may span lines, everything counts: it may be the test's input.
+fn line_hashes(code: &str) -> String {
+    static ASIDE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:(?:# |//).*|class \w+\((?:unittest\.)?TestCase\):)?$"));
+    static DOCSTRING: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(\btest\(.*:)\s*\n\s*""".*""""#));
+    static QUOTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"STRING|(["'`]|r#+"|<<)"#));
+    let code = DOCSTRING.replace_all(code, "$1");
+    let mut lines = code.lines();
+    let mut hashes = String::new();
+    for line in lines.by_ref().filter(|line| !ASIDE.is_match(line.trim())) {
+        hashes += &line_hash(line);
+        if QUOTE
+            .captures_iter(line)
+            .any(|found| found.get(1).is_some())
+        {
+            break;
+        }
+    }
+    hashes.extend(lines.map(|line| fingerprint(&[line])));
+    hashes
 }
 
 #[cfg(test)]
@@ -182,5 +200,15 @@ mod tests {
             assert_ne!(hash(&two, "x"), hash(&two, "y"), "{one}");
         }
         assert_ne!(hash("f(' ')", "x"), hash("f('')", "x"));
+        let documented = "def test_b():\n \"\"\"It's why.\"\"\"\n f(1)";
+        assert_eq!(hash(documented, "x"), hash("def test_a():\n f(1)", "x"));
+        for input in [
+            "f(\"\"\"\n# A\n\"\"\")",
+            "f(`\n// A\n`)",
+            "f(\n\"\"\"A\"\"\"\n)",
+            "f <<END\n# A\nEND",
+        ] {
+            assert_ne!(hash(input, "x"), hash(&input.replace('A', "B"), "x"));
+        }
     }
 }

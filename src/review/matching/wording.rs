@@ -321,6 +321,10 @@ mod tests {
                 "it raises TypeError|a page of items|it raises TypeError|page([1], 0, '2')",
             ),
             (
+                "it raises TypeError|a page|it raises TypeError|Pager([1, 2]).page('x')",
+                "it raises TypeError|a page|it raises TypeError|Pager([1, 2]).page(2.5)",
+            ),
+            (
                 "the wrong rows come back|a page holds size rows|the wrong rows come back|page([1, 2], 0, 1)",
                 "the wrong rows come back|a start below the first is refused|the wrong rows come back|page([1, 2], -2, 1)",
             ),
