@@ -5,7 +5,7 @@ use super::fields::{Fields, Labels, label_of, undecorated};
 use super::pattern;
 
 #[rustfmt::skip]
-const LABELS: &Labels = &[
+pub(super) const LABELS: &Labels = &[
     ("reviewed", &["reviewed", "files reviewed", "reviewed files", "file reviewed", "files", "files checked",
         "files read", "files examined", "paths reviewed", "checked", "audited", "covered", "scope"]),
     ("skipped", &["not reviewed", "files not reviewed", "not read", "not checked", "not covered", "unreviewed",

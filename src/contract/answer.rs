@@ -40,6 +40,14 @@ pub(super) fn is_label(label: &str) -> bool {
         .any(|(_, spellings)| spellings.contains(&label))
 }
 
+/// Whether a line opens a finding, a verdict or a field of either.
+pub fn is_contract_line(line: &str) -> bool {
+    header::parse(line).is_some()
+        || all_clear::verdict(line).is_some()
+        || field_of(line, LABELS).is_some()
+        || field_of(line, all_clear::LABELS).is_some()
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Answer {
     pub claims: Vec<Claim>,

@@ -59,6 +59,7 @@ fn a_class_needs_a_citation_that_is_really_there() {
         ("noise", "artifact:1", real, "does not have"),
         ("noise", "../home/.gitconfig:1", real, "no text file"),
         ("misread", "src/queue.py:2", real, "line of the contract"),
+        ("valid (trade-off)", "artifact:1", real, "does not have"),
         ("not actionable", "src/queue.py:2", real, "`Class:` must"),
     ] {
         assert_contains(&class(name, cite, quote).expect_code(1).stderr, said);

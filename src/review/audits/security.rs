@@ -131,8 +131,8 @@ pub fn account(lines: &[String]) -> Result<Vec<Ground>, String> {
         regex(
             r"(?xi) (?: ^ | [:(|—–-] | [1-3)] | \bw(?:as|ere) ) [\s*]*
                 (?: not\s+(?:yet\s+)?(?:checked|reviewed|examined|audited|assessed|covered|looked|analy[sz]ed|inspected|evaluated) \b
-                  | (?: skipped | unchecked | unexamined | todo | tbd )
-                    (?: \s* (?:$|[^\w\s]) | \s+ (?:for|due|because|as|since|to|in|this|it) \b ) )
+                  | (?: skipped | unexamined | todo | tbd ) \b
+                  | unchecked (?: \s* (?:$|[^\w\s]) | \s+ (?:for|due|because|as|since|to|in|on|by|at|so|here|this|it|\w+ly) \b ) )
               | \b (?: did\s*n[o']t | could\s*n[o']t | unable\s+to ) \s+ (?:check|review|examine|audit|assess|look|analy[sz]e|inspect) \b",
         )
     });
@@ -245,6 +245,9 @@ mod tests {
             "Tier 1: none\nTier 2:\nTier 3: none",
             "Tier 1: none\nTier 2: not checked\nTier 3: none",
             "Tier 1: none\nTier 2: not looked at\nTier 3: none",
+            "Tier 1: none\nTier 2: skipped entirely\nTier 3: none",
+            "Tier 1: none\nTier 2: TODO later\nTier 3: none",
+            "Tier 1: none\nTier 2: unchecked by request\nTier 3: none",
             "Tier 1: none\nTier 2: skipped for time\nTier 3: none",
             "Tiers checked: 1-3\nI did not examine tier 2.",
             "Reviewed: persistence\nLLM API: none\nExecution: only in src/persistence.py",

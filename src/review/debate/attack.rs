@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tokens::{self, PER_TEST, SCENARIOS};
 use crate::contract::Judgement;
-use crate::contract::answer::{Answer, Claim};
+use crate::contract::answer::{Answer, Claim, is_contract_line};
 use crate::contract::fields::{Labels, field_of, label_of};
 use crate::model::claim::{DropReason, TestFile};
 use crate::model::finding::Finding;
@@ -75,10 +75,10 @@ pub fn take_apart(answer: &str) -> (String, Vec<Lens>) {
 
 /// Whether the line goes on with a list under a lens, and starts nothing else.
 fn is_item(line: &str) -> bool {
-    let opens = |label: &str| ["defect", "reviewed"].contains(&label);
     (["- ", "* "].iter()).any(|bullet| line.trim_start().starts_with(bullet))
         && field_of(line, LENSES).is_none()
-        && !label_of(line).is_some_and(|(label, _)| opens(&label))
+        && !is_contract_line(line)
+        && !label_of(line).is_some_and(|(label, _)| TRIGGER_LABELS.contains(&&*label))
 }
 
 /// The tokens of the answer's argument: all of it but its tests, and an all-clear's file names.
@@ -155,5 +155,21 @@ mod tests {
         assert_eq!(plain, clear);
         let examined = Vec::from_iter(lenses.iter().map(|lens| lens.examined.as_deref()));
         assert_eq!(examined, [Some("empty; `None`"), None, Some("bad JSON")]);
+    }
+
+    #[test]
+    fn a_list_ends_at_a_line_that_the_contract_reads() {
+        for line in [
+            "- Files reviewed: a.py\n",
+            "- Not reviewed: b.py\n",
+            "- NO ISSUES FOUND\n",
+            "- DEFECT 1: a.py:3\n",
+            "- Reproducer: f(0)\n",
+        ] {
+            let (plain, _) = take_apart(&format!("- Edge cases:\n  - empty: fine\n{line}"));
+            assert_eq!(plain, line);
+        }
+        let (plain, _) = take_apart("- Edge cases:\n  - empty\n- Trigger: f(0)\n");
+        assert_eq!(plain, "Reproducer: f(0)\n");
     }
 }

@@ -20,7 +20,8 @@ const LABELS: &Labels = &[
     ("quote", &["quote", "code", "quoted code"]),
     ("why", &["why", "reason", "because", "explanation"]),
     ("fix", &["fix", "smallest guard", "smallest fix", "proposed guard", "proposed fix"]),
-    ("stance", &["verdict", "stance", "answer", "response", "impact"]),
+    ("stance", &["verdict", "stance", "answer", "response"]),
+    ("impact", &["impact"]),
 ];
 const COMMENT_OPENERS: [&str; 7] = ["//", "# ", "/*", "* ", "-- ", "\"\"\"", "<!--"];
 const PROSE_ENDINGS: [&str; 4] = [".md", ".rst", ".txt", ".adoc"];
@@ -83,23 +84,21 @@ fn header<'a>(block: &Block<'a>) -> Option<(usize, &'a str)> {
 }
 
 fn plea(heading: &str, fields: &Fields) -> Option<Plea> {
-    let stance = format!("{heading} {}", fields.get("stance").unwrap_or_default()).to_lowercase();
-    let words: Vec<&str> = stance.split(|c: char| !c.is_alphabetic()).collect();
-    let said_at = |stems: &[&str]| {
-        (0..words.len()).find(|&at| {
+    let field = |name| fields.get(name).unwrap_or_default();
+    let stance = field("stance");
+    let said = format!("{heading} {stance} {}", field("impact")).to_lowercase();
+    let words: Vec<&str> = said.split(|c: char| !c.is_alphabetic()).collect();
+    let says = |stems: &[&str]| {
+        words.iter().enumerate().any(|(at, word)| {
             let denied = words[at.saturating_sub(2)..at].contains(&"not");
-            !denied && stems.iter().any(|stem| words[at].starts_with(stem))
+            !denied && stems.iter().any(|stem| word.starts_with(stem))
         })
     };
-    let minor = said_at(&["minor", "polish"]).is_some();
+    let minor = says(&["minor", "polish"]);
     let guard = fields.get("guard");
-    // The first stance is the plea; what follows it is a remark.
-    let yields = said_at(&["minor", "polish", "concede"]);
-    let concedes = match said_at(&["guarded"]) {
-        Some(guarded) => yields.is_some_and(|yields| yields < guarded),
-        None => yields.is_some() || guard.is_none(),
-    };
-    if concedes {
+    let mut pleaded = [heading, &stance].into_iter().filter_map(pleads_guarded);
+    let is_guarded = pleaded.next() == Some(true) && pleaded.all(|guarded| guarded);
+    if !is_guarded && (minor || says(&["concede"]) || guard.is_none()) {
         let fix = fields.get("fix").or(guard)?;
         return Some(Plea::Concession { fix, minor });
     }
@@ -107,6 +106,15 @@ fn plea(heading: &str, fields: &Fields) -> Option<Plea> {
         cited: Citation::parse(&guard?, fields.get("quote"))?,
         why: fields.get("why").unwrap_or_default(),
     })
+}
+
+/// The first stance that opens a clause is the plea; what follows it is a remark.
+fn pleads_guarded(text: &str) -> Option<bool> {
+    static STANCE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)(?:^|[:,;.()—–]|\s-)[\s*_`]*(?:(guarded)|concede|minor|polish)")
+            .expect("it is valid")
+    });
+    Some(STANCE.captures(text)?.get(1).is_some())
 }
 
 /// `accused` is the code that the scenario cites.
@@ -200,5 +208,11 @@ mod tests {
         assert!(guards("GUARDED, so there is nothing to concede"));
         assert!(!guards("CONCEDED, as only the read is guarded"));
         assert!(!guards("not guarded; conceded"));
+        assert!(!guards("isn't guarded, conceded"));
+        assert!(!guards("the write is never guarded\nVerdict: CONCEDED"));
+        assert!(!guards("guarded reads race\nVerdict: CONCEDED"));
+        assert!(guards(
+            "no rows - GUARDED, nothing to concede\nImpact: minor"
+        ));
     }
 }

@@ -46,9 +46,14 @@ impl Class {
         }
     }
 
+    /// Parentheses hold a remark, as in "noise (not real)", or the class: "valid (trade-off)".
     fn parse(text: &str) -> Option<Self> {
-        let without_remark = text.split('(').next()?.to_lowercase();
-        let words = without_remark.split(|c: char| !c.is_alphabetic());
+        Self::named(text.split('(').next()?).or_else(|| Self::named(text))
+    }
+
+    fn named(text: &str) -> Option<Self> {
+        let text = text.to_lowercase();
+        let words = text.split(|c: char| !c.is_alphabetic());
         let words = words.filter(|word| !["a", "valid", "and"].contains(word));
         match &*String::from_iter(words) {
             "misread" | "misreadcontract" | "contractmisread" => Some(Self::MisreadContract),
