@@ -264,4 +264,18 @@ fn a_second_opinion_is_merged_and_verified_like_any_angle() {
         report["second_opinion"]["agreed"],
         serde_json::json!([findings[0]["id"]])
     );
+
+    // It repeats the finders' claim, and so has told its other claim apart from theirs.
+    let same = bug("too many")
+        .replace("right", "two")
+        .replace("wrong", "three");
+    let answer = format!("cat >/dev/null; cat <<'END'\n{same}{}END", bug("wraps"));
+    project.stand_in("second", &answer);
+    let script = script.replace(
+        "impact 70'",
+        "impact 70'; echo 'CLAIM 2: confidence 90, impact 70'",
+    );
+    project.stand_in("first", &script);
+    let report = project.gainsay(&args).expect_code(0).json();
+    assert_eq!(report["findings"].as_array().unwrap().len(), 2);
 }

@@ -135,8 +135,9 @@ pub fn ask_about(pass: &mut Pass, key: &str, material: &dyn Material) -> Step<Op
 }
 
 /// Call it once `draft` holds the first reviewer's findings. A second opinion adds findings and
-/// never coverage, so its absence leaves a review complete.
-pub fn merge(opinion: Opinion, draft: &mut Draft) {
+/// never coverage, so its absence leaves a review complete. Gives the ids that its claims go by.
+pub fn merge(opinion: Opinion, draft: &mut Draft) -> Vec<String> {
+    let mut ids = Vec::new();
     let absent = |status, model, detail| SecondOpinion {
         status,
         model,
@@ -147,13 +148,14 @@ pub fn merge(opinion: Opinion, draft: &mut Draft) {
         only_second: Vec::new(),
     };
     let mut shown = match opinion {
-        Opinion::Unmentioned => return,
+        Opinion::Unmentioned => return ids,
         Opinion::Skipped(why) => absent(OpinionStatus::Skipped, None, why),
         Opinion::Degraded { model, marker } => absent(OpinionStatus::Degraded, model, marker),
-        Opinion::Given(given) => agreement::compare(given, draft),
+        Opinion::Given(given) => agreement::compare(given, draft, &mut ids),
     };
     shown.detail.iter_mut().for_each(disarm);
     draft.second_opinion = Some(shown);
+    ids
 }
 
 /// For the end of every recipe: one that takes no second opinion says so when `--cross` asked.

@@ -59,10 +59,7 @@ pub fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
         if let second_opinion::Opinion::Given(given) = &mut second {
             claims::screen_second_opinion(&mut given.judgement);
         }
-        let known = draft.findings.len();
-        second_opinion::merge(second, &mut draft);
-        let seconds = draft.findings[known..].iter().map(|claim| claim.id.clone());
-        answers.0.push(seconds.collect());
+        answers.0.push(second_opinion::merge(second, &mut draft));
         merging::merge(pass, "found", 0, answers, &mut draft)?;
         verify(pass, "found", options, &mut draft)?;
         fixes = follow_up(pass, options, &mut draft)?;

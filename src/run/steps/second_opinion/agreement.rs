@@ -8,8 +8,9 @@ use crate::model::report::{OpinionStatus, SecondOpinion};
 use crate::review::outcome::Draft;
 
 /// Two reviewers agree on a finding when both cite its lines. If they also word it alike it
-/// becomes one finding; if not both are kept, since one line can hold two bugs.
-pub fn compare(given: Given, draft: &mut Draft) -> SecondOpinion {
+/// becomes one finding; if not both are kept, since one line can hold two bugs. `ids` gains
+/// the id that each of the second's claims goes by.
+pub fn compare(given: Given, draft: &mut Draft, ids: &mut Vec<String>) -> SecondOpinion {
     let first_count = draft.findings.len();
     let theirs: Vec<Location> = given
         .judgement
@@ -20,8 +21,11 @@ pub fn compare(given: Given, draft: &mut Draft) -> SecondOpinion {
     for finding in given.judgement.findings {
         let mut firsts = draft.findings[..first_count].iter_mut();
         match firsts.find(|first| same_claim(first, &finding)) {
-            Some(first) => draft.notes.extend(absorb(first, finding)),
-            None => drop(draft.add([finding])),
+            Some(first) => {
+                ids.push(first.id.clone());
+                draft.notes.extend(absorb(first, finding));
+            }
+            None => ids.extend(draft.add([finding])),
         }
     }
     draft.dropped.extend(given.judgement.dropped);
