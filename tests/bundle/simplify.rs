@@ -395,4 +395,8 @@ fn a_commit_that_rewrote_every_line_did_not_add_the_code() {
     let report = run.answered(&removal("1-2", "def legacy(name):"));
     let commits = each(list(&report["removals"][0], "added_in"), "subject");
     assert_eq!(commits, ["Serve the v1 URLs", "Restyle"]);
+
+    let kept = removal("1-1", "def legacy(name):") + "Replace with:\n```\ndef legacy():\n```\n";
+    let report = Run::start(&project, &NO_RUN).answered(&kept);
+    assert_eq!(report["removals"][0]["added_in"][0]["subject"], "Restyle");
 }

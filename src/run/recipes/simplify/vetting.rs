@@ -43,7 +43,7 @@ pub fn vet(
             continue;
         }
         removals.push(Removal {
-            added_in: commits(workspace, &proposal)?,
+            added_in: commits(workspace, &proposal, &names)?,
             names: names.into_iter().collect(),
             not_searched: callers
                 .first()
@@ -60,13 +60,18 @@ pub fn vet(
     Ok((removals, refused))
 }
 
-/// The commits that wrote the removal's own lines, after the one that added what they define.
-fn commits(workspace: &Workspace, proposal: &Proposal) -> Result<Vec<Origin>> {
+/// The commits that wrote the removal's own lines, after the one that added a name `lost` there.
+fn commits(
+    workspace: &Workspace,
+    proposal: &Proposal,
+    lost: &BTreeSet<String>,
+) -> Result<Vec<Origin>> {
     let (path, own) = (&proposal.path, &proposal.edits[0]);
     let mut origins = history::origins(workspace, path, own.first..=own.last)?;
     let source = Source::parse(path, workspace.text(Side::New, path)?.unwrap_or_default());
     let mut definitions = source.iter().flat_map(Source::definitions);
-    let removed = definitions.find(|d| d.is_nameable() && own.covers(path, d.line));
+    let removed =
+        definitions.find(|d| d.is_nameable() && lost.contains(&d.name) && own.covers(path, d.line));
     if let (Some(definition), Some(oldest)) = (removed, origins.first()) {
         let added = history::added_in(&workspace.repo, path, definition, oldest);
         if added != *oldest {
