@@ -167,15 +167,12 @@ fn local_plans(root: &Path, patterns: &[String]) -> Vec<PathBuf> {
 fn open_task<'p, 'a>(root: &Path, plans: &'p [PlanText<'a>]) -> Option<(&'p PlanText<'a>, String)> {
     let binding = fs::read_text(&root.join(HARNESS).join("active-plan"), 1024).unwrap_or_default();
     let slug = binding.trim();
-    let preferred = [
-        format!("PLAN-{slug}.md"),
-        format!("tasks/{slug}/plan.md"),
-        format!("{HARNESS}/PLAN.md"),
-        "_harness/PLAN.md".to_owned(),
-    ];
+    let bound = [format!("PLAN-{slug}.md"), format!("tasks/{slug}/plan.md")];
+    let bound = bound.iter().filter(|_| !slug.is_empty());
+    let usual = [format!("{HARNESS}/PLAN.md"), "_harness/PLAN.md".to_owned()];
     let with_task = |plan: &'p PlanText<'a>| Some((plan, plan::current_task(&plan.text)?));
     let named = |name: &String| plans.iter().find(|plan| plan.ends_with(name));
-    if let Some(plan) = preferred.iter().find_map(named) {
+    if let Some(plan) = bound.chain(&usual).find_map(named) {
         return with_task(plan);
     }
     let mut open = plans.iter().filter_map(with_task);

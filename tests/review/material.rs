@@ -54,12 +54,23 @@ fn the_plan_gives_the_task_that_the_change_worked_on() {
     let plan = |first| {
         format!("### 1. Add sorting\n**Status:** [ ]\n\n### 2. Fix paging\n**Status:** [{first}]\n")
     };
-    let project = Project::with(&[("src/pager.py", GOOD), (".harness/PLAN.md", &plan(' '))]);
+    let project = Project::with(&[
+        ("src/pager.py", GOOD),
+        (".harness/PLAN.md", &plan(' ')),
+        (".gainsay.toml", "[gate]\nplans = ['tasks/*.md']\n"),
+        ("tasks/plan.md", "- [ ] Add sorting\n"),
+    ]);
     project.write("src/pager.py", BROKEN);
     project.write(".harness/PLAN.md", plan('x'));
     let text = job_text(&project, &["--", "src"]);
     assert_contains(&text, "Fix paging");
     assert_lacks(&text, "Add sorting");
+
+    project.commit("Fix paging");
+    project.write(".harness/PLAN.md", "- [ ] Fix the last page\n");
+    project.commit("Plan on");
+    project.write("src/pager.py", GOOD);
+    assert_contains(&job_text(&project, &["--", "src"]), "Fix the last page");
 }
 
 #[test]
