@@ -64,6 +64,8 @@ fn of_two_edits_in_one_hunk_the_one_no_test_notices_is_reported() {
         assert_contains(&text, said);
     }
     assert_lacks(&text, "model read");
+    let page = gainsay(&project, &["show", "--format", "html"]).expect_code(0);
+    assert_lacks(&page.stdout, "On base, the test passes.");
 }
 
 #[test]
