@@ -41,7 +41,7 @@ pub fn by_tool(
 pub fn by_shell(gate: &Gate, steps: &[Step], output: &str) -> Result<()> {
     let readers = steps
         .iter()
-        .filter(|step| !step.redirected && effects::is_reader(step));
+        .filter(|step| step.form == Form::Simple && !step.redirected && effects::is_reader(step));
     let mut seen = HashSet::new();
     let named = readers.flat_map(|step| operands(step, steps, gate.cwd));
     let named: Vec<_> = named
@@ -116,14 +116,14 @@ fn operands(step: &Step, line: &[Step], cwd: &Path) -> Vec<PathBuf> {
     let mut words: Vec<&str> = words.map(String::as_str).collect();
     // A variable may stand for the folder in front of a path, or for a path that the line assigns
     // or loops over. The output settles which guess is right.
-    if words.iter().any(|word| word.contains('$')) {
-        let below = words.iter().filter(|word| word.starts_with('$'));
-        let below: Vec<&str> = below.filter_map(|w| Some(w.split_once('/')?.1)).collect();
-        let source = line.iter().filter(|step| step.form == Form::Compound);
-        let given = source.flat_map(|step| &step.words);
-        let given = given.flat_map(|word| word.split(['=', ';', '"', '\'']));
-        words.extend(below.into_iter().chain(given.take(MOST_FILES)));
-    }
+    let variables = words.iter().filter_map(|word| word.strip_prefix('$'));
+    let guess = |variable| match str::split_once(variable, '/') {
+        Some((_, below)) => vec![below],
+        None => values(variable.trim_matches(['{', '}']), line),
+    };
+    let guesses = variables.take(MOST_FILES).flat_map(guess);
+    let guesses: Vec<&str> = guesses.take(MOST_FILES).collect();
+    words.extend(guesses);
     let expand = |word: &str| match dir.join(word) {
         path if path.exists() || !Glob::is_pattern(word) => vec![path],
         _ => Glob::new(dir, word)
@@ -132,6 +132,25 @@ fn operands(step: &Step, line: &[Step], cwd: &Path) -> Vec<PathBuf> {
     };
     words.retain(|word| !word.is_empty() && !word.starts_with('-'));
     words.into_iter().flat_map(expand).collect()
+}
+
+/// What `line` assigns to the variable `name`, or has it loop over.
+fn values<'a>(name: &str, line: &'a [Step]) -> Vec<&'a str> {
+    let source = line.iter().filter(|step| step.form == Form::Compound);
+    let words = source.flat_map(|step| &step.words);
+    let words = words.flat_map(|word| word.split([';', '(']));
+    let words: Vec<&str> = words.take(MOST_FILES).collect();
+    let given = (0..words.len()).flat_map(|at| match words[at..] {
+        ["for", variable, "in", ref rest @ ..] if variable == name => {
+            rest.iter().copied().take_while(|w| *w != "do").collect()
+        }
+        _ => Vec::from_iter(
+            words[at]
+                .strip_prefix(name)
+                .and_then(|w| w.strip_prefix('=')),
+        ),
+    });
+    given.map(|word| word.trim_matches(['"', '\''])).collect()
 }
 
 /// Counts the output's lines, also without what `cat -n`, `cat -e` and `grep -n` add to them.

@@ -114,8 +114,15 @@ impl Document {
     fn join_wrapped_statuses<'a>(&'a self, lines: &mut [Line<'a>]) {
         for at in 1..lines.len() {
             let (label, below) = (&lines[at - 1], &lines[at]);
+            // Under a heading, a box with words after it is a task of its own.
+            let is_task = matches!(label.role, Role::Heading(_))
+                && below
+                    .text
+                    .split_once(']')
+                    .is_some_and(|(_, rest)| rest.contains(char::is_alphanumeric));
             if below.role == Role::Text
                 && label.role != Role::Code
+                && !is_task
                 && marks::leading_box(below.text).is_some()
                 && fields::awaits_box(label.text)
             {

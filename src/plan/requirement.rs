@@ -1,5 +1,7 @@
 //! What a task asks for before it may be ticked.
 
+use std::collections::HashSet;
+
 use super::fields::Fields;
 use super::marks::{self, Piece};
 
@@ -99,10 +101,24 @@ fn after_none(value: &str) -> Option<&str> {
     {
         return None;
     }
-    // `none yet` gives no reason. One is set off by a mark, or by `because`.
+    // `none yet` gives no reason. One is set off by `because`, or by a mark that is no part of a word.
     let marks = |c: char| "-–—:,;.".contains(c);
-    let start = rest.find(|c| marks(c) || c == '(');
-    let start = start.into_iter().chain(rest.find(" because ")).min();
+    let rest = rest.trim_start();
+    let leads = rest.starts_with(|c| marks(c) || c == '(') || rest.starts_with("because ");
+    let breaks = [
+        "—",
+        "–",
+        " - ",
+        " -- ",
+        ": ",
+        ", ",
+        "; ",
+        ". ",
+        " (",
+        " because ",
+    ];
+    let start = breaks.iter().filter_map(|mark| rest.find(mark)).min();
+    let start = if leads { Some(0) } else { start };
     let reason = start.map_or("", |start| &rest[start..]);
     let reason = reason.trim_start_matches(|c: char| c.is_whitespace() || marks(c));
     let bracketed = reason.strip_prefix('(').and_then(|r| r.strip_suffix(')'));
@@ -147,15 +163,17 @@ fn command(code: &str) -> String {
 /// Paths and globs, divided by commas or spaces. A dash ends a line's list and starts a remark.
 fn patterns(value: &str) -> Vec<String> {
     let value = collapse_placeholders(value);
-    let (mut patterns, mut in_prose) = (Vec::new(), value.contains(UNFILLED));
+    let mut in_prose = value.contains(UNFILLED);
+    let (mut patterns, mut in_code) = (Vec::new(), HashSet::new());
     for line in value.lines() {
         for piece in marks::pieces(line) {
             let (list, remark) = match piece {
-                Piece::Code(code) if !code.contains(", ") && !split_list(code).all(is_path) => {
-                    patterns.push(code);
+                Piece::Code(code) => {
+                    let paths = code_paths(code);
+                    in_code.extend(paths.iter().copied());
+                    patterns.extend(paths);
                     continue;
                 }
-                Piece::Code(list) => (list, None),
                 Piece::Prose(prose) => {
                     let dashes = [" — ", " – ", " - ", " -- ", " ("];
                     let remark = dashes.iter().filter_map(|dash| prose.find(dash)).min();
@@ -172,11 +190,20 @@ fn patterns(value: &str) -> Vec<String> {
     }
     // In `a log of the tests in out/a.log`, `tests` is not a folder.
     if in_prose && patterns.iter().any(|p| is_path(p) || p.contains(UNFILLED)) {
-        patterns.retain(|p| !is_word(p) && !p.contains("(optional)"));
+        patterns.retain(|p| in_code.contains(p) || !is_word(p) && !p.contains("(optional)"));
     }
     let real = |p: &&str| !is_placeholder(p) && !p.contains(UNFILLED) && !LINKS.contains(p);
     let plain = |pattern| unescaped(without_position(pattern));
     patterns.into_iter().filter(real).map(plain).collect()
+}
+
+/// A code span is one path, spaces and all, unless commas make a list of it.
+fn code_paths(code: &str) -> Vec<&str> {
+    if code.contains(", ") || !code.contains(' ') && split_list(code).all(is_path) {
+        split_list(code).collect()
+    } else {
+        vec![code]
+    }
 }
 
 fn is_path(word: &str) -> bool {
@@ -188,16 +215,17 @@ fn is_word(word: &str) -> bool {
 }
 
 /// Makes each `<…>` an [`UNFILLED`], so that an example inside it is not taken for a path.
-fn collapse_placeholders(mut value: &str) -> String {
-    let mut collapsed = String::new();
-    while let Some((before, rest)) = value.split_once('<') {
-        let Some((_, after)) = rest.split_once('>') else {
-            break;
-        };
-        collapsed.extend([before, UNFILLED]);
-        value = after;
-    }
-    collapsed + value
+/// The signs in `p99 < 5` and `rate > 9` are comparisons.
+fn collapse_placeholders(value: &str) -> String {
+    let compares = |c: char| c == ' ' || c == '=' || c.is_ascii_digit();
+    let collapse = |part| {
+        let mut signs = str::match_indices(part, '<').map(|(at, _)| at);
+        match signs.find(|at| !part[at + 1..].starts_with(compares)) {
+            Some(at) if part.ends_with('>') && !part.ends_with(" >") => [&part[..at], UNFILLED],
+            _ => [part, ""],
+        }
+    };
+    value.split_inclusive('>').flat_map(collapse).collect()
 }
 
 /// Commas inside a glob's braces, and spaces inside quotes, divide nothing.

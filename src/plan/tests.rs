@@ -127,6 +127,16 @@ fn boxes_under_a_status_task_are_sub_steps() {
 }
 
 #[test]
+fn bare_boxes_under_a_status_heading_stay_tasks() {
+    let text = "## Status:\n[ ] Parse\n[x] Sum\n";
+    assert_eq!(tasks(text), ["o Parse", "x Sum"]);
+    let lone = "## Parse\n### Status:\n[ ]\n";
+    for mark in ["[x]", "[x] done"] {
+        assert_eq!(ticks(lone, &lone.replace("[ ]", mark)).len(), 1, "{mark}");
+    }
+}
+
+#[test]
 fn rewording_and_moving_are_not_ticks() {
     let before = "- [x] Parse rows\n- [ ] Sum columns\n- [x] Print totals\n";
     for after in [
@@ -193,11 +203,21 @@ fn evidence_lines_name_paths() {
         ("a.log (shows that\n  tests pass)", &["a.log"]),
         ("\n  - a.log — one\n  - b.log — two", &["a.log", "b.log"]),
         (
-            "`a.log b.log`, `c.log,d.log`",
+            "`a.log, b.log`, `c.log,d.log`",
             &["a.log", "b.log", "c.log", "d.log"],
         ),
         ("a log of the tests in out/a.log", &["out/a.log"]),
         ("src, docs or a.log", &["src", "docs", "a.log"]),
+        ("`docs/Design Notes.md`", &["docs/Design Notes.md"]),
+        ("any file in `proof`, or `a.log`", &["proof", "a.log"]),
+        (
+            "\n  - a.log — p99 <max\n  - b.log — rate > 9",
+            &["a.log", "b.log"],
+        ),
+        (
+            "\n  - a.log — p99 < 5\n  - b.log — n>9",
+            &["a.log", "b.log"],
+        ),
         ("a.log, out/<name>.log", &["a.log"]),
         ("runs/a.log:12 (the last run)", &["runs/a.log"]),
     ] {
@@ -229,6 +249,7 @@ fn an_opt_out_needs_a_reason() {
         "`none` (docs)",
         "none—docs",
         "none needed, docs",
+        "none needed for README.md edits — docs",
     ] {
         let found = requirement(&format!("- **Evidence:** {value}"));
         assert_eq!(found, Requirement::OptOut("docs".into()), "{value}");
@@ -238,6 +259,8 @@ fn an_opt_out_needs_a_reason() {
         "none —",
         "None.",
         "None yet.",
+        "none yet for rows.py",
+        "none yet for .env or parse(row)",
         "none\nSome notes.",
         "none — <reason>",
     ] {
@@ -252,6 +275,7 @@ fn an_opt_out_needs_a_reason() {
         "run: `<command>`",
         "tests/<name>.py",
         "*(optional)* <a glob, such as tests/*.py>",
+        "*(optional)* <a glob, such as\n  tests/*.py>",
         "<!-- optional -->",
     ] {
         assert_eq!(

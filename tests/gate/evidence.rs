@@ -208,6 +208,8 @@ fn a_read_must_have_shown_some_of_the_file() {
         "cat F; false",
         "ls F",
         "f=src/rows.py; cat $f; ls F",
+        "sed -n '1,$p' src/rows.py; grep def F",
+        "f=src/rows.py; cat $f; grep def F",
     ] {
         agent.bash(&command.replace('F', TEST)).passes();
         assert!(agent.tick("A").refusal.is_some(), "{command}");
@@ -217,6 +219,8 @@ fn a_read_must_have_shown_some_of_the_file() {
         "tail -1 <F",
         "cat tests/*.py | head -1",
         "head -c 8 F",
+        "cp F copy.txt; sed -n '1,$p' F",
+        "f='F'; cat \"${f}\"",
         "sed --silent 1p \"$PWD/F\"",
         "for f in tests/*.py; do cat \"$f\"; done",
     ] {

@@ -18,7 +18,7 @@ fn a_status_that_reaches_the_end_is_shown() {
         "set -o pipefail && sh check.sh 2>&1 | tail",
         "sh check.sh && ls 2>&1 | tail",
         "bash --norc -o pipefail -c 'sh check.sh | tail'",
-        "time -p env -u CI timeout --foreground 60 sh check.sh",
+        "time -p env timeout --foreground 60 sh check.sh",
         "set -eu\nsh check.sh\necho ok",
         "sh check.sh || { echo no; exit 1; }",
         "sh check.sh; exit $?",
@@ -42,6 +42,14 @@ fn a_hidden_status_says_what_hid_it() {
         ("sh check.sh && echo ok || exit 0", Hidden::Or),
         ("sh check.sh\necho $?", Hidden::LaterCommand),
         ("set -e; sh check.sh && echo ok; true", Hidden::LaterCommand),
+        (
+            "set -e; sh check.sh && ls 2>&1 | tail; true",
+            Hidden::LaterCommand,
+        ),
+        (
+            "set -eo pipefail; sh check.sh && ls 2>&1 | cat 2>&1 | tail; true",
+            Hidden::LaterCommand,
+        ),
         ("set -e; set +e; sh check.sh; true", Hidden::LaterCommand),
         (
             "(set -e; sh check.sh; true) && echo ok",
@@ -76,6 +84,7 @@ fn a_command_that_is_only_mentioned_is_not_run() {
         "cat <<E\nsh check.sh\nE",
         "echo $(sh check.sh)",
         "PATH=. sh check.sh",
+        "sh other.sh -c 'sh check.sh'",
     ] {
         assert!(check(line).is_none(), "{line}");
     }
@@ -87,6 +96,13 @@ fn a_command_that_is_only_mentioned_is_not_run() {
         ))
         .is_none()
     );
+}
+
+#[test]
+fn what_sets_a_command_apart_stays_in_its_words() {
+    for line in ["env -u CI sh check.sh", "sh check.sh -c ci.toml"] {
+        assert_eq!(steps(line, Path::new("/p"))[0].words.join(" "), line);
+    }
 }
 
 #[test]

@@ -187,10 +187,7 @@ impl Walk {
             place = self.whole(node, line, place);
         }
         for (index, part) in parts.iter().enumerate().filter(|(_, part)| part.is_named()) {
-            // `set -e` ends the shell when a command fails, but not one on the left of `&&`.
-            let fatal = self.shell.errexit
-                && !place.tested
-                && matches!(bare(*part).kind(), "command" | "pipeline");
+            let fatal = self.shell.errexit && !place.tested && is_fatal(*part);
             let next = parts[index + 1..].iter().find(|next| next.is_named());
             let passed_on = next.is_some_and(|next| source(*next, line) == "exit $?");
             if parts.get(index + 1).is_some_and(|next| next.kind() == "&") {
@@ -301,7 +298,7 @@ impl Walk {
                 ..,
             ] => self.shell.tampered = true,
             ["sh" | "bash" | "zsh", ref options @ .., script]
-                if !step.redirected && matches!(options, [.., "-c" | "-lc" | "-ec"]) =>
+                if !step.redirected && words::lead_to_script(options) =>
             {
                 self.apart(|walk| {
                     (walk.shell.errexit, walk.shell.pipefail) = (false, false);
@@ -351,6 +348,16 @@ fn bare(node: Node) -> Node {
     let body = node.child_by_field_name("body");
     body.filter(|_| node.kind() == "redirected_statement")
         .unwrap_or(node)
+}
+
+/// `set -e` ends the shell when a command fails, but not one on the left of `&&`.
+fn is_fatal(node: Node) -> bool {
+    let piped = |node: &Node| bare(*node).kind() == "pipeline";
+    let mut first = node;
+    while let Some(part) = bare(first).child(0).filter(|_| piped(&first)) {
+        first = part;
+    }
+    bare(node).kind() == "command" || piped(&node) && bare(first).kind() != "list"
 }
 
 /// Whether the right of an `||` ends the shell with a failure.

@@ -46,6 +46,14 @@ pub fn fixed(node: Node, line: &str) -> Option<String> {
     is_fixed(node, line).then(|| unquoted(node, line))
 }
 
+/// Whether a shell's `options` end in its own `-c`. One that follows a file's name is that file's.
+pub fn lead_to_script(options: &[&str]) -> bool {
+    let is_flag = |word: &str| word.starts_with(['-', '+']) && !matches!(word, "-" | "--");
+    let takes_name = |word: &str| is_flag(word) && word.ends_with(['o', 'O']);
+    let is_own = |at: usize| is_flag(options[at]) || at > 0 && takes_name(options[at - 1]);
+    matches!(options, [.., "-c" | "-lc" | "-ec"]) && (0..options.len()).all(is_own)
+}
+
 /// Removes leading programs that run the rest and pass its status on. `env`'s settings go to `env`.
 pub fn peel(words: &mut Vec<String>, env: &mut Vec<String>) {
     let mut start = 0;
@@ -56,7 +64,6 @@ pub fn peel(words: &mut Vec<String>, env: &mut Vec<String>) {
             ["timeout", "-k" | "-s", _, _, next] if is_program(next) => 4,
             ["nice", "-n", _, next, ..] if is_program(next) => 3,
             ["timeout", flag, _, next, ..] if flag.starts_with("--") && is_program(next) => 3,
-            ["env", "-u", _, next, ..] if is_program(next) => 3,
             ["time", "-p", next, ..] if is_program(next) => 2,
             ["timeout", limit, next, ..] if is_program(limit) && is_program(next) => 2,
             ["time" | "nice" | "command" | "env" | "nohup", next, ..] if is_program(next) => 1,
