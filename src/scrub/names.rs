@@ -123,7 +123,8 @@ fn class_of(before: &str, word: &str) -> Option<Class> {
         "key" if listed(OPEN_KEYS, before) => return None,
         "key" if listed(SECRET_KEYS, before) => Class::Secret,
         "keys" if listed(SECRET_KEYS, before) => Class::Key,
-        "secret" if listed("existing", before) => return None,
+        // In a Helm chart it holds a secret's name.
+        "secret" if listed("existing", before) => Class::Token,
         "token" if listed("key", before) => return None,
         "token" if listed(SECRET_TOKENS, before) => Class::Secret,
         _ if word.ends_with("secret") || word == "psk" => Class::Secret,

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::scrub::files::listed;
-use crate::scrub::literal::after_spaces;
-use crate::scrub::names;
+use crate::scrub::literal::{self, after_spaces};
+use crate::scrub::{names, values};
 
 /// In `get_secret("db-2")` the string is a name.
 const LOOKUPS: &str = "get fetch read load lookup find delete";
@@ -78,9 +78,9 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
         {
             past(Link::Loose, 1)
         }
-        b'(' if is_lookup(&line[name.clone()]) => None,
+        b'(' if is_lookup(&line[name.clone()]) && !is_generated(line, at + 1) => None,
         b'(' if closers == 0 => past(Link::Loose, 1),
-        b'{' if at == name.end => past(Link::Loose, 1),
+        b'{' if at == name.end && type_then_equals(rest).is_none() => past(Link::Loose, 1),
         _ if rest.starts_with("is ") => {
             past(Link::Loose, 2 + usize::from(rest.starts_with("is :")))
         }
@@ -123,6 +123,11 @@ fn bold(rest: &str) -> usize {
 fn is_lookup(function: &str) -> bool {
     let verb = names::words(function.rsplit('.').next().unwrap_or(function)).next();
     verb.is_some_and(|verb| listed(LOOKUPS, verb))
+}
+
+/// In `loadPrivateKey("…")` such a string is the key itself.
+fn is_generated(line: &str, at: usize) -> bool {
+    literal::quoted(line, after_spaces(line, at)).is_some_and(|text| values::is_random(&line[text]))
 }
 
 /// `ok ? "password" : "text"`.

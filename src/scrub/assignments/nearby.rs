@@ -87,8 +87,7 @@ fn generated_strings(line: &Line, name: Range<usize>, hits: &mut Vec<Hit>) {
             let (between, name) = (&body[name.start..word.start], &body[name.clone()]);
             let is_item = !is_apart && between.contains('[');
             let class = names::classify(name).filter(|&class| class > Class::Key || is_item);
-            let is_other = names::words(between).any(|word| listed(OTHER_THINGS, word));
-            let Some(class) = class.filter(|_| !is_other) else {
+            let Some(class) = class.filter(|_| !names_another_thing(between)) else {
                 return;
             };
             if values::is_secret(text, name, Class::Key, line.file) {
@@ -100,6 +99,14 @@ fn generated_strings(line: &Line, name: Range<usize>, hits: &mut Vec<Hit>) {
         let joint = after.trim_start_matches(['"', '\'', ' ']);
         is_taken |= joint.starts_with(['=', ':']) && !joint.starts_with("::");
     }
+}
+
+/// An earlier generated value may spell `Id` by chance.
+fn names_another_thing(text: &str) -> bool {
+    let says_so = |piece| names::words(piece).any(|word| listed(OTHER_THINGS, word));
+    (text.split(['"', '\'', '`', '<', '>'])).any(|piece| {
+        says_so(piece) && !(values::is_token_shaped(piece) && values::is_random(piece))
+    })
 }
 
 /// The next run of the characters that generated values are made of, with any padding.

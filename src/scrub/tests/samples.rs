@@ -137,6 +137,8 @@ $password = ConvertTo-SecureString "█" -AsPlainText
 user, password = "app", "█"
 {"ParameterKey": "DBPassword", "ParameterValue": "█"}
 bindpw: █
+public string Password{ get; set; } = "█";
+string Password{get;set;} = "█";
 define( 'DB_PASSWORD', '█' );
 echo "█" | docker login -u app --password-stdin
 RUN echo 'root:█' | chpasswd
@@ -183,6 +185,9 @@ const secret = isLive ? "█" : "";
 <Map accessToken={"█"} />
 API_KEYS = ["█"]
 key = bytes.fromhex("█")
+signer = loadPrivateKey("█")
+readToken( "█" )
+existing_secret = "█"
 buildConfigField "String", "API_KEY", "\"█\""
 <string name="api_key" translatable="false">█</string>
 <meta-data android:name="com.acme.API_KEY" android:value="█"/>

@@ -70,6 +70,8 @@ fn each_generated_value_in_a_list_is_masked() {
     ];
     let filled = |list: &str| fake(&list.replace('█', "{a32}"));
     expect_all(lists.map(|wanted| (filled(wanted), wanted.to_owned())));
+    let with_a_word = lists[0].replacen('█', "{a16}7Id4{a12}", 1);
+    expect_all([(filled(&with_a_word), lists[0].to_owned())]);
 }
 
 #[test]
