@@ -81,7 +81,8 @@ pub fn is_test_path(path: &str) -> bool {
         "e2e",
     ];
     let unparsed = is_unparsed_source(path);
-    let is_class = unparsed && (path.contains("Test.") || path.contains("Tests."));
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_class = unparsed && (name.contains("Test.") || name.contains("Tests."));
     let path = path.to_ascii_lowercase();
     let (folders, file) = path.rsplit_once('/').unwrap_or(("", &path));
     let (stem, _) = file.rsplit_once('.').unwrap_or((file, ""));

@@ -206,3 +206,9 @@ fn imports_and_erased_types_are_no_statements() {
         Some(false)
     );
 }
+
+#[test]
+fn a_test_class_is_known_by_its_file_and_not_its_folder() {
+    assert!(is_test_path("src/Shop/ShopTests.cs"));
+    assert!(!is_test_path("src/SpeedTest.Core/Client.cs"));
+}
