@@ -58,9 +58,13 @@ impl From<Reading> for Trial {
 
 impl Trial {
     fn discount(&self, reading: Reading) -> Reading {
-        match &self.before {
+        let own = match &self.before {
             Some(before) => verdict::without_known_failures(reading, before, self.passes_silently),
             None => reading,
+        };
+        match own {
+            Reading::Ran(cases) => Reading::of(cases),
+            unfinished => unfinished,
         }
     }
 }

@@ -116,7 +116,8 @@ pub fn without_known_failures(
     before: &Reading,
     passes_silently: bool,
 ) -> Reading {
-    let mut known = before.failed();
+    let is_red = |status| matches!(status, Status::Failed | Status::TimedOut);
+    let mut known = before.names(is_red);
     let counts_tests = before
         .cases()
         .iter()
@@ -125,7 +126,7 @@ pub fn without_known_failures(
         // The command never came to the new test, which is not the same as its passing.
         return Reading::Ran(Vec::new());
     }
-    if known.is_empty() || reading.failed().is_empty() {
+    if known.is_empty() || reading.names(is_red).is_empty() {
         return reading;
     }
     let output = reading.output();
@@ -133,11 +134,11 @@ pub fn without_known_failures(
     let is_new = |case: &&Case| {
         let same = known
             .iter()
-            .position(|name| case.status == Status::Failed && *name == case.name);
+            .position(|name| is_red(case.status) && *name == case.name);
         same.map(|at| known.swap_remove(at)).is_none()
     };
     let rest = Reading::Ran(reading.cases().iter().filter(is_new).cloned().collect());
-    if ran_more || !rest.failed().is_empty() {
+    if ran_more || !rest.names(is_red).is_empty() {
         return rest;
     }
     let reason = "other tests already fail, and this runner cannot run the new one alone";

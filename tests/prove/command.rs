@@ -13,6 +13,10 @@ pub fn project() -> Project {
             ". ./calc.sh\ntrap 'exit 1' EXIT\necho 'not ok 1 red'\n",
         ),
         ("tests/red.sh", "exit 1\n"),
+        (
+            "tests/slow.sh",
+            ". ./calc.sh\ntrap 'exit 1' EXIT\nprintf 'not ok 1 old\\n  Error: Timeout of 2000ms exceeded.\\n'\n",
+        ),
     ]);
     project.write("calc.sh", "two() { echo 3; }\n");
     project
@@ -24,8 +28,14 @@ pub const FAILS_ON_HEAD: &str = ". ./calc.sh\ntest \"$(two)\" = 2";
 fn the_bases_command_runs_and_a_files_old_failures_are_set_aside() {
     let project = project();
     project.write(".gainsay.toml", "[prove]\ncommand = 'true {test}'\n");
-    let tap =
-        |value| format!("test \"$(two)\" = {value} && echo 'ok 2 new' || echo 'not ok 2 new'");
+    let tap = |value| {
+        format!(
+            "test \"$(two)\" = {value} && echo 'ok 2 new' || printf 'not ok 2 new\\n  AssertionError\\n'"
+        )
+    };
+    // Node fails the suite around a test that it stopped.
+    let stopped =
+        r#"printf "  not ok 1 a\n    error: 'test timed out after 1ms'\nnot ok 1 suite\n"; exit 1"#;
     expect(
         &project,
         "calc.sh",
@@ -34,6 +44,9 @@ fn the_bases_command_runs_and_a_files_old_failures_are_set_aside() {
             ("introduced: odd path", "tests/a;$(b).sh", FAILS_ON_HEAD),
             ("introduced: appended", "tests/tap.sh", &tap(2)),
             ("not-reproduced: appended", "tests/tap.sh", &tap(3)),
+            ("introduced: after a slow test", "tests/slow.sh", &tap(2)),
+            ("inconclusive, timed out: new", "tests/x.sh", stopped),
+            ("inconclusive, timed out: appended", "tests/tap.sh", stopped),
             ("inconclusive, already fail", "tests/red.sh", FAILS_ON_HEAD),
             (
                 "pre-existing: mocha",

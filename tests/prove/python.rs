@@ -176,10 +176,16 @@ fn pytest_gives_each_result() {
         "test_x.py",
         "import calc\nasync def test_a(): assert calc.fine()",
     );
+    project.write("leak.py", "def size(path): return len(open(path).read())\n");
+    let fails_once_it_returns = (
+        "new-code: leak",
+        "test_x.py",
+        "import leak, pytest\n@pytest.mark.filterwarnings('error')\ndef test_a(): assert leak.size(__file__)",
+    );
     let checked = expect(
         &project,
         "calc.py",
-        &[EACH_RESULT, &[needs_a_plugin]].concat(),
+        &[EACH_RESULT, &[needs_a_plugin, fails_once_it_returns]].concat(),
     );
     assert_eq!(checked.text("new-code: module", "runner"), "pytest");
     assert_contains(

@@ -93,7 +93,7 @@ pub fn read(printed: &Printed, tests: &Tests) -> Reading {
     }
     match (!printed.succeeded()).then(|| diagnosis::status(&output, tests)) {
         Some(Status::Unbuilt(blame)) => return Reading::Unbuilt(blame, output),
-        Some(Status::TimedOut) if tests.pick != Pick::Suite => return Reading::TimedOut(output),
+        Some(Status::TimedOut) if tests.pick != Pick::Suite => return stopped(cases, output),
         _ => {}
     }
     if cases.is_empty() && NONE_RAN.is_match(&output) && !SOME_FAILED.is_match(&output) {
@@ -103,6 +103,21 @@ pub fn read(printed: &Printed, tests: &Tests) -> Reading {
         cases.push(Case::new(Case::WHOLE_RUN, Status::Passed, ""));
     }
     printed.with_crash(cases, || output)
+}
+
+/// A run in which a test timed out. Only a failed assertion is sure to be no result of that: Node
+/// also fails the suite around such a test.
+fn stopped(mut cases: Vec<Case>, output: String) -> Reading {
+    for case in &mut cases {
+        if case.status == Status::Failed && !case.output.contains("AssertionError") {
+            case.status = Status::TimedOut;
+        }
+    }
+    if cases.iter().any(|case| case.status == Status::TimedOut) {
+        Reading::Ran(cases)
+    } else {
+        Reading::TimedOut(output)
+    }
 }
 
 /// The results in TAP, and in the one-line forms of cargo, Go, pytest and unittest.

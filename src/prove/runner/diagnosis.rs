@@ -14,8 +14,8 @@ static FAILED_CHECK: LazyLock<Regex> =
 /// As Node, jest, vitest and mocha say it. vitest's JSON has only the stack it kept for the case.
 static OUT_OF_TIME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r#"^test timed out after \d+ms|^(Error: )?thrown: "Exceeded timeout of \d"#,
-        r"|^Error: ((Test|Hook) timed out in \d+ms|STACK_TRACE_ERROR)|Error: Timeout of \d+ms exceeded",
+        r#"(?m)^ *(error: )?'?test timed out after \d+ms|^ *(Error: )?thrown: "Exceeded timeout of \d"#,
+        r"|^Error: ((Test|Hook) timed out in \d+ms|STACK_TRACE_ERROR)|\bError: Timeout of \d+ms exceeded\.",
     ))
 });
 /// The test is written in a style that this project's set-up cannot run, wherever that shows.
@@ -45,14 +45,14 @@ static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn status(error: &str, tests: &Tests) -> Status {
-    if OUT_OF_TIME.is_match(error) {
-        return Status::TimedOut;
-    }
     if error.contains("New snapshot was not written") {
         return Status::Unbuilt(Blame::Test);
     }
     if FAILED_CHECK.is_match(error) {
         return Status::Failed;
+    }
+    if OUT_OF_TIME.is_match(error) {
+        return Status::TimedOut;
     }
     if WRONG_STYLE.is_match(error) {
         return Status::Unbuilt(Blame::Test);
@@ -114,6 +114,10 @@ mod tests {
     fn a_test_that_the_runner_stopped_or_could_not_judge_has_not_failed() {
         let unbuilt = Status::Unbuilt(Blame::Test);
         for (error, expected) in [
+            (
+                "AssertionError: 'Error: Timeout of 50ms exceeded.' was thrown",
+                Status::Failed,
+            ),
             ("test timed out after 100ms", Status::TimedOut),
             (
                 "Error: thrown: \"Exceeded timeout of 5000 ms for a test.",
@@ -128,7 +132,14 @@ mod tests {
                 "  1 failing\n  1) a:\n     Error: Timeout of 2000ms exceeded.",
                 Status::TimedOut,
             ),
+            (
+                "FAIL a.js\n    thrown: \"Exceeded timeout of 5 ms",
+                Status::TimedOut,
+            ),
+            ("FAIL a.js\nError: Test timed out in 5ms.", Status::TimedOut),
+            ("✖ a\n  'test timed out after 1ms'", Status::TimedOut),
             ("Error: request timed out after 5ms", Status::Failed),
+            ("TimeoutError: Timeout of 50ms exceeded.", Status::Failed),
             ("Error: Invalid Chai property: toBeNope.", unbuilt),
             (
                 "Error: expect(received).toMatchSnapshot()\nNew snapshot was not written.",

@@ -26,6 +26,8 @@ RESULTS = os.open(JOB["results"], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 WRONG_CALL = re.compile(r"unexpected keyword|positional argument|required keyword|takes no arg")
 # A missing attribute on one of these means a wrong value came back, not a wrong name.
 PLAIN_VALUE = re.compile(r"'(NoneType|bool|bytes|dict|float|int|list|set|str|tuple)' object")
+# How pytest reports what a test left behind, such as an open file.
+LEFT_BEHIND = ("PytestUnraisableExceptionWarning", "PytestUnhandledThreadExceptionWarning")
 
 
 def record(file: str, name: str, status: str, output: str = "") -> None:
@@ -38,14 +40,20 @@ def is_the_tests_own(file: str | None, line: int | None) -> bool:
     return file == FILE and (line or 0) >= JOB["own_from"]
 
 
-def classify(error: BaseException, frames: list[traceback.FrameSummary]) -> str:
+def is_a_check(error: BaseException) -> bool:
+    """pytest and its plugins make some once the test has returned, so with none of its frames."""
+    errors = getattr(error, "exceptions", [error])
+    return any(isinstance(e, AssertionError) or type(e).__name__ in LEFT_BEHIND for e in errors)
+
+
+def classify(error: BaseException, frames: list[traceback.FrameSummary], started: bool) -> str:
     """Tells a failure from what a compiler would have refused."""
     if isinstance(error, SyntaxError) and is_the_tests_own(error.filename, error.lineno):
         return "test-unbuilt"
     if type(error).__name__ == "Failed" and str(error).startswith("Timeout "):
         return "timed-out"
     # Neither the test's code nor the project's ran: a plugin is missing, or its fixture failed.
-    if FILE and not frames and not isinstance(error, SyntaxError):
+    if FILE and not frames and not isinstance(error, SyntaxError) and not (started and is_a_check(error)):
         return "test-unbuilt"
     if not frames or is_the_tests_own(frames[-1].filename, frames[-1].lineno):
         invented = (
@@ -62,11 +70,13 @@ def classify(error: BaseException, frames: list[traceback.FrameSummary]) -> str:
     return "failed"
 
 
-def record_error(file: str, name: str, error: BaseException, output: str | None = None) -> None:
+def record_error(
+    file: str, name: str, error: BaseException, output: str | None = None, *, started: bool = False
+) -> None:
     everywhere = traceback.extract_tb(error.__traceback__)
     frames = [f for f in everywhere if f.filename.startswith(TREE) and "/site-packages/" not in f.filename]
     lines = traceback.format_list(frames) + traceback.format_exception_only(type(error), error)
-    record(file, name, classify(error, frames), output or "".join(lines))
+    record(file, name, classify(error, frames, started), output or "".join(lines))
 
 
 def record_load_error(file: str, error: BaseException) -> None:
@@ -114,7 +124,8 @@ def run_pytest() -> int:
                 record_load_error(file, (wrapped and error.__cause__) or error)
             else:
                 no_fixture = type(error).__name__ == "FixtureLookupError"
-                record_error(file, name, error, report.longreprtext if no_fixture else None)
+                output = report.longreprtext if no_fixture else None
+                record_error(file, name, error, output, started=report.when != "setup")
 
     options = ["-q", "--maxfail=0", "--continue-on-collection-errors"]
     status = int(pytest.main([*options, FILE] if FILE else options, plugins=[Recorder()]))
@@ -131,7 +142,7 @@ class Result(unittest.TestResult):
         record(self.file, self.name(test), "passed")
 
     def addError(self, test: unittest.TestCase, err: Any) -> None:
-        record_error(self.file, self.name(test), err[1])
+        record_error(self.file, self.name(test), err[1], started=True)
 
     def addFailure(self, test: unittest.TestCase, err: Any) -> None:
         self.addError(test, err)

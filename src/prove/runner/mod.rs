@@ -296,7 +296,8 @@ impl Runner {
         let suite_ran = tests.pick == Pick::Suite
             && !reading.names(|status| status == Status::Passed).is_empty();
         match reading {
-            Reading::Ran(cases) if !suite_ran => Reading::of(cases),
+            // Other runners' cases include old tests, which must be set aside first.
+            Reading::Ran(cases) if !suite_ran && self.picks_tests() => Reading::of(cases),
             reading => reading,
         }
     }
