@@ -135,6 +135,15 @@ fn reviews_at_the_same_time_do_not_mix() {
 }
 
 #[test]
+fn the_page_says_how_a_test_did_on_base() {
+    let project = project();
+    let cases = [("introduced", "tests/x.sh", FAILS_ON_HEAD)];
+    expect(&project, "calc.sh", &cases);
+    let page = run(gainsay(&project).args(["show", "--format", "html"]), "");
+    assert_contains(&page.stdout, "On base, the test passes.");
+}
+
+#[test]
 fn copies_go_to_the_temporary_folder_when_the_cache_cannot_hold_them() {
     let project = project();
     write(

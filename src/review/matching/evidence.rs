@@ -186,6 +186,13 @@ mod tests {
         }
     }
 
+    /// Stored dismissals hold this hash, so a change to it needs a migration.
+    #[test]
+    fn a_tests_hash_is_the_same_in_every_release() {
+        let code = "# t.py\ndef test_a():\n    # Why.\n    f(1)\n    g(\"\"\"\n# A\n\"\"\")";
+        assert_eq!(test_hash(code, &[]).as_deref(), Some("c2fa8e6dc747"));
+    }
+
     #[test]
     fn a_test_is_known_by_what_it_does_unless_it_serves_several_claims() {
         let hash = |body: &str, claim| test_hash(&format!("# t.py\n{body}"), &[claim]);
