@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::commands::options::current_repo;
 use super::{Exit, out};
+use crate::kinds::deep::opening::opening;
 use crate::model::report::{Outcome, Report};
 use crate::report::{host, html, sarif, text};
 use crate::review::roles::NAMESPACE;
@@ -91,7 +92,7 @@ pub fn jobs_json(run: &Run, jobs: &[Job]) -> serde_json::Value {
         "target": scope.target, "base": scope.base, "base_reason": scope.base_reason,
         "head": scope.head,
     });
-    if let Some(opening) = run.opening() {
+    if let Some(opening) = opening(run) {
         listing["expected_calls"] = json!(opening.forecast);
         listing["tickets"] = json!(opening.tickets);
     }
@@ -101,17 +102,17 @@ pub fn jobs_json(run: &Run, jobs: &[Job]) -> serde_json::Value {
 /// Says what a review is about to cost, before its first call.
 pub fn announce(run: &Run) -> Result<()> {
     // The estimate counts the first jobs, which are opened only as the run advances.
-    if run.opening().is_some() {
+    if opening(run).is_some() {
         run.advance()?;
     }
-    if let Some(opening) = run.opening() {
+    if let Some(opening) = opening(run) {
         out::warn(&opening.forecast.to_string());
     }
     Ok(())
 }
 
 fn opening_text(run: &Run) -> String {
-    let Some(opening) = run.opening() else {
+    let Some(opening) = opening(run) else {
         return String::new();
     };
     let tickets = match &opening.tickets[..] {

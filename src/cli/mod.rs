@@ -6,11 +6,14 @@ mod format;
 mod hook;
 mod out;
 mod progress;
+mod terminal;
 pub mod tracker;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+
+use crate::model::usage::UsageError;
 
 const AFTER_HELP: &str = "Examples:
   gainsay install                 add the plugin to Claude Code
@@ -59,11 +62,6 @@ enum Exit {
     Usage = 2,
     Incomplete = 3,
 }
-
-/// A mistake in the arguments that clap cannot see. It exits with [`Exit::Usage`].
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct UsageError(String);
 
 /// Runs the `gainsay` binary.
 pub fn main() -> ExitCode {

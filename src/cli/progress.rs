@@ -5,7 +5,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::out;
-use crate::run::terminal::Event;
+use crate::cli::terminal::Event;
 
 pub struct Spinner(ProgressBar);
 

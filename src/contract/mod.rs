@@ -7,6 +7,7 @@ mod admission;
 pub mod all_clear;
 pub mod answer;
 pub mod blocks;
+pub mod citation;
 mod code;
 mod coverage;
 pub mod fields;

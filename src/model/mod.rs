@@ -4,3 +4,4 @@ pub mod change;
 pub mod claim;
 pub mod finding;
 pub mod report;
+pub mod usage;

@@ -43,6 +43,14 @@ impl Run {
         Ok((job, format!("{}\n\n{brief}", material::heading(id))))
     }
 
+    /// Parts the run from the turn that began it.
+    pub fn leave_turn(&self) -> Result<()> {
+        self.update(|state| {
+            state.origin.turn = None;
+            Ok(())
+        })
+    }
+
     /// Takes an agent's answer as it stops.
     pub fn hear(&self, id: &str, agent: &str, answer: &str) -> Result<Receipt> {
         self.update(|state| {

@@ -4,13 +4,14 @@ use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::archive::Archive;
-use super::pass::{Errand, Pass, Pause, Ruling};
-use super::recipes;
+use super::kind::Follow;
+use super::pass::{Errand, Pass, Pause, Ruling, Step};
 use super::state::{Answerer, Job, Origin, Request, State, Status};
 use super::store::{self, RunDir};
 use super::subject::Subject;
 use super::workspace::{Workspace, settings_at};
 use crate::git::Repo;
+use crate::model::claim::Dropped;
 use crate::model::report::{self, Report};
 use crate::review::outcome::{self, Draft};
 use crate::review::{material, roles};
@@ -36,10 +37,17 @@ pub enum Receipt {
 pub struct Run {
     pub workspace: Workspace,
     dir: RunDir,
+    follow: Follow,
 }
 
 impl Run {
-    pub fn create(repo: Repo, subject: Subject, request: Request, origin: Origin) -> Result<Self> {
+    pub fn create(
+        repo: Repo,
+        subject: Subject,
+        request: Request,
+        origin: Origin,
+        follow: Follow,
+    ) -> Result<Self> {
         store::clean_up(&repo);
         let dir = RunDir::fresh(&repo);
         let state = State {
@@ -57,22 +65,30 @@ impl Run {
         let change = Some(subject.change);
         let workspace = Workspace::new(repo, &state, dir.path.clone(), subject.settings, change);
         dir.save(&state)?;
-        Ok(Self { workspace, dir })
+        Ok(Self {
+            workspace,
+            dir,
+            follow,
+        })
     }
 
-    pub fn open(repo: Repo, id: &str) -> Result<Self> {
+    pub fn open(repo: Repo, id: &str, follow: Follow) -> Result<Self> {
         let dir = RunDir::existing(&repo, id)?;
         let state = dir.load()?;
         let settings = settings_at(&repo, &state.scope.base)?;
         let workspace = Workspace::new(repo, &state, dir.path.clone(), settings, None);
-        Ok(Self { workspace, dir })
+        Ok(Self {
+            workspace,
+            dir,
+            follow,
+        })
     }
 
-    pub fn of_job(repo: Repo, job: &str) -> Result<Self> {
+    pub fn of_job(repo: Repo, job: &str, follow: Follow) -> Result<Self> {
         let run = store::run_of(job).with_context(|| {
             format!("`{job}` is not a job id; `gainsay start` and `gainsay next` list them")
         })?;
-        Self::open(repo, run)
+        Self::open(repo, run, follow)
     }
 
     pub fn id(&self) -> &str {
@@ -88,12 +104,28 @@ impl Run {
     }
 
     /// Changes the saved state under the run's lock.
-    pub fn update<T>(&self, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+    pub(super) fn update<T>(&self, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
         let _lock = self.dir.lock()?;
         let mut state = self.dir.load()?;
         let result = change(&mut state)?;
         self.dir.save(&state)?;
         Ok(result)
+    }
+
+    /// Lets `change` work on the run through a [`Pass`], outside the recipe, and saves the result.
+    pub fn aside<T>(&self, change: impl FnOnce(&mut Pass) -> Step<T>) -> Result<T> {
+        self.update(|state| {
+            let mut pass = Pass {
+                workspace: &self.workspace,
+                state,
+                errand: Errand::Aside,
+            };
+            match change(&mut pass) {
+                Ok(result) => Ok(result),
+                Err(Pause::Error(error)) => Err(error),
+                Err(Pause::Waiting) => bail!("only a recipe can wait for an answer"),
+            }
+        })
     }
 
     /// The jobs that wait for an answer or, when there are none, the report.
@@ -156,6 +188,15 @@ impl Run {
 
     /// The job's text without its role's prompt, for an agent that has that already.
     pub fn brief(&self, id: &str) -> Result<(Job, String)> {
+        let (job, mut text) = self.unmasked_brief(id)?;
+        if let Some(reason) = &job.sent_back {
+            text += &material::second_try(reason);
+        }
+        Ok((job, self.workspace.mask(&text)?))
+    }
+
+    /// The job's material as it is, for a caller that masks secrets itself and counts them.
+    pub fn unmasked_brief(&self, id: &str) -> Result<(Job, String)> {
         let mut state = self.state()?;
         let job = find(&mut state, id)?.clone();
         if state.report.is_some() {
@@ -170,15 +211,32 @@ impl Run {
             text: &mut text,
         };
         self.pass(&mut state, errand)?;
-        let mut text = text.with_context(|| unreachable_job(id))?;
-        if let Some(reason) = &job.sent_back {
-            text += &material::second_try(reason);
-        }
-        Ok((job, self.workspace.mask(&text)?))
+        Ok((job, text.with_context(|| unreachable_job(id))?))
     }
 
     pub fn submit(&self, id: &str, answer: &[u8]) -> Result<Receipt> {
         self.update(|state| self.take_answer(state, id, answer))
+    }
+
+    /// Takes the last answer for a job whose carrier made its own `calls`, retry included, and
+    /// turned down the `rejected` claims on the way.
+    pub fn submit_final(
+        &self,
+        id: &str,
+        answer: &[u8],
+        calls: u32,
+        rejected: Vec<Dropped>,
+    ) -> Result<()> {
+        self.update(|state| {
+            let calls = state.calls + calls;
+            if let Receipt::SentBack(reason) = self.take_answer(state, id, answer)? {
+                let failed = Status::Failed(format!("broke the answer contract: {reason}"));
+                find(state, id)?.status = failed;
+            }
+            state.calls = calls;
+            find(state, id)?.dropped.extend(rejected);
+            Ok(())
+        })
     }
 
     /// [`Run::submit`], for a caller inside [`Run::update`].
@@ -227,7 +285,7 @@ impl Run {
     /// `None` while the recipe waits for answers.
     fn pass<'a>(&'a self, state: &'a mut State, errand: Errand<'a>) -> Result<Option<Draft>> {
         let workspace = &self.workspace;
-        match recipes::follow(&mut Pass {
+        match (self.follow)(&mut Pass {
             workspace,
             state,
             errand,

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::state::{Answerer, Job, Request, State, Status};
 use super::workspace::Workspace;
 use crate::model::claim::Dropped;
+use crate::model::report::Report;
 use crate::review::roles;
 
 /// One question for a model.
@@ -68,6 +69,8 @@ pub(super) enum Errand<'a> {
     },
     /// Reach a report now, taking every open job as missing for this reason.
     Conclude { reason: &'a str },
+    /// Change the run from outside its recipe: see [`super::Run::aside`].
+    Aside,
     Brief {
         key: &'a str,
         text: &'a mut Option<String>,
@@ -90,6 +93,32 @@ pub struct Pass<'a> {
 impl Pass<'_> {
     pub fn request(&self) -> &Request {
         &self.state.request
+    }
+
+    /// The run as it is saved. Only a `Pass` changes it.
+    pub fn state(&self) -> &State {
+        self.state
+    }
+
+    /// For what the user decides while a run is open, such as a ticket or a second opinion.
+    pub fn request_mut(&mut self) -> &mut Request {
+        &mut self.state.request
+    }
+
+    /// The finished report, for a kind of review that goes on adding to it.
+    pub fn report_mut(&mut self) -> Option<&mut Report> {
+        self.state.report.as_mut()
+    }
+
+    /// Forgets the jobs opened so far, so that the recipe opens its first round again.
+    pub fn withdraw_jobs(&mut self) {
+        self.state.jobs.clear();
+    }
+
+    /// Returns true if the run is being made to report early, as on a rate limit, with `effect`
+    /// still to come. It may yet be resumed, so nothing outside it may change.
+    pub fn is_cut_short(&self, effect: &str) -> bool {
+        matches!(self.errand, Errand::Conclude { .. }) && !self.state.has_saved(effect)
     }
 
     pub fn has_models(&self) -> bool {

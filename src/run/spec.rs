@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::recipes::Recipe;
 use super::subject::Subject;
 use crate::gate::Glob;
 use crate::gate::agentm::Agentm;
@@ -50,12 +49,6 @@ impl Spec {
     pub fn from_agentm(repo: &Repo, scope: &Scope) -> Option<Self> {
         let plans = Agentm::find()?.plans(&repo.root).ok()?;
         Self::from_plans(repo, scope, &plans).ok()?
-    }
-
-    /// Whether the recipe opens the same jobs with or without a task. Asking agentm takes longer
-    /// than all the rest of a start, so it then waits until a job's text is asked for.
-    pub fn can_wait(recipe: &Recipe) -> bool {
-        matches!(recipe, Recipe::CodeReview(_))
     }
 
     pub fn read(file: &Path) -> Result<Self> {

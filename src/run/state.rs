@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::recipes::Recipe;
+use super::kind::Recipe;
 use super::spec::Spec;
-use super::steps::second_opinion;
 use crate::model::change::Scope;
 use crate::model::claim::Dropped;
 use crate::model::report::Report;
@@ -23,7 +23,7 @@ pub struct State {
     pub request: Request,
     pub jobs: Vec<Job>,
     /// The results of effects that have run, by key.
-    pub effects: BTreeMap<String, Value>,
+    pub(super) effects: BTreeMap<String, Value>,
     pub calls: u32,
     pub tokens: Option<u64>,
     pub report: Option<Report>,
@@ -36,6 +36,22 @@ impl Stored for State {
 impl State {
     pub fn open_jobs(&self) -> impl Iterator<Item = &Job> {
         self.jobs.iter().filter(|job| job.status == Status::Open)
+    }
+
+    pub fn has_saved(&self, key: &str) -> bool {
+        self.effects.contains_key(key)
+    }
+
+    /// Returns the result of the effect `key`, if it has run.
+    pub fn saved<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        T::deserialize(self.effects.get(key)?).ok()
+    }
+
+    /// Returns the results of the effects that have run under one step's `prefix`.
+    pub fn saved_under<T: DeserializeOwned>(&self, prefix: &str) -> Vec<T> {
+        let effects = self.effects.iter();
+        let own = effects.filter(|(key, _)| key.starts_with(prefix));
+        own.flat_map(|(_, saved)| T::deserialize(saved)).collect()
     }
 
     /// Whether one more call fits under `--max-calls`, beside those already promised.
@@ -60,8 +76,11 @@ pub struct Request {
     pub recipe: Recipe,
     pub answerer: Answerer,
     pub spec: Option<Spec>,
+    /// Whether agentm is still to be asked for the task, once a job needs it.
+    #[serde(default)]
+    pub task_waits: bool,
     pub run_tests: bool,
-    pub cross: second_opinion::Choice,
+    pub cross: Choice,
     pub max_calls: Option<u32>,
 }
 
@@ -71,11 +90,34 @@ impl Request {
             recipe,
             answerer,
             spec: None,
+            task_waits: false,
             run_tests: true,
-            cross: second_opinion::Choice::default(),
+            cross: Choice::default(),
             max_calls: None,
         }
     }
+}
+
+/// The user's word on a second opinion.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Choice {
+    #[default]
+    Unsaid,
+    Declined,
+    /// By the standing setting.
+    Never,
+    Wanted(Wish),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Wish {
+    pub backend: Backend,
+    pub model: Option<String>,
+    /// Whether material that needed masking may go, under `scrub.confirm`.
+    pub confirmed: bool,
+    /// Whether code saw the user ask. In Claude Code a model may have written the flag.
+    pub vouched: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

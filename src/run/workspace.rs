@@ -61,7 +61,7 @@ impl Workspace {
             repo,
             scope: state.scope.clone(),
             spec: request.spec.clone(),
-            late_spec: Spec::can_wait(&request.recipe).then(OnceLock::new),
+            late_spec: request.task_waits.then(OnceLock::new),
             working_files: run_dir.join(WORKING_FILES),
             reviewers_start_in_snapshot: matches!(request.answerer, Answerer::Backend(_)),
             change: change.map(OnceLock::from).unwrap_or_default(),

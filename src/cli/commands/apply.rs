@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::options::current_repo;
 use crate::cli::{Exit, out};
+use crate::kinds::simplify::{Tests, apply};
 use crate::run::archive::Archive;
-use crate::run::recipes::simplify::{Tests, apply};
 use crate::setup::doctor::{Status, opinion};
 use crate::sys::text::{one_line, printable};
 

@@ -12,15 +12,17 @@ use crate::checks::{self, Callers, Site, Usage};
 use crate::cli::format::Output;
 use crate::cli::{Exit, UsageError, out};
 use crate::git::Repo;
+use crate::kinds;
+use crate::kinds::untested;
 use crate::model::change::Change;
 use crate::model::report::SCHEMA;
 use crate::prove::Workbench;
 use crate::report::text::{diagnostic, list};
-use crate::run::Run;
-use crate::run::recipes::{Recipe, untested};
+use crate::run::kind::Recipe;
 use crate::run::state::{Answerer, Request};
 use crate::run::subject::Subject;
 use crate::run::workspace::settings_at;
+use crate::steps::untested::analyse_ahead;
 use crate::sys::text::{count, one_line};
 
 #[derive(Debug, clap::Subcommand)]
@@ -215,17 +217,14 @@ impl UntestedArgs {
         let repo = current_repo()?;
         let scope = self.target.resolve(&repo)?;
         let budget = self.budget.duration();
-        let request = Request::new(
-            Recipe::Untested(untested::Options { budget }),
-            Answerer::Nobody,
-        );
-        let run = Run::create(
+        let request = Request::new(Recipe::of(&untested::Options { budget }), Answerer::Nobody);
+        let run = kinds::create(
             repo.clone(),
             Subject::read(&repo, scope)?,
             request,
             origin(&repo),
         )?;
-        with_progress(|show| untested::analyse_ahead(&run, budget, show))?;
+        with_progress(|show| analyse_ahead(&run, budget, show))?;
         self.output.progress(&run, &run.advance()?)
     }
 }

@@ -9,6 +9,7 @@ use crate::cli::format::{Format, Output, jobs_json};
 use crate::cli::{Exit, UsageError, out};
 use crate::contract::MAX_ANSWER_BYTES;
 use crate::git::Repo;
+use crate::kinds;
 use crate::run::state::{Answerer, Origin, State};
 use crate::run::{Progress, Receipt, Run, store};
 use crate::sys::{fs, text};
@@ -61,7 +62,7 @@ pub struct Start {
 impl Start {
     pub fn begin(&self, repo: Repo, origin: Origin) -> Result<(Run, Progress)> {
         let (subject, request) = self.options.plan(&repo, |_| Ok(Answerer::Host))?;
-        let run = Run::create(repo, subject, request, origin)?;
+        let run = kinds::create(repo, subject, request, origin)?;
         let progress = run.advance()?;
         Ok((run, progress))
     }
@@ -84,7 +85,7 @@ impl Start {
 }
 
 fn job(id: &str, to_file: bool) -> Result<Exit> {
-    let run = Run::of_job(current_repo()?, id)?;
+    let run = kinds::of_job(current_repo()?, id)?;
     let job = run.job_text(id)?;
     if to_file {
         let path = run.workspace.working_files.join(format!("{id}.md"));
@@ -97,7 +98,7 @@ fn job(id: &str, to_file: bool) -> Result<Exit> {
 }
 
 fn submit(id: &str) -> Result<Exit> {
-    let run = Run::of_job(current_repo()?, id)?;
+    let run = kinds::of_job(current_repo()?, id)?;
     let next = format!("gainsay next {}", run.id());
     let (said, exit) = match run.submit(id, &read_answer()?)? {
         Receipt::Accepted => (format!("Accepted. Then: {next}"), Exit::Finished),
@@ -145,7 +146,7 @@ impl Next {
     fn run(self) -> Result<Exit> {
         let repo = current_repo()?;
         let id = self.run.map_or_else(|| newest_run(&repo), Ok)?;
-        let run = Run::open(repo, &id)?;
+        let run = kinds::open(repo, &id)?;
         if self.finish {
             return self.output.report(&run.abandon("never answered")?);
         }

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{audits, debate, deep, second_opinion, simplify};
+use super::second_opinion;
 use crate::git::{self, Repo};
+use crate::kinds;
 use crate::model::change::Scope;
-use crate::run::recipes::Recipe;
+use crate::run::kind::{Asked, TaskLookup};
 use crate::run::spec::Spec;
 use crate::run::state::{Answerer, Origin, Request};
 use crate::run::subject::Subject;
@@ -31,11 +32,15 @@ pub struct Target {
 
 impl Target {
     pub fn resolve(&self, repo: &Repo) -> Result<Scope> {
-        repo.resolve(&git::Target {
+        repo.resolve(&self.as_typed())
+    }
+
+    fn as_typed(&self) -> git::Target {
+        git::Target {
             spec: self.spec.clone(),
             base: self.base.clone(),
             paths: self.paths.clone(),
-        })
+        }
     }
 }
 
@@ -61,16 +66,7 @@ pub struct Options {
     pub cross: second_opinion::Flags,
 
     #[command(flatten)]
-    pub audits: audits::Flags,
-
-    #[command(flatten)]
-    pub debate: debate::Flags,
-
-    #[command(flatten)]
-    pub simplify: simplify::Flags,
-
-    #[command(flatten)]
-    pub deep: deep::Flags,
+    kind: kinds::Flags,
 }
 
 impl Options {
@@ -80,12 +76,17 @@ impl Options {
         repo: &Repo,
         answerer: impl FnOnce(&Settings) -> Result<Answerer>,
     ) -> Result<(Subject, Request)> {
-        let (scope, recipe) = self.choose(repo)?;
-        let subject = Subject::read(repo, scope)?;
+        let asked = Asked {
+            target: self.target.as_typed(),
+            has_spec: self.spec.is_some(),
+        };
+        let chosen = self.kind.choose(repo, &asked)?;
+        let subject = Subject::read(repo, chosen.scope)?;
         let request = Request {
             answerer: answerer(&subject.settings)?,
-            spec: self.task(repo, &subject, &recipe)?,
-            recipe,
+            spec: self.task(repo, &subject, chosen.task)?,
+            task_waits: chosen.task == TaskLookup::WhenNeeded,
+            recipe: chosen.recipe,
             run_tests: !self.no_run,
             cross: self.cross.choice(&subject.settings)?,
             max_calls: self.max_calls,
@@ -93,31 +94,15 @@ impl Options {
         Ok((subject, request))
     }
 
-    fn task(&self, repo: &Repo, subject: &Subject, recipe: &Recipe) -> Result<Option<Spec>> {
-        match &self.spec {
-            Some(file) => Spec::read(file).map(Some),
-            None if !self.deep.has_one_task() => Ok(None),
-            None if Spec::can_wait(recipe) => Spec::find(repo, subject),
-            None => {
+    fn task(&self, repo: &Repo, subject: &Subject, lookup: TaskLookup) -> Result<Option<Spec>> {
+        match (&self.spec, lookup) {
+            (Some(file), _) => Spec::read(file).map(Some),
+            (None, TaskLookup::Never) => Ok(None),
+            (None, TaskLookup::WhenNeeded) => Spec::find(repo, subject),
+            (None, TaskLookup::AtStart) => {
                 Ok(Spec::find(repo, subject)?.or_else(|| Spec::from_agentm(repo, &subject.scope)))
             }
         }
-    }
-
-    fn choose(&self, repo: &Repo) -> Result<(Scope, Recipe)> {
-        if let Some(chosen) = self.deep.choose(repo, self)? {
-            return Ok(chosen);
-        }
-        if let Some(chosen) = self.debate.choose(repo, self)? {
-            return Ok(chosen);
-        }
-        if let Some(chosen) = self.simplify.choose(repo, self)? {
-            return Ok(chosen);
-        }
-        Ok((
-            self.target.resolve(repo)?,
-            Recipe::CodeReview(self.audits.audits()),
-        ))
     }
 }
 

@@ -8,12 +8,13 @@ use super::jobs::read_answer;
 use super::options::{Options, Target, current_repo, origin};
 use crate::cli::format::Output;
 use crate::cli::progress::Spinner;
+use crate::cli::terminal::{self, Driver};
 use crate::cli::{Exit, out};
-use crate::run::recipes::Recipe;
+use crate::kinds;
+use crate::run::Progress;
+use crate::run::kind::Recipe;
 use crate::run::state::{Answerer, Request};
 use crate::run::subject::Subject;
-use crate::run::terminal::{self, Driver};
-use crate::run::{Progress, Run};
 use crate::settings::Settings;
 use crate::vendor::Backend;
 
@@ -74,9 +75,9 @@ impl Review {
         {
             Some(id) => {
                 out::warn(&format!("resuming run {id}; --fresh starts over"));
-                Run::open(repo, &id)?
+                kinds::open(repo, &id)?
             }
-            None => Run::create(repo.clone(), subject, request, origin(&repo))?,
+            None => kinds::create(repo.clone(), subject, request, origin(&repo))?,
         };
         let Answerer::Backend(backend) = &answerer else {
             return self.output.progress(&run, &run.advance()?);
@@ -131,9 +132,9 @@ impl Check {
         let subject = Subject::read(&repo, self.target.resolve(&repo)?)?;
         let request = Request {
             run_tests: !self.no_run,
-            ..Request::new(Recipe::Check, Answerer::Nobody)
+            ..Request::new(Recipe::of(&kinds::check::Options {}), Answerer::Nobody)
         };
-        let run = Run::create(repo.clone(), subject, request, origin(&repo))?;
+        let run = kinds::create(repo.clone(), subject, request, origin(&repo))?;
         if let Progress::Jobs(jobs) = run.advance()? {
             for job in jobs {
                 run.submit(&job.id, &answer)?;

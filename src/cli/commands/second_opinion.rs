@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::cli::UsageError;
-use crate::run::steps::second_opinion::consent::{Choice, Wish};
+use crate::run::state::{Choice, Wish};
 use crate::settings::Settings;
 use crate::settings::cross::When;
 use crate::vendor::Backend;

@@ -6,6 +6,8 @@ use super::options::current_repo;
 use crate::cli::Exit;
 use crate::cli::format::Output;
 use crate::git::Repo;
+use crate::kinds;
+use crate::kinds::deep::opening::take_ticket;
 use crate::run::{Progress, Run};
 use crate::sys::{fs, text};
 
@@ -28,11 +30,11 @@ impl Ticket {
 }
 
 pub fn hand_over(repo: Repo, id: &str, ticket: impl std::io::Read) -> Result<(Run, Progress)> {
-    let run = Run::open(repo.clone(), id)?;
+    let run = kinds::open(repo.clone(), id)?;
     let ticket = fs::read_bounded(ticket, MAX_BYTES)
         .context("could not read the ticket; give just its title and description")?;
-    run.take_ticket(&text::decode(&ticket))?;
-    let run = Run::open(repo, id)?;
+    take_ticket(&run, &text::decode(&ticket))?;
+    let run = kinds::open(repo, id)?;
     let progress = run.advance()?;
     Ok((run, progress))
 }

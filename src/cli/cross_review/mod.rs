@@ -12,10 +12,10 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use super::commands::options::current_repo;
 use super::out;
 use crate::cross::{Degraded, Opinion, Reviewer, consult};
-use crate::run::Run;
-use crate::run::steps::second_opinion::parcel::Parcel;
+use crate::kinds;
 use crate::scrub::Scrubber;
 use crate::settings::Settings;
+use crate::steps::second_opinion::parcel::Parcel;
 use crate::sys::reaper;
 use crate::sys::text::{one_line, printable};
 use crate::vendor::Backend;
@@ -111,7 +111,7 @@ fn carry(id: &str) -> anyhow::Result<Result<Opinion, Degraded>> {
     let repo = current_repo()?;
     match Parcel::named(&repo, id) {
         Some(parcel) => parcel.carry(&note),
-        None => Run::of_job(repo, id)?.carry_second_opinion(id, Duration::MAX, &note),
+        None => kinds::of_job(repo, id)?.carry_second_opinion(id, Duration::MAX, &note),
     }
 }
 

@@ -4,11 +4,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Event, Reply};
+use super::standalone;
 use super::transcript::Transcript;
+use crate::kinds;
 use crate::review::material;
 use crate::review::roles::NAMESPACE;
 use crate::run::host::job_named_in;
-use crate::run::{Receipt, Run, standalone, store};
+use crate::run::{Receipt, store};
 
 pub fn dispatching(event: &Event) -> Reply {
     let Some(role) = event.input("subagent_type").strip_prefix(NAMESPACE) else {
@@ -30,7 +32,7 @@ fn dispatch(event: &Event, role: &str) -> Result<Reply> {
         }
         return Ok(Reply::Rewrite(input));
     };
-    let (job, prompt) = Run::of_job(event.repo()?, id)?.dispatch(id)?;
+    let (job, prompt) = kinds::of_job(event.repo()?, id)?.dispatch(id)?;
     Ok(Reply::Rewrite(json!({
         "description": format!("gainsay job {id}"),
         "subagent_type": format!("{NAMESPACE}{}", job.role),
@@ -49,7 +51,7 @@ pub fn stopping(event: &Event) -> Result<Reply> {
     let last_words = event.last_assistant_message.as_deref().unwrap_or_default();
     let answer = transcript.handback.as_deref().unwrap_or(last_words);
     let rejected = match material::job_in_heading(&transcript.prompt) {
-        Some(id) => match Run::of_job(event.repo()?, id)?.hear(id, &event.agent_id, answer)? {
+        Some(id) => match kinds::of_job(event.repo()?, id)?.hear(id, &event.agent_id, answer)? {
             Receipt::SentBack(reason) => Some(reason),
             _ => None,
         },
@@ -73,7 +75,7 @@ pub fn ended(event: &Event) -> Result<Reply> {
     let Some(id) = material::job_in_heading(prompt) else {
         return Ok(Reply::Nothing);
     };
-    let run = Run::of_job(event.repo()?, id)?;
+    let run = kinds::of_job(event.repo()?, id)?;
     if let Some(tokens) = response["totalTokens"].as_u64() {
         run.count_tokens(tokens)?;
     }

@@ -6,15 +6,17 @@ use serde_json::json;
 use super::event::{Event, Reply};
 use crate::cli::format::jobs_text;
 use crate::cross::{Degraded, Reviewer};
+use crate::kinds;
 use crate::review::material::{fence, heading, job_in_heading};
 use crate::review::roles::{self, NAMESPACE};
 use crate::run::host::{job_named_in, run_of_turn};
-use crate::run::steps::second_opinion::NEVER;
-use crate::run::steps::second_opinion::consent::{Wish, question};
-use crate::run::steps::second_opinion::parcel::Parcel;
+use crate::run::state::Wish;
 use crate::run::{Progress, Run, store};
 use crate::settings::Settings;
 use crate::settings::cross::When;
+use crate::steps::second_opinion::NEVER;
+use crate::steps::second_opinion::consent::question;
+use crate::steps::second_opinion::parcel::Parcel;
 
 const JOB_COMMAND: &str = "cross-review --job ";
 const HEREDOC_START: &str = "cross-review <<'GAINSAY_MATERIAL'";
@@ -68,7 +70,7 @@ fn answered(event: &Event) -> Result<Option<Reply>> {
     let Some(state) = run_of_turn(&repo, turn) else {
         return Ok(None);
     };
-    let run = Run::open(repo, &state.id)?;
+    let run = kinds::open(repo, &state.id)?;
     let question = run.second_opinion_question()?;
     let Some(answer) = question.and_then(|q| event.tool_response["answers"][&q].as_str()) else {
         return Ok(None);
@@ -95,7 +97,7 @@ fn dispatching(event: &Event) -> Result<Option<Reply>> {
     };
     let id = match job_named_in(&repo, asked) {
         Some(id) => {
-            let run = Run::of_job(repo, id)?;
+            let run = kinds::of_job(repo, id)?;
             let mut jobs = run.state()?.jobs.into_iter();
             if !jobs.any(|job| job.id == id && job.role == Reviewer::ROLE) {
                 return Ok(None);
@@ -148,7 +150,7 @@ fn shell(event: &Event) -> Result<Reply> {
              material, exactly as its instructions show"
         ),
         Some(Transport::Job(id)) if store::run_of(id).is_some() => {
-            Run::of_job(event.repo()?, id)?.second_opinion_wish(id)?
+            kinds::of_job(event.repo()?, id)?.second_opinion_wish(id)?
         }
         Some(transport) => match standing_wish() {
             Ok(wish) => wish,
@@ -213,7 +215,7 @@ fn ended(event: &Event) -> Result<Option<Reply>> {
             fence("opinion", &result)
         ))));
     }
-    let run = Run::of_job(repo, id)?;
+    let run = kinds::of_job(repo, id)?;
     run.forgo_second_opinion(id, never_ran)?;
     // Inside the host's sandbox `gainsay next` may be unable to save the next jobs.
     run.advance()?;

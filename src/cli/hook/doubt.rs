@@ -10,10 +10,10 @@ use clap::{Parser, ValueEnum};
 use super::event::{Event, Reply};
 use crate::cli::commands::doubt::Arguments;
 use crate::gate::shell::plain_words;
-use crate::review::doubt::ledger::Standing;
+use crate::kinds::doubt::rules::ledger::Standing;
+use crate::kinds::doubt::session::Doubt;
 use crate::run::archive::Archive;
 use crate::run::host::run_of_turn;
-use crate::run::recipes::doubt::session::Doubt;
 use crate::run::state::Origin;
 
 /// `None` for an event that is not about a doubt.

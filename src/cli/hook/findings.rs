@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::event::{Event, Reply};
+use crate::kinds;
 use crate::report;
-use crate::run::Run;
 use crate::run::host::runs_of_turn;
 
 /// Acts once for each review of ours in this turn, so another review's call is untouched.
@@ -32,6 +32,6 @@ pub fn reporting(event: &Event) -> Result<Reply> {
     let Some((id, input)) = typed.or(unshown.first()) else {
         return Ok(Reply::Nothing);
     };
-    Run::open(repo, id)?.update(|state| Ok(state.origin.turn.take()))?;
+    kinds::open(repo, id)?.leave_turn()?;
     Ok(Reply::Rewrite(input.clone()))
 }

@@ -10,6 +10,7 @@ mod dismiss;
 mod doubt;
 mod event;
 mod findings;
+mod standalone;
 mod ticket;
 mod transcript;
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::cli::UsageError;
-use crate::review::doubt::handover::{
+use crate::kinds::doubt::rules::handover::{
     Handover, MAX_ARTIFACT_BYTES, MAX_CONTRACT_BYTES, refuse_a_claim,
 };
-use crate::run::recipes::doubt::session::Doubt;
+use crate::kinds::doubt::session::Doubt;
 use crate::sys::{fs, text};
 
 const HOW: &str = "name a file with --artifact or --contract, or give the text on stdin under a \

@@ -12,12 +12,12 @@ use super::options::{current_repo, origin};
 use super::second_opinion;
 use crate::cli::format::Output;
 use crate::cli::progress::Spinner;
+use crate::cli::terminal::{self, Driver};
 use crate::cli::{Exit, UsageError, out};
 use crate::contract::MAX_ANSWER_BYTES;
 use crate::git::Repo;
-use crate::run::recipes::doubt::session::{self, Doubt, Proposal};
+use crate::kinds::doubt::session::{self, Doubt, Proposal};
 use crate::run::state::{Answerer, Origin};
-use crate::run::terminal::{self, Driver};
 use crate::run::workspace::settings_at;
 use crate::sys::{fs, text};
 use crate::vendor::Backend;
@@ -48,7 +48,7 @@ enum Action {
         output: Output,
     },
     /// Class findings, each with a citation, from stdin
-    #[command(after_help = crate::review::doubt::classing::FORM)]
+    #[command(after_help = crate::kinds::doubt::rules::classing::FORM)]
     Class(Existing),
     /// Begin the next cycle, with the artifact as it is now
     Revise {

@@ -1,0 +1,166 @@
+//! Drives a run from a terminal: hands its jobs to a model's CLI, several at a time.
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use crate::cross;
+use crate::git::Repo;
+use crate::model::change::Scope;
+use crate::model::report::Report;
+use crate::run::state::{Job, Request, State};
+use crate::run::{Progress, Run, store};
+use crate::scrub::Scrubber;
+use crate::sys::reaper::Scratch;
+use crate::vendor::{self, Access, Backend, Call, Failure};
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(900);
+const DEFAULT_PARALLEL: usize = 4;
+
+#[derive(Debug)]
+pub enum Event<'a> {
+    /// These jobs are about to be asked.
+    Round(&'a [Job]),
+    JobEnded,
+    /// The answers are in, and the engine is checking them.
+    Checking,
+    Notice(String),
+}
+
+pub struct Driver<'a> {
+    pub run: &'a Run,
+    pub backend: &'a Backend,
+    pub timeout: Duration,
+    /// Whether a prompt that needed masking may go, under `scrub.confirm`.
+    pub confirmed: bool,
+    pub on_event: &'a (dyn Fn(Event) + Sync),
+}
+
+/// An unfinished run of this very review that already has answers, and that nobody is driving.
+pub fn resumable(repo: &Repo, scope: &Scope, request: &Request) -> Option<String> {
+    let pins = |scope: &Scope| (scope.base.clone(), scope.head.clone(), scope.paths.clone());
+    let same = |state: &State| pins(&state.scope) == pins(scope) && state.request == *request;
+    let idle = |id: &str| store::RunDir::existing(repo, id).is_ok_and(|dir| dir.claim().is_some());
+    let mut states = store::recent(repo).0.into_iter();
+    let found = states.find(|s| s.report.is_none() && s.calls > 0 && same(s) && idle(&s.id));
+    found.map(|state| state.id)
+}
+
+impl Driver<'_> {
+    pub fn drive(&self) -> Result<Report> {
+        let Some(_claim) = self.run.dir().claim() else {
+            bail!(
+                "another gainsay is working on run {}; wait for it",
+                self.run.id()
+            );
+        };
+        let mut snapshot = None;
+        loop {
+            (self.on_event)(Event::Checking);
+            let jobs = match self.run.advance()? {
+                Progress::Finished(report) => return Ok(*report),
+                Progress::Jobs(jobs) => jobs,
+            };
+            if jobs.is_empty() {
+                return self.run.abandon("was not asked");
+            }
+            let snapshot = match &snapshot {
+                Some(snapshot) => snapshot,
+                None => snapshot.insert(self.snapshot()?),
+            };
+            (self.on_event)(Event::Round(&jobs));
+            if let Some(failure) = self.round(&jobs, snapshot)? {
+                let advice = "the same command resumes this review without repeating a call";
+                (self.on_event)(Event::Notice(format!("paused: {failure}; {advice}")));
+                return self
+                    .run
+                    .interim_report(&format!("gave no answer: {failure}"));
+            }
+        }
+    }
+
+    /// Outside the repository, so that a reviewer's own git commands find nothing to change.
+    fn snapshot(&self) -> Result<Scratch> {
+        let (scratch, workspace) = (Scratch::watched()?, &self.run.workspace);
+        workspace
+            .repo
+            .export_for_reading(&workspace.scope.head, scratch.path())?;
+        Ok(scratch)
+    }
+
+    /// Asks every job, unless one meets a failure that the rest would meet too.
+    fn round(&self, jobs: &[Job], snapshot: &Scratch) -> Result<Option<Failure>> {
+        let parallel = self.run.workspace.settings.review.parallel;
+        let workers = parallel
+            .map_or(DEFAULT_PARALLEL, Into::into)
+            .min(jobs.len());
+        let queue = Mutex::new(jobs.iter());
+        let stop = OnceLock::new();
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work = || {
+            while let Some(job) = next().filter(|_| stop.get().is_none()) {
+                if let Some(reason) = self.ask(job, snapshot).transpose() {
+                    let _ = stop.set(reason);
+                }
+                (self.on_event)(Event::JobEnded);
+            }
+        };
+        std::thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
+        stop.into_inner().transpose()
+    }
+
+    /// Gives back a failure that leaves the job open.
+    fn ask(&self, job: &Job, snapshot: &Scratch) -> Result<Option<Failure>> {
+        if job.role == cross::Reviewer::ROLE {
+            let note =
+                |note: &str| (self.on_event)(Event::Notice(format!("second opinion: {note}")));
+            // The report shows how it ended, and a second opinion that failed stops nothing.
+            return self
+                .run
+                .carry_second_opinion(&job.id, self.timeout, &note)
+                .map(|_| None);
+        }
+        let settings = &self.run.workspace.settings;
+        let prompt = Scrubber::new(&settings.scrub)?.scrub(&self.run.job_text(&job.id)?);
+        if settings.scrub.confirm && !self.confirmed && prompt.as_str().contains("[REDACTED:") {
+            bail!(
+                "job {0} was not sent, since it needed masking and `scrub.confirm` is set; read it \
+                 with `gainsay job {0}`, then run again with --confirm",
+                job.id
+            );
+        }
+        let model = match self.backend {
+            Backend::Claude | Backend::Cmd(_) => Some(&*job.model),
+            _ => settings.review.model.as_deref(),
+        };
+        let call = Call {
+            backend: self.backend,
+            model,
+            role: &job.role,
+            timeout: self.timeout,
+            access: Access::ReadOnly(snapshot.path()),
+        };
+        match vendor::ask(&call, &prompt) {
+            Ok(reply) => {
+                self.run.submit(&job.id, reply.text.as_bytes())?;
+                reply.tokens.map(|n| self.run.count_tokens(n)).transpose()?;
+            }
+            Err(failure) if lasts(&failure) => return Ok(Some(failure)),
+            Err(failure) => self
+                .run
+                .fail(&job.id, &format!("gave no answer: {failure}"))?,
+        }
+        Ok(None)
+    }
+}
+
+fn lasts(failure: &Failure) -> bool {
+    matches!(
+        failure,
+        Failure::Unavailable { .. }
+            | Failure::SignedOut { .. }
+            | Failure::Quota { .. }
+            | Failure::RateLimited { .. }
+    )
+}
