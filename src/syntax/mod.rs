@@ -3,6 +3,7 @@
 
 mod compare;
 mod definitions;
+mod file_kind;
 mod go;
 mod javascript;
 mod language;
@@ -21,6 +22,7 @@ use tree_sitter::{Node, Parser, Tree};
 
 pub use compare::{same_code, same_statements};
 pub use definitions::{Definition, DefinitionKind};
+pub use file_kind::{FileKind, file_kind, is_code, is_prose};
 pub use language::{Language, is_test_path, is_unparsed_source};
 pub use mentions::{Import, Mention, Role, is_word_at};
 
