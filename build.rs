@@ -1,6 +1,7 @@
-//! Gathers the plugin's files in one folder, for `gainsay install` to embed, and says how the hook
-//! is linked.
+//! Gathers the plugin's files in one folder, for `gainsay install` to embed, names the build, and
+//! says how the hook is linked.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -24,8 +25,27 @@ fn main() -> io::Result<()> {
         println!("cargo::rerun-if-changed={part}");
         copy(Path::new(part), &out.join(part))?;
     }
+    let mut build = DefaultHasher::new();
+    println!("cargo::rerun-if-changed=src");
+    hash(Path::new("src"), &mut build)?;
+    hash(&out, &mut build)?;
+    println!("cargo::rustc-env=GAINSAY_BUILD={:016x}", build.finish());
     link_hook_at_a_fixed_address();
     Ok(())
+}
+
+/// Feeds `hasher` every file under `path`, in a fixed order.
+fn hash(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+    if !path.is_dir() {
+        hasher.write(&fs::read(path)?);
+        return Ok(());
+    }
+    let mut entries = fs::read_dir(path)?.collect::<io::Result<Vec<_>>>()?;
+    entries.retain(|entry| !is_litter(&entry.file_name().to_string_lossy()));
+    entries.sort_by_key(fs::DirEntry::file_name);
+    entries
+        .iter()
+        .try_for_each(|entry| hash(&entry.path(), hasher))
 }
 
 /// The hook starts on every tool call, and would spend a third of its time relocating itself.

@@ -2,6 +2,7 @@
 
 mod commands;
 pub mod cross_review;
+mod debug_log;
 mod format;
 mod hook;
 mod out;
@@ -17,10 +18,11 @@ use crate::model::usage::UsageError;
 
 const AFTER_HELP: &str = "Examples:
   gainsay install                 add the plugin to Claude Code
-  gainsay review --with claude    review uncommitted work, or the last commit
+  gainsay review --with claude    review this branch, with its uncommitted work
   gainsay review                  only the checks that need no model
 
-Exit codes: 0 finished, whatever was found; 1 could not run; 2 usage error; 3 incomplete.";
+Exit codes: 0 finished, whatever was found; 1 could not run; 2 usage error; 3 incomplete;
+4 `verify` found a proven bug.";
 
 /// Adversarial code review: models make claims, code checks them.
 #[derive(Debug, Parser)]
@@ -61,11 +63,14 @@ enum Exit {
     CouldNotRun = 1,
     Usage = 2,
     Incomplete = 3,
+    /// `verify` found a proven bug.
+    Unfixed = 4,
 }
 
 /// Runs the `gainsay` binary.
 pub fn main() -> ExitCode {
     crate::sys::reaper::supervise();
+    debug_log::open();
     let result = match Cli::parse().command {
         Command::Review(command) => command.run(),
         Command::Jobs(command) => command.run(),

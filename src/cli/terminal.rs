@@ -43,7 +43,8 @@ pub fn resumable(repo: &Repo, scope: &Scope, request: &Request) -> Option<String
     let same = |state: &State| pins(&state.scope) == pins(scope) && state.request == *request;
     let idle = |id: &str| store::RunDir::existing(repo, id).is_ok_and(|dir| dir.claim().is_some());
     let mut states = store::recent(repo).0.into_iter();
-    let found = states.find(|s| s.report.is_none() && s.calls > 0 && same(s) && idle(&s.id));
+    let found = states
+        .find(|s| s.report.is_none() && !s.is_stranded() && s.calls > 0 && same(s) && idle(&s.id));
     found.map(|state| state.id)
 }
 

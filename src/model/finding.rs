@@ -13,6 +13,16 @@ pub struct Finding {
     pub kind: Kind,
     #[serde(flatten)]
     pub at: Location,
+    /// Further places with the same cause.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_at: Vec<Location>,
+    pub priority: Option<Priority>,
+    /// Set when nobody gave it a priority, and `priority` is the default for its kind.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub priority_assumed: bool,
+    /// The findings with the same cause that were folded into this one, whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub merged: Vec<Finding>,
     pub category: String,
     pub summary: String,
     pub expected: Option<String>,
@@ -21,9 +31,12 @@ pub struct Finding {
     /// The trust boundary a vulnerability crosses: 1 the LLM API, 2 persistence, 3 execution.
     pub tier: Option<u8>,
     pub test: Option<TestFile>,
-    /// The tests of claims that were merged into this one, in case its own shows nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repair: Option<Repair>,
+    /// The tests of claims that were merged into this one, each with its repair, in case its own
+    /// shows nothing.
     #[serde(skip)]
-    pub spare_tests: Vec<TestFile>,
+    pub spare_tests: Vec<(TestFile, Option<Repair>)>,
     /// The roles and checks that made this claim.
     pub sources: Vec<String>,
     #[serde(flatten)]
@@ -49,6 +62,10 @@ impl Finding {
             id: String::new(),
             kind,
             at,
+            also_at: Vec::new(),
+            priority: None,
+            priority_assumed: false,
+            merged: Vec::new(),
             category: category.to_owned(),
             summary: summary.to_owned(),
             expected: None,
@@ -56,6 +73,7 @@ impl Finding {
             reproducer: None,
             tier: None,
             test: None,
+            repair: None,
             spare_tests: Vec::new(),
             sources: vec![source.to_owned()],
             proof: Proof::not_run("no test came with it"),
@@ -84,15 +102,25 @@ impl Finding {
         }
     }
 
-    /// Takes in the sources and tests of another claim about the same bug.
+    /// Takes in the sources, tests and further places of another claim about the same bug, and its
+    /// priority if that is higher.
     pub fn absorb(&mut self, other: &Self) {
         self.gain_sources(other);
+        self.priority = self.priority.into_iter().chain(other.priority).min();
+        for place in &other.also_at {
+            if *place != self.at && !self.also_at.contains(place) {
+                self.also_at.push(place.clone());
+            }
+        }
         if self.test.is_none() && other.test.is_some() {
             (self.test, self.proof) = (other.test.clone(), other.proof.clone());
+            self.repair.clone_from(&other.repair);
         }
-        for test in other.test.iter().chain(&other.spare_tests) {
-            if self.test.as_ref() != Some(test) && !self.spare_tests.contains(test) {
-                self.spare_tests.push(test.clone());
+        let first = other.test.clone().map(|test| (test, other.repair.clone()));
+        for spare in first.iter().chain(&other.spare_tests) {
+            let is_own = self.test.as_ref() == Some(&spare.0) && self.repair == spare.1;
+            if !is_own && !self.spare_tests.contains(spare) {
+                self.spare_tests.push(spare.clone());
             }
         }
     }
@@ -108,6 +136,35 @@ impl Finding {
             id: Some(self.id),
         }
     }
+}
+
+/// How much a finding matters. The worst sorts first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Priority {
+    /// Data loss, a security hole or a broken main path.
+    P0,
+    /// A feature is wrong for many users.
+    P1,
+    /// Wrong in a plausible corner.
+    P2,
+    /// Minor, or a trap that nothing reaches yet.
+    P3,
+}
+
+impl Priority {
+    pub const ALL: [Self; 4] = [Self::P0, Self::P1, Self::P2, Self::P3];
+
+    pub fn label(self) -> &'static str {
+        ["P0", "P1", "P2", "P3"][self as usize]
+    }
+}
+
+/// The smallest edit to head that makes a finding's test pass.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Repair {
+    pub diff: String,
+    /// Whether the test was seen to pass with it, and no nearby test to break.
+    pub verified: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -148,8 +205,6 @@ pub struct Grade {
     pub axis: Axis,
     pub confidence: u8,
     pub impact: u8,
-    /// "P0" to "P3", from the impact.
-    pub priority: String,
 }
 
 /// Findings are never ranked across axes.

@@ -128,7 +128,7 @@ pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
         let (category, impact, confidence) = (&finding.category, grade.impact, grade.confidence);
         format!(
             "{}, {category} (impact {impact}, confidence {confidence})",
-            grade.priority
+            finding.priority.map_or("", |priority| priority.label())
         )
     });
     let proof = match finding.proof.result {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::archive::Archive;
 use super::kind::Follow;
 use super::pass::{Errand, Pass, Pause, Ruling, Step};
-use super::state::{Answerer, Job, Origin, Request, State, Status};
+use super::state::{Answerer, BUILD, Job, Origin, Request, State, Status};
 use super::store::{self, RunDir};
 use super::subject::Subject;
 use super::workspace::{Workspace, settings_at};
@@ -15,6 +15,7 @@ use crate::model::claim::Dropped;
 use crate::model::report::{self, Report};
 use crate::review::outcome::{self, Draft};
 use crate::review::{material, roles};
+use crate::sys::log;
 use crate::sys::text::decode;
 
 #[derive(Debug)]
@@ -52,12 +53,14 @@ impl Run {
         let dir = RunDir::fresh(&repo);
         let state = State {
             id: dir.id.clone(),
+            build: BUILD.to_owned(),
             started: jiff::Timestamp::now().to_string(),
             origin,
             scope: subject.scope,
             request,
             jobs: Vec::new(),
             effects: Default::default(),
+            notes: Vec::new(),
             calls: 0,
             tokens: None,
             report: None,
@@ -75,6 +78,12 @@ impl Run {
     pub fn open(repo: Repo, id: &str, follow: Follow) -> Result<Self> {
         let dir = RunDir::existing(&repo, id)?;
         let state = dir.load()?;
+        if state.is_stranded() {
+            bail!(
+                "run {id} was begun by another build of gainsay and cannot be continued; start \
+                 the review again"
+            );
+        }
         let settings = settings_at(&repo, &state.scope.base)?;
         let workspace = Workspace::new(repo, &state, dir.path.clone(), settings, None);
         Ok(Self {
@@ -259,7 +268,9 @@ impl Run {
         };
         self.pass(state, errand)?;
         let ruling = ruling.with_context(|| unreachable_job(id))?;
-        record(state, id, ruling)
+        let receipt = record(state, id, ruling)?;
+        log::note("answer", || format!("{id}: {receipt:?}"));
+        Ok(receipt)
     }
 
     /// Ends a job whose call failed.
@@ -270,6 +281,16 @@ impl Run {
             if job.status == Status::Open {
                 job.status = Status::Failed(reason);
                 state.calls += 1;
+            }
+            Ok(())
+        })
+    }
+
+    /// Adds a line to the report's notes, once.
+    pub fn add_note(&self, note: &str) -> Result<()> {
+        self.update(|state| {
+            if !state.notes.iter().any(|known| known == note) {
+                state.notes.push(note.to_owned());
             }
             Ok(())
         })
@@ -311,6 +332,7 @@ impl Run {
     fn publish(&self, state: &State, mut draft: Draft) -> Result<Report> {
         let rejected = state.jobs.iter().flat_map(|job| &job.dropped);
         draft.dropped.extend(rejected.cloned());
+        draft.notes.extend(state.notes.iter().cloned());
         self.workspace.mask_excerpts(&mut draft.findings)?;
         let scope = &state.scope;
         let (outcome, files) =
@@ -339,6 +361,13 @@ impl Run {
             calls: state.calls,
             tokens: state.tokens,
         };
+        for claim in &report.dropped {
+            let reason = claim.reason.label();
+            log::note("dropped", || {
+                format!("{}: {reason}: {}", claim.summary, claim.detail)
+            });
+        }
+        log::note("report", || format!("run {}: {outcome:?}", state.id));
         let mut report = serde_json::from_value(self.workspace.storable(&report)?)?;
         Archive::of(&self.workspace.repo).keep(&mut report);
         Ok(report)
@@ -379,5 +408,5 @@ pub(super) fn find<'a>(state: &'a mut State, id: &str) -> Result<&'a mut Job> {
 }
 
 fn unreachable_job(id: &str) -> String {
-    format!("job {id} was opened under other settings or another gainsay; start a new review")
+    format!("job {id} was opened under other settings; start a new review")
 }

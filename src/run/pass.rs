@@ -10,6 +10,8 @@ use super::workspace::Workspace;
 use crate::model::claim::Dropped;
 use crate::model::report::Report;
 use crate::review::roles;
+use crate::sys::log;
+use crate::sys::text::fingerprint;
 
 /// One question for a model.
 pub trait Task {
@@ -21,6 +23,15 @@ pub trait Task {
 
     fn model(&self) -> &str {
         roles::model(self.role())
+    }
+
+    /// What the question is about: the claims, or the part of the change. A saved answer is used
+    /// again only for the same subject, so it can never attach to another claim.
+    fn subject(&self) -> Value;
+
+    /// What a person sees the job called, such as its angle.
+    fn label(&self) -> String {
+        self.role().to_owned()
     }
 
     /// The material, and the form that the answer must take. Built only when the job is asked for.
@@ -128,6 +139,11 @@ impl Pass<'_> {
     /// The answer to `task`, opening a job for it the first time. To have several jobs open at
     /// once, ask for them all before applying `?` to any, as [`Pass::ask_all`] does.
     pub fn ask<T: Task>(&mut self, key: &str, task: &T) -> Step<Answer<T::Verdict>> {
+        let key = format!("{key}/{}", fingerprint(&[&task.subject().to_string()]));
+        self.answer(&key, task)
+    }
+
+    fn answer<T: Task>(&mut self, key: &str, task: &T) -> Step<Answer<T::Verdict>> {
         self.run_errand(key, task)?;
         let known = self.state.jobs.iter().find(|job| job.key == key);
         match (known.map(|job| &job.status), &self.errand) {
@@ -136,18 +152,15 @@ impl Pass<'_> {
             (_, Errand::Conclude { reason }) => Ok(Answer::Missing((*reason).to_owned())),
             (None, Errand::Advance { .. }) => {
                 self.open(key, task);
-                self.ask(key, task)
+                self.answer(key, task)
             }
             _ => Err(Pause::Waiting),
         }
     }
 
-    /// Opens a job for each task, keyed `KEY/1`, `KEY/2`…, and waits for them all.
+    /// Opens a job for each task and waits for them all.
     pub fn ask_all<T: Task>(&mut self, key: &str, tasks: &[T]) -> Step<Vec<Answer<T::Verdict>>> {
-        let asked = (1..)
-            .zip(tasks)
-            .map(|(n, task)| self.ask(&format!("{key}/{n}"), task));
-        all(asked.collect())
+        all(tasks.iter().map(|task| self.ask(key, task)).collect())
     }
 
     /// Runs `effect` the first time, and gives its saved result after that.
@@ -174,6 +187,7 @@ impl Pass<'_> {
             if matches!(self.errand, Errand::Brief { .. } | Errand::Judge { .. }) {
                 return Err(Pause::Waiting);
             }
+            log::note("step", || key.to_owned());
             let result = self.workspace.storable(&compute(self.workspace)?)?;
             self.state.effects.insert(key.to_owned(), result);
         }
@@ -208,10 +222,12 @@ impl Pass<'_> {
         } else {
             Status::Failed("was not asked, because --max-calls was reached".to_owned())
         };
+        log::note("job", || format!("{key} for {}: {status:?}", task.role()));
         self.state.jobs.push(Job {
             id: format!("{}-j{}", self.state.id, self.state.jobs.len() + 1),
             key: key.to_owned(),
             role: task.role().to_owned(),
+            label: task.label(),
             model: task.model().to_owned(),
             status,
             sent_back: None,

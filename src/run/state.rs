@@ -17,6 +17,9 @@ use crate::vendor::Backend;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct State {
     pub id: String,
+    /// The build that began the run. No other continues it, since recipes change between builds.
+    #[serde(default)]
+    pub build: String,
     pub started: String,
     pub origin: Origin,
     pub scope: Scope,
@@ -24,6 +27,9 @@ pub struct State {
     pub jobs: Vec<Job>,
     /// The results of effects that have run, by key.
     pub(super) effects: BTreeMap<String, Value>,
+    /// What the driver has to say in the report.
+    #[serde(default)]
+    pub notes: Vec<String>,
     pub calls: u32,
     pub tokens: Option<u64>,
     pub report: Option<Report>,
@@ -33,7 +39,15 @@ impl Stored for State {
     const FORMAT: u32 = 1;
 }
 
+/// A hash of the sources and prompts that this binary was built from.
+pub(super) const BUILD: &str = env!("GAINSAY_BUILD");
+
 impl State {
+    /// Returns true for an unfinished run that another build began. It cannot go on.
+    pub fn is_stranded(&self) -> bool {
+        self.report.is_none() && self.build != BUILD
+    }
+
     pub fn open_jobs(&self) -> impl Iterator<Item = &Job> {
         self.jobs.iter().filter(|job| job.status == Status::Open)
     }
@@ -79,6 +93,9 @@ pub struct Request {
     /// Whether agentm is still to be asked for the task, once a job needs it.
     #[serde(default)]
     pub task_waits: bool,
+    /// The model that `--model` names for the backend.
+    #[serde(default)]
+    pub model: Option<String>,
     pub run_tests: bool,
     pub cross: Choice,
     pub max_calls: Option<u32>,
@@ -91,6 +108,7 @@ impl Request {
             answerer,
             spec: None,
             task_waits: false,
+            model: None,
             run_tests: true,
             cross: Choice::default(),
             max_calls: None,
@@ -136,6 +154,9 @@ pub struct Job {
     /// The recipe's name for it, the same on every pass.
     pub key: String,
     pub role: String,
+    /// What a person sees it called.
+    #[serde(default)]
+    pub label: String,
     pub model: String,
     pub status: Status,
     /// Why its first answer went back.

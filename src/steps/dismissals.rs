@@ -185,6 +185,12 @@ struct Comparison<'a>(Vec<(&'a Wording, &'a Finding)>);
 impl Task for Comparison<'_> {
     type Verdict = Vec<Verdict>;
 
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(Vec::from_iter(
+            self.0.iter().map(|(earlier, claim)| (earlier, &claim.id))
+        ))
+    }
+
     fn role(&self) -> &str {
         matcher::ROLE
     }

@@ -113,7 +113,7 @@ fn try_spares(
     for (at, result) in results {
         let finding = &mut findings[*at];
         let spares = std::mem::take(&mut finding.spare_tests);
-        for (number, spare) in spares.into_iter().enumerate().take(MOST_SPARES) {
+        for (number, (spare, _)) in spares.into_iter().enumerate().take(MOST_SPARES) {
             if shows_it(result) || finding.kind == Kind::MissingTest {
                 break;
             }
@@ -243,6 +243,10 @@ This is its last run. If you cannot write such a test, say why in a sentence and
 
 impl Task for Mend<'_> {
     type Verdict = Option<TestFile>;
+
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!([&self.finding.id, &self.test.code])
+    }
 
     /// A second opinion's author is another vendor's model, which cannot look up the right names.
     fn role(&self) -> &str {

@@ -98,8 +98,16 @@ impl<V> Answer<V> {
 impl Task for Reading<'_> {
     type Verdict = Judgement;
 
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(self.part)
+    }
+
     fn role(&self) -> &str {
         self.reviewer.role
+    }
+
+    fn label(&self) -> String {
+        self.reviewer.name.clone()
     }
 
     fn model(&self) -> &str {
@@ -156,12 +164,12 @@ pub fn review(pass: &mut Pass, reviewers: &[Reviewer], draft: &mut Draft) -> Ste
     let parts = parts(pass)?;
     let mut asked = Vec::new();
     for reviewer in reviewers {
-        for (number, part) in (1..).zip(&parts) {
+        for part in &parts {
             let reading = Reading {
                 reviewer,
                 part: Some(part),
             };
-            let answer = pass.ask(&format!("{}/{number}", reviewer.name), &reading);
+            let answer = pass.ask(&reviewer.name, &reading);
             asked.push(answer.map(|answer| (reading, answer)));
         }
     }

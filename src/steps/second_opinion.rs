@@ -213,6 +213,10 @@ impl Consultation<'_> {
 impl Task for Consultation<'_> {
     type Verdict = Opinion;
 
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(self.model)
+    }
+
     fn role(&self) -> &str {
         Reviewer::ROLE
     }

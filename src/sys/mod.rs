@@ -1,6 +1,7 @@
-//! Processes, files, paths and text: the only layer that knows the operating system.
+//! Processes, files, paths, text and the debug log.
 
 pub mod fs;
+pub mod log;
 pub mod paths;
 pub mod process;
 pub mod reaper;

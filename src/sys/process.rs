@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::reaper;
+use super::{log, reaper};
 
 /// Variables that would point a child's git at the user's repository, wherever it runs.
 const REPOSITORY_VARIABLES: [&str; 9] = [
@@ -80,13 +80,13 @@ impl Finished {
 }
 
 /// A command to run. Its stdin is closed unless [`Cmd::stdin`] gives it bytes.
-#[derive(Debug)]
 pub struct Cmd {
     command: Command,
     input: Option<Vec<u8>>,
     timeout: Duration,
     max_output: usize,
     contained: bool,
+    must_stop: Box<dyn FnMut() -> bool + Send>,
 }
 
 impl Cmd {
@@ -97,6 +97,7 @@ impl Cmd {
             timeout,
             max_output: 16 << 20,
             contained: false,
+            must_stop: Box::new(|| false),
         }
     }
 
@@ -158,6 +159,12 @@ impl Cmd {
         self
     }
 
+    /// Ends the child, as if it had timed out, once `check` returns true.
+    pub fn stop_if(mut self, check: impl FnMut() -> bool + Send + 'static) -> Self {
+        self.must_stop = Box::new(check);
+        self
+    }
+
     /// An error means the child never started; how it ended is in the result.
     pub fn run(mut self) -> io::Result<Finished> {
         let started = Instant::now();
@@ -169,6 +176,7 @@ impl Cmd {
             .stdin(stdin)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        log::note("start", || command_line(&self.command));
         let mut tracked = reaper::spawn(&mut self.command, self.contained)?;
         let input = self.input.unwrap_or_default();
         let mut pipes = Pipes::new(&mut tracked.child, &input, self.max_output)?;
@@ -188,11 +196,17 @@ impl Cmd {
             match status {
                 _ if pipes.overflowed() => break Ending::TooMuchOutput,
                 Some(status) => break status.into(),
-                None if started.elapsed() >= self.timeout => break Ending::TimedOut,
+                None if started.elapsed() >= self.timeout || (self.must_stop)() => {
+                    break Ending::TimedOut;
+                }
                 None => {}
             }
         };
         drop(tracked);
+        let program = self.command.get_program().display();
+        log::note("end", || {
+            format!("{program} {ending} after {:.0?}", started.elapsed())
+        });
         let [stdout, stderr] = pipes.captured;
         Ok(Finished {
             ending,
@@ -201,6 +215,11 @@ impl Cmd {
             elapsed: started.elapsed(),
         })
     }
+}
+
+fn command_line(command: &Command) -> String {
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    Vec::from_iter(words.map(OsStr::to_string_lossy)).join(" ")
 }
 
 /// A child's three pipes, all non-blocking, so neither side can stall the other.

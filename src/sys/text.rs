@@ -6,32 +6,17 @@ use sha2::{Digest, Sha256};
 
 /// Decodes a file as people save it: UTF-8 or UTF-16, with or without a BOM, any line ending.
 pub fn decode(bytes: &[u8]) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
-    };
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    };
-    if text.contains('\r') {
-        text.replace("\r\n", "\n")
-    } else {
-        text
-    }
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
 }
 
 /// Drops the escape sequences with which programs colour their output and move the cursor.
 pub fn without_colour(text: &str) -> String {
-    let mut parts = text.split("\x1b[");
-    let first = parts.next().unwrap_or_default();
-    let rest = parts.map(|part| {
-        let command = part.trim_start_matches(|c| matches!(c, '0'..='9' | ';' | ':' | '?'));
-        let text = command.strip_prefix(|c: char| c.is_ascii_alphabetic());
-        text.unwrap_or(part)
-    });
-    std::iter::once(first).chain(rest).collect()
+    // The crate drops tabs too, and test runners lay their output out with those.
+    let columns: Vec<String> = text
+        .split('\t')
+        .map(strip_ansi_escapes::strip_str)
+        .collect();
+    columns.join("\t")
 }
 
 /// Spells out characters that would drive a terminal or reorder what it shows. Newlines and tabs

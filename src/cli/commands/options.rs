@@ -87,6 +87,7 @@ impl Options {
             spec: self.task(repo, &subject, chosen.task)?,
             task_waits: chosen.task == TaskLookup::WhenNeeded,
             recipe: chosen.recipe,
+            model: None,
             run_tests: !self.no_run,
             cross: self.cross.choice(&subject.settings)?,
             max_calls: self.max_calls,

@@ -56,6 +56,7 @@ struct Args {
 
 /// Runs the binary.
 pub fn main() -> ExitCode {
+    super::debug_log::open();
     let bug = || Degraded::NoReview("cross-review hit an internal error; see stderr".to_owned());
     let degraded = match std::panic::catch_unwind(run) {
         Ok(Ok(())) => return ExitCode::SUCCESS,

@@ -36,6 +36,7 @@ enum Command {
 
 /// Runs the binary.
 pub fn main() -> ExitCode {
+    super::debug_log::open();
     if std::env::args_os().len() == 1 && !std::io::stdin().is_terminal() {
         return hook();
     }

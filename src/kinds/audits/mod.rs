@@ -205,6 +205,10 @@ fn changes_code(path: &str, old: &str, new: &str) -> bool {
 impl Task for Audit<'_> {
     type Verdict = Audited;
 
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(self.part)
+    }
+
     fn role(&self) -> &str {
         self.auditor.role()
     }

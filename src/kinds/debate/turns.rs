@@ -37,6 +37,10 @@ pub struct Attack {
 impl Task for SkepticTurn<'_> {
     type Verdict = Attack;
 
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(self.0.part)
+    }
+
     fn role(&self) -> &str {
         self.0.role()
     }
@@ -89,6 +93,10 @@ pub struct Reply {
 
 impl Task for AuthorTurn<'_> {
     type Verdict = Reply;
+
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(Vec::from_iter(self.scenarios.iter().map(|claim| &claim.id)))
+    }
 
     fn role(&self) -> &str {
         "author"

@@ -132,6 +132,10 @@ fn section(heading: &str, label: &str, lines: impl Iterator<Item = String>) -> S
 impl Task for Hunt<'_> {
     type Verdict = Amplified;
 
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(self.parent.id)
+    }
+
     fn role(&self) -> &str {
         AMPLIFIER
     }

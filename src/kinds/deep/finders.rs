@@ -176,6 +176,10 @@ impl<'a> Search<'a> {
 impl Task for Search<'_> {
     type Verdict = Found;
 
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(self.part)
+    }
+
     fn role(&self) -> &str {
         FINDER
     }

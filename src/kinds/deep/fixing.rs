@@ -237,6 +237,10 @@ struct Fixing<'a>(&'a Finding);
 impl Task for Fixing<'_> {
     type Verdict = Proposal;
 
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(self.0.id)
+    }
+
     fn role(&self) -> &str {
         "fixer"
     }
@@ -265,6 +269,10 @@ struct FixReview<'a>(&'a Finding, &'a str);
 
 impl Task for FixReview<'_> {
     type Verdict = Found;
+
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!([&self.0.id, self.1])
+    }
 
     fn role(&self) -> &str {
         FINDER

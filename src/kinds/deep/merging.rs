@@ -117,6 +117,10 @@ impl Comparison<'_> {
 impl Task for Comparison<'_> {
     type Verdict = Vec<Vec<usize>>;
 
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(Vec::from_iter(self.claims.iter().map(|claim| &claim.id)))
+    }
+
     fn role(&self) -> &str {
         "merger"
     }

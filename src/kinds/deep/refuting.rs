@@ -110,6 +110,10 @@ struct Refutation<'a> {
 impl Task for Refutation<'_> {
     type Verdict = Fate;
 
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!([Some(&*self.claim.id), self.fix])
+    }
+
     fn role(&self) -> &str {
         "refuter"
     }

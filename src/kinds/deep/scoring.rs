@@ -11,7 +11,7 @@ use crate::kinds::deep::rules::gate::{self, Floor};
 use crate::kinds::deep::rules::scores::{self, Score};
 use crate::kinds::deep::rules::showing;
 use crate::model::claim::DropReason;
-use crate::model::finding::{Finding, Grade};
+use crate::model::finding::{Finding, Grade, Priority};
 use crate::prove::{Outcome, Selection, Workbench};
 use crate::review::material::fence;
 use crate::review::outcome::Draft;
@@ -131,6 +131,7 @@ impl Sorter<'_> {
         };
         match graded {
             Ok(grade) => {
+                finding.priority = Some(Priority::ALL[usize::from(gate::priority(grade.impact))]);
                 finding.grade = Some(grade);
                 self.passed.push(finding);
             }
@@ -238,6 +239,10 @@ impl Scoring<'_> {
 
 impl Task for Scoring<'_> {
     type Verdict = BTreeMap<usize, Score>;
+
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(Vec::from_iter(self.0.iter().map(|claim| &claim.finding.id)))
+    }
 
     fn role(&self) -> &str {
         "scorer"

@@ -125,6 +125,10 @@ fn contract_section(workspace: &Workspace) -> String {
 impl Task for Artifact<'_> {
     type Verdict = Judgement;
 
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(self.0)
+    }
+
     fn role(&self) -> &str {
         ROLE
     }

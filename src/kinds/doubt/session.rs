@@ -222,6 +222,7 @@ fn options_of(state: &State) -> Result<Options> {
 /// Each doubt of this worktree, newest first.
 fn latest_cycles(repo: &Repo) -> Vec<(State, Options)> {
     let states = store::recent(repo).0.into_iter();
+    let states = states.filter(|state| !state.is_stranded());
     let cycles = states.filter_map(|state| options_of(&state).ok().map(|options| (state, options)));
     cycles.filter(|(_, cycle)| cycle.next.is_none()).collect()
 }

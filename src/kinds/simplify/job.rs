@@ -127,6 +127,10 @@ impl Simplifying<'_> {
 impl Task for Simplifying<'_> {
     type Verdict = Said;
 
+    fn subject(&self) -> serde_json::Value {
+        serde_json::json!(self.part)
+    }
+
     fn role(&self) -> &str {
         ROLE
     }

@@ -78,7 +78,6 @@ pub fn grade(finding: &Finding, confidence: u8, impact: u8) -> Grade {
         axis,
         confidence,
         impact,
-        priority: format!("P{}", priority(impact)),
     }
 }
 

@@ -1,0 +1,1 @@
+//! An edit to a file.
