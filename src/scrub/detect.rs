@@ -1,7 +1,7 @@
 //! Runs the detectors over a text. One keyword search a line decides which of them it concerns.
 
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use anyhow::{Context, Result};
@@ -13,6 +13,7 @@ use super::private_keys::{self, PrivateKeys};
 use super::rules::{self, Rule};
 use super::secret_files::SecretFiles;
 use super::{names, personal, placeholder, urls};
+use crate::sys::text;
 
 #[derive(Clone, Copy)]
 pub struct Search<'a> {
@@ -43,6 +44,7 @@ pub struct Detector {
     cues: Vec<Cue>,
     /// The rules that have no keyword, and so run on every line.
     uncued: Vec<usize>,
+    fingerprint: OnceLock<String>,
 }
 
 /// What the detectors carry from line to line.
@@ -109,6 +111,15 @@ impl Detector {
             keywords,
             cues,
             uncued,
+            fingerprint: OnceLock::new(),
+        })
+    }
+
+    /// Returns a digest of the rules, the user's included.
+    pub fn fingerprint(&self) -> &str {
+        self.fingerprint.get_or_init(|| {
+            let rules: String = self.rules.iter().map(Rule::definition).collect();
+            text::fingerprint(&[&rules])
         })
     }
 

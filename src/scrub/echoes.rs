@@ -21,7 +21,7 @@ const EVERYDAY: &str = "password passwd secret secrets token admin administrator
     rabbitmq elastic minio docker oracle system server client public private hello world invalid valid \
     wrong other another config credentials value true false none null 1234 12345 123456";
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Echoes {
     /// Each value, and its kind.
     known: Vec<(String, String)>,
@@ -60,6 +60,10 @@ impl Echoes {
                 Some(searcher.expect("text that fits in memory has fewer states than the limit"));
         }
         learned
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.known.iter().map(|(value, _)| value.as_str())
     }
 
     pub fn find(&self, text: &str, search: Search) -> Vec<Hit<'_>> {

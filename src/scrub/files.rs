@@ -52,6 +52,12 @@ const CONFIG_NAMES: &str = "dockerfile containerfile makefile config bashrc zshr
 const ENV_NAMES: &str = ".envrc .flaskenv .dev.vars .npmrc .pypirc .s3cfg .boto .my.cnf .git-credentials \
     .vault-token .secrets credentials .credentials credentials.json .credentials.json credentials.toml \
     credentials.ini credentials.csv credentials.yml credentials.yaml master.key secrets.toml";
+/// Secret files with no reader of their own, by extension and by name.
+const STORES: &str = "p12 pfx jks jceks keystore kdbx keytab ovpn tfstate kubeconfig";
+const STORE_NAMES: &str = "secrets.yml secrets.yaml secrets.json secrets.ini secrets.properties \
+    creds.json kubeconfig .dockercfg .dockerconfigjson terraform.tfvars secrets.tfvars \
+    service-account.json service_account.json serviceaccountkey.json";
+const TEMPLATES: &str = "example examples sample template tmpl tpl dist defaults";
 const ILLUSTRATIVE: &str = "test tests testing testdata testutil spec specs fixture fixtures mock mocks \
     example examples sample samples demo doc docs e2e template md mdx rst adoc snap bench benches";
 const TRANSLATIONS: &str = "lang langs locale locales i18n l10n translations messages po";
@@ -94,6 +100,31 @@ impl File {
             translation: self.translation && other.translation,
         }
     }
+}
+
+/// Returns true if the file at `path` exists to hold secrets. A template for one, such as
+/// `.env.example`, does not.
+pub fn is_secret_file(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    let name = path.rsplit('/').next().unwrap_or(&path);
+    let is_store = name
+        .split('.')
+        .skip(1)
+        .last()
+        .is_some_and(|end| listed(STORES, end))
+        || name.contains(".tfstate.")
+        || listed(STORE_NAMES, name)
+        || (name.starts_with("client_secret") && name.ends_with(".json"))
+        || path.ends_with(".kube/config")
+        || path.ends_with(".docker/config.json");
+    (is_store || format_of(name) >= Format::Key) && !is_template(name)
+}
+
+/// Returns true for `.env.example` or `sample.env`. A key called `example.com.key` is real.
+fn is_template(name: &str) -> bool {
+    let mut words = name.split(['.', '-', '_']);
+    let last = words.next_back().unwrap_or_default();
+    listed(TEMPLATES, last) || (last == "env" && words.any(|word| listed(TEMPLATES, word)))
 }
 
 /// `locales/de.yml` or `messages_pt_BR.properties`. Without a language, `messages` is any folder.

@@ -19,6 +19,7 @@ mod rules;
 mod secret_files;
 mod urls;
 mod values;
+mod whole_files;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -33,6 +34,9 @@ use detect::{Detector, Search};
 use echoes::Echoes;
 use hit::Hit;
 use placeholder::Placeholders;
+
+pub use files::is_secret_file;
+pub use whole_files::FileMasker;
 
 /// A placeholder changes how the rest of its line reads, so masked lines are read again until
 /// nothing more turns up. Real text settles in two rounds; the bound keeps hostile text linear.
@@ -86,6 +90,7 @@ pub struct Secret {
 
 /// Across all calls on one scrubber, equal values get equal placeholders, and a value found once
 /// is masked wherever it appears afterwards.
+#[derive(Clone)]
 pub struct Scrubber {
     detector: Arc<Detector>,
     allowed: Vec<Regex>,
@@ -116,6 +121,26 @@ impl Scrubber {
     /// Masks secrets alone, in text that is shown or stored locally.
     pub fn mask_secrets(&mut self, path: Option<&str>, text: &str) -> String {
         self.mask(path, text, false).text
+    }
+
+    /// Remembers the secrets in a whole file, to mask them in later text that lacks their names.
+    pub fn learn(&mut self, path: &str, bytes: &[u8]) {
+        let Some(text) = whole_files::as_text(bytes) else {
+            return;
+        };
+        let search = Search {
+            path: Some(path),
+            personal: false,
+            only_masked_lines: false,
+        };
+        let found = self.detector.find(&text, search, &mut Vec::new());
+        let mut hits = hit::outside_placeholders(&text, found);
+        hits.retain(|hit| {
+            let value = &text[hit.range.clone()];
+            let is_setting = hit.kind == secret_files::KIND && !values::is_random(value);
+            !is_setting && !self.allows(value)
+        });
+        self.echoes.learn(&text, &hits);
     }
 
     fn mask(&mut self, path: Option<&str>, text: &str, personal: bool) -> Scrubbed {

@@ -7,21 +7,32 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use crate::sys::text::fingerprint;
+
 const OPENING: &str = "[REDACTED:";
 const MAX_KIND: usize = 48;
 const MAX_DIGITS: usize = 8;
 
 static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(OPENING));
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Placeholders {
     by_value: HashMap<String, String>,
     last_number: HashMap<String, usize>,
     /// Those that came in with the text. Reusing one would make two values look equal.
     reserved: HashSet<String>,
+    /// Numbering starts after this.
+    offset: usize,
 }
 
 impl Placeholders {
+    /// Starts the numbers at a point that depends on `path`, so that different values in files
+    /// that are masked separately do not look equal.
+    pub fn number_apart(&mut self, path: &str) {
+        let digest = usize::from_str_radix(&fingerprint(&[path])[..6], 16).unwrap_or_default();
+        self.offset = (1 + digest % 99_999) * 10;
+    }
+
     pub fn reserve_those_in(&mut self, text: &str) {
         self.reserved
             .extend(spans(text).map(|span| text[span].to_owned()));
@@ -29,7 +40,10 @@ impl Placeholders {
 
     pub fn standing_for(&mut self, value: &str, kind: &str) -> &str {
         self.by_value.entry(value.to_owned()).or_insert_with(|| {
-            let number = self.last_number.entry(kind.to_owned()).or_default();
+            let number = self
+                .last_number
+                .entry(kind.to_owned())
+                .or_insert(self.offset);
             loop {
                 *number += 1;
                 let placeholder = format!("{OPENING}{kind}-{number}]");

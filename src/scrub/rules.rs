@@ -114,6 +114,12 @@ impl Rule {
         Ok(self)
     }
 
+    /// Returns everything that decides what the rule masks, as text.
+    pub fn definition(&self) -> String {
+        let pattern = (&self.regex, &self.keywords, self.secret_group);
+        format!("{:?}", (&self.id, pattern, self.entropy, &self.tags))
+    }
+
     pub fn find<'r>(&'r self, line: &Line, hits: &mut Vec<Hit<'r>>) {
         let regex = self.compiled.get_or_init(|| {
             compile(self.regex.as_deref().unwrap_or_default()).expect("built-in patterns are valid")

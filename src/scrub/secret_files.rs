@@ -9,7 +9,7 @@ use super::literal::{self, after_spaces};
 use super::names::{self, Class};
 use super::{placeholder, values};
 
-const KIND: &str = "env-value";
+pub const KIND: &str = "env-value";
 
 #[derive(Default)]
 pub struct SecretFiles {
