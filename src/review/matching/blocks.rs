@@ -1,8 +1,6 @@
 //! Tells from indentation which line opens the block that another is in, whatever the language.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use lazy_regex::regex;
 
 /// A string that is not closed within this many lines is taken for a stray quote.
 const LONGEST_STRING: usize = 500;
@@ -39,19 +37,18 @@ fn shapes_the_code(code: &str) -> bool {
 
 /// How many of the lines `below` belong to a string or heredoc that `line` leaves open.
 fn lines_in_string(line: &str, below: &[&str]) -> Option<usize> {
-    static QUOTING: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r##"(?x)
+    let quoting = regex!(
+        r##"(?x)
             """.*?""" | '''.*?''' | `[^`]*` | r\#".*?"\#
             | (?<quote> """ | ''' | ` | r\#" )
             | <<[-~<]?['"]?(?<word> [A-Z][A-Z_]+ )
-            | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | //.* | \#.*"##;
-        Regex::new(pattern).expect("it parses")
-    });
+            | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | //.* | \#.*"##
+    );
     if !line.contains(['"', '\'', '`', '<']) {
         return None;
     }
     let mut below = below.iter().take(LONGEST_STRING);
-    let last = QUOTING.captures_iter(line).find_map(|found| {
+    let last = quoting.captures_iter(line).find_map(|found| {
         if let Some(word) = found.name("word") {
             return below.position(|line| line.trim().trim_end_matches(';') == word.as_str());
         }

@@ -1,17 +1,9 @@
 //! The parts of a claim that are code, and so stay the same when it is reworded.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use lazy_regex::regex;
 
 use super::anchor::line_hash;
 use crate::sys::text::fingerprint;
-
-const STRING: &str = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"#;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(&text.replace("STRING", STRING)).expect("it parses")
-}
 
 /// A call with literal arguments and nothing else set up, such as `page([1, 2], 0, 1)`.
 #[derive(Debug, PartialEq, Eq)]
@@ -27,18 +19,15 @@ pub struct Observation {
 impl Observation {
     /// `actual` supplies the result when the reproducer is the call alone.
     pub fn read(reproducer: &str, actual: Option<&str>) -> Option<Self> {
-        static OPENING: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"^(?i:(?:call|calling|run|running) )?([\w.:]+)\("));
-        static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r"\b(?:when|if|after|before|with|once|while|unless|then|twice|again|on|under)\b",
-            )
-        });
+        let opening = regex!(r"^(?i:(?:call|calling|run|running) )?([\w.:]+)\(");
+        let condition = regex!(
+            r"\b(?:when|if|after|before|with|once|while|unless|then|twice|again|on|under)\b"
+        );
         let text = undressed(reproducer);
-        let opening = OPENING.captures(&text)?;
+        let opening = opening.captures(&text)?;
         let (name, inside) = (&opening[1], &text[opening[0].len()..]);
         let (arguments, rest) = until_closed(inside)?;
-        if !is_literal(arguments) || CONDITION.is_match(rest) {
+        if !is_literal(arguments) || condition.is_match(rest) {
             return None;
         }
         let result = match rest {
@@ -59,16 +48,16 @@ impl Observation {
 }
 
 fn undressed(text: &str) -> String {
-    static BACKTICK: LazyLock<Regex> = LazyLock::new(|| pattern("(STRING)|`"));
-    let text = BACKTICK.replace_all(text.trim().trim_end_matches('.'), "$1");
+    let backtick = regex!(r#"("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`"#);
+    let text = backtick.replace_all(text.trim().trim_end_matches('.'), "$1");
     text.into_owned()
 }
 
 /// What comes before the parenthesis that closes an open one, and what comes after it.
 fn until_closed(text: &str) -> Option<(&str, &str)> {
-    static BRACKET: LazyLock<Regex> = LazyLock::new(|| pattern("STRING|[()]"));
+    let bracket = regex!(r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[()]"#);
     let mut depth = 1;
-    let close = BRACKET.find_iter(text).find(|found| {
+    let close = bracket.find_iter(text).find(|found| {
         depth += i32::from(found.as_str() == "(") - i32::from(found.as_str() == ")");
         depth == 0
     })?;
@@ -77,68 +66,61 @@ fn until_closed(text: &str) -> Option<(&str, &str)> {
 
 /// A variable could hold anything. Constructors and keywords are only names for what follows.
 fn is_literal(code: &str) -> bool {
-    static FIXED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"STRING|\w+[(=:!]|\b(?:\d\w*|(?i:none|null|nil|undefined|true|false|nan))\b")
-    });
-    let unknown = FIXED.replace_all(code, "");
+    let fixed = regex!(
+        r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+[(=:!]|\b(?:\d\w*|(?i:none|null|nil|undefined|true|false|nan))\b"#
+    );
+    let unknown = fixed.replace_all(code, "");
     !code.is_empty() && !unknown.contains(char::is_alphabetic) && !unknown.contains("...")
 }
 
 /// What happens, and never what should: two bugs can break one expectation.
 fn result_in(text: &str) -> Option<String> {
-    static RESULT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?x) ^ \s* (?i: (?:it|now|currently|actually) \s)*
+    let result = regex!(
+        r"(?x) ^ \s* (?i: (?:it|now|currently|actually) \s)*
             (?i: (?:returns|gives|yields|produces|evaluates\ to|results\ in|raises|throws) \s | -> | => | →)
             \s* (?:an?\ )? (.+?)
-            (?: [,;]? \s \(? (?:but\ )? (?:instead\ of|rather\ than|not|expected|should) \b .* )? $",
-        )
-    });
-    static ERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\w+(?:Error|Exception)$"));
-    let value = RESULT.captures(text)?[1].to_owned();
-    (is_literal(&value) || ERROR.is_match(&value)).then_some(value)
+            (?: [,;]? \s \(? (?:but\ )? (?:instead\ of|rather\ than|not|expected|should) \b .* )? $"
+    );
+    let error = regex!(r"^\w+(?:Error|Exception)$");
+    let value = result.captures(text)?[1].to_owned();
+    (is_literal(&value) || error.is_match(&value)).then_some(value)
 }
 
 /// The same for either kind of quote and any spacing.
 fn spelling(code: &str) -> String {
-    static SINGLE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"("(?:\\.|[^"\\])*")|'([^'"\\]*)'"#));
+    let single = regex!(r#"("(?:\\.|[^"\\])*")|'([^'"\\]*)'"#);
     let doubled = |found: &regex::Captures| match found.get(2) {
         Some(text) => format!("\"{}\"", text.as_str()),
         None => found[0].to_owned(),
     };
-    line_hash(&SINGLE.replace_all(code, doubled))
+    line_hash(&single.replace_all(code, doubled))
 }
 
 /// A hash of what a test does, whatever it is called and however it is commented. A file of
 /// several tests can serve several findings, so its hash takes in `claim`.
 pub fn test_hash(code: &str, claim: &[&str]) -> Option<String> {
-    static CASE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?m)\b(?:def|func) [Tt]est\w*|#\[[\w:]*test\]\s*(?:async )?fn \w+|^\s*(?:it|test)\(\s*(?:STRING)",
-        )
-    });
+    let case = regex!(
+        r#"(?m)\b(?:def|func) [Tt]est\w*|#\[[\w:]*test\]\s*(?:async )?fn \w+|^\s*(?:it|test)\(\s*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"#
+    );
     // The first line is a comment with the test's path.
     let (_, body) = code.split_once('\n')?;
-    let is_shared = CASE.find_iter(body).count() > 1;
-    let lines = line_hashes(&CASE.replace_all(body, "test"));
+    let is_shared = case.find_iter(body).count() > 1;
+    let lines = line_hashes(&case.replace_all(body, "test"));
     let claim = if is_shared { claim } else { &[] };
     (!lines.is_empty()).then(|| fingerprint(&[&[&*lines], claim].concat()))
 }
 
 /// From the first string that may span lines, everything counts: it may be the test's input.
 fn line_hashes(code: &str) -> String {
-    static ASIDE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^(?:(?:# |//).*|class \w+\((?:unittest\.)?TestCase\):)?$"));
-    static DOCSTRING: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"(\btest\(.*:)\s*\n\s*""".*""""#));
-    static QUOTE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"STRING|(["'`]|r#+"|<<)"#));
-    let code = DOCSTRING.replace_all(code, "$1");
+    let aside = regex!(r"^(?:(?:# |//).*|class \w+\((?:unittest\.)?TestCase\):)?$");
+    let docstring = regex!(r#"(\btest\(.*:)\s*\n\s*""".*""""#);
+    let quote = regex!(r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(["'`]|r#+"|<<)"#);
+    let code = docstring.replace_all(code, "$1");
     let mut lines = code.lines();
     let mut hashes = String::new();
-    for line in lines.by_ref().filter(|line| !ASIDE.is_match(line.trim())) {
+    for line in lines.by_ref().filter(|line| !aside.is_match(line.trim())) {
         hashes += &line_hash(line);
-        if QUOTE
+        if quote
             .captures_iter(line)
             .any(|found| found.get(1).is_some())
         {

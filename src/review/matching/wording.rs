@@ -1,9 +1,8 @@
 //! Compares two claims without a model. It may miss a rewording, and must not confuse two bugs.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use lazy_regex::regex;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::{Observation, test_hash};
@@ -21,6 +20,8 @@ const CASES: &str = "negative empty zero none null nil undefined missing overflo
 const FAILING: &str = "error exception raise throw crash panic fail";
 /// Words that any two claims share.
 const COMMON: &str = "to in on at for from with by as so and or when if not no than instead return";
+const SOME_WORDS: f32 = 0.35;
+const MOST_WORDS: f32 = 0.6;
 
 /// What a finding says, apart from where it is and how it is filed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,11 +58,30 @@ impl Wording {
     /// Whether they come with one test, or with one call that gives one result.
     pub fn has_same_evidence(&self, other: &Self) -> bool {
         let same_result = self.same_call(other).is_some_and(|(ours, theirs)| {
-            let least = if ours.is_telling { f32::EPSILON } else { 0.35 };
+            let least = if ours.is_telling {
+                f32::EPSILON
+            } else {
+                SOME_WORDS
+            };
             ours.result.is_some() && ours == theirs && self.overlap(other) >= least
         });
         self.test.is_some() && self.test == other.test
             || same_result && self.cases() == other.cases()
+    }
+
+    /// Whether they have enough words in common to be one claim. It is a reason to ask a model or
+    /// to link two findings, and never to hide one.
+    pub fn resembles(&self, other: &Self) -> bool {
+        let summary = |w: &Self| telling([&w.summary].into_iter());
+        self.overlap(other)
+            .max(share(&summary(self), &summary(other)))
+            >= SOME_WORDS
+            || self.is_same(other)
+    }
+
+    /// Whether most of their words are the same.
+    pub fn mostly_agrees(&self, other: &Self) -> bool {
+        self.overlap(other) >= MOST_WORDS || self.is_same(other)
     }
 
     /// The share of their telling words that two claims have in common, from 0 to 1. Reproducers
@@ -163,9 +183,7 @@ fn alike(a: &[String], b: &[String]) -> bool {
 
 /// Words, numbers and operators, without case, endings or filler.
 fn words(text: &str) -> Vec<String> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"\B-\d+|\w+|[<>=!]=|[<>+%]|&&|\|\||\[\]|\{\}|""|''"#).expect("it parses")
-    });
+    let token = regex!(r#"\B-\d+|\w+|[<>=!]=|[<>+%]|&&|\|\||\[\]|\{\}|""|''"#);
     let text = text.to_lowercase().replace('’', "'");
     let spelled = [
         ("can't", "can not"),
@@ -177,7 +195,7 @@ fn words(text: &str) -> Vec<String> {
     let text = spelled
         .iter()
         .fold(text, |text, (short, long)| text.replace(short, long));
-    let tokens = TOKEN.find_iter(&text).map(|token| token.as_str());
+    let tokens = token.find_iter(&text).map(|token| token.as_str());
     tokens
         .filter(|word| !FILLER.split(' ').any(|filler| filler == *word))
         .map(stem)
@@ -187,12 +205,9 @@ fn words(text: &str) -> Vec<String> {
 /// What [`words`] drops and an input can turn on: `"../etc"` is not `"/etc"`. Inside quotes that
 /// is all but letters and digits; outside, the operators and separators that prose has no use for.
 fn symbols(text: &str) -> String {
-    static CODE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#""(?:\\.|[^"\\])*"|\B'(?:\\.|[^'\\])*'|\.*[/\\]|[*&|^~$@#]"#)
-            .expect("it parses")
-    });
+    let symbol = regex!(r#""(?:\\.|[^"\\])*"|\B'(?:\\.|[^'\\])*'|\.*[/\\]|[*&|^~$@#]"#);
     let text = text.trim().trim_matches('*');
-    let code = CODE
+    let code = symbol
         .find_iter(text)
         .flat_map(|found| found.as_str().chars());
     code.filter(|c| !c.is_alphanumeric() && !matches!(c, '"' | '\''))
