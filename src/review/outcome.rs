@@ -15,6 +15,8 @@ pub const ALL_CLEAR: &str = "NO ISSUES FOUND";
 #[derive(Debug, Default)]
 pub struct Draft {
     pub findings: Vec<Finding>,
+    /// Whether findings are ranked only within their axis.
+    pub by_axis: bool,
     pub dropped: Vec<Dropped>,
     /// Whether the change was put to a reviewer at all. If so, each file needs to be in `read`.
     pub put_to_reviewers: bool,

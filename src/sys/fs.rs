@@ -1,5 +1,7 @@
 //! Private, atomic and bounded file access.
 
+pub mod user_files;
+
 use std::fs::{DirBuilder, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};

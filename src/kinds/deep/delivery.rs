@@ -1,23 +1,19 @@
 //! Writes the fixes that survived into the user's files, if those have not moved.
 
-use std::io::Write;
-use std::path::Path;
-
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::fixing::{Fix, commit_and_test, patched};
+use super::fixing::{Fix, commit_and_test};
 use super::{named, record};
-use crate::kinds::deep::rules::patch::Replacement;
-use crate::model::change::Side;
 use crate::model::finding::{Finding, Standing};
 use crate::model::report::{Body, Section};
 use crate::prove::Workbench;
+use crate::review::edit::{self, Splice};
 use crate::review::outcome::Draft;
 use crate::run::pass::{Pass, Step};
 use crate::run::workspace::Workspace;
 use crate::steps::proofs::{with_workbench, workbench_key};
-use crate::sys::text::decode;
+use crate::sys::fs::user_files::UserFiles;
 
 const EFFECT: &str = "deep/delivery";
 
@@ -84,7 +80,7 @@ fn outcome(fix: &Fix, withheld: Option<String>, head: &str) -> (bool, String) {
 /// Fixes of which no two clash.
 #[derive(Default, Clone)]
 struct Bundle<'a> {
-    replacements: Vec<&'a Replacement>,
+    replacements: Vec<Splice>,
     findings: Vec<&'a Finding>,
 }
 
@@ -107,7 +103,7 @@ impl<'a> Bundle<'a> {
         (bundle, withheld)
     }
 
-    fn with(&self, finding: &'a Finding, new: &'a [Replacement]) -> Result<Self, String> {
+    fn with(&self, finding: &'a Finding, new: &[Splice]) -> Result<Self, String> {
         let mut grown = self.clone();
         grown.findings.push(finding);
         // Two findings can have the very same fix.
@@ -119,7 +115,7 @@ impl<'a> Bundle<'a> {
             {
                 return Err("it overlaps another fix".to_owned());
             }
-            grown.replacements.push(replacement);
+            grown.replacements.push(replacement.clone());
         }
         Ok(grown)
     }
@@ -146,7 +142,7 @@ fn apply(workspace: &Workspace, bench: &mut Workbench, fixes: &[Fix]) -> Vec<Opt
     withheld
 }
 
-fn write(workspace: &Workspace, replacements: &[&Replacement]) -> Result<()> {
+fn write(workspace: &Workspace, replacements: &[Splice]) -> Result<()> {
     if replacements.is_empty() {
         return Ok(());
     }
@@ -155,35 +151,9 @@ fn write(workspace: &Workspace, replacements: &[&Replacement]) -> Result<()> {
     if let Some(path) = moved.iter().find(|path| change.file(path).is_some()) {
         bail!("your {path} is not what was reviewed");
     }
-    // The user's own bytes are edited, since git may store other line endings than it checks out.
-    let read = |path: &str| {
-        let file = repo.root.join(path);
-        let is_plain = file.symlink_metadata().is_ok_and(|found| found.is_file());
-        let bytes = is_plain.then(|| std::fs::read(&file).ok()).flatten();
-        let bytes = bytes.with_context(|| format!("your {path} cannot be read"))?;
-        let is_reviewed = workspace.text(Side::New, path)? == Some(&decode(&bytes));
-        ensure!(is_reviewed, "your {path} is not what was reviewed");
-        Ok(bytes)
-    };
-    // All are written out before any takes its place, so a full disk leaves no fix half made.
-    let mut drafts = Vec::new();
-    for (path, content) in patched(replacements, read)? {
-        let file = repo.root.join(&path);
-        let draft = beside(&file, &content).with_context(|| format!("{path} cannot be written"))?;
-        drafts.push((draft, file));
-    }
-    for (draft, file) in drafts {
-        draft.persist(file)?;
-    }
-    Ok(())
-}
-
-fn beside(file: &Path, content: &[u8]) -> std::io::Result<tempfile::NamedTempFile> {
-    let mut draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
-    draft.write_all(content)?;
-    draft
-        .as_file()
-        .set_permissions(file.metadata()?.permissions())?;
-    draft.as_file().sync_data()?;
-    Ok(draft)
+    let files = UserFiles::open(&repo.root, &repo.work_dir())?;
+    let edited = edit::edited(replacements, &|path| files.read(path))?;
+    files.write(Vec::from_iter(
+        edited.into_iter().map(|(path, new)| (path, Some(new))),
+    ))
 }

@@ -1,8 +1,6 @@
 //! Tries a fix for each finding in a scratch commit: proposed, tested, reviewed, and refuted.
 
-use std::collections::BTreeSet;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::finders::{FINDER, hold_to_contract};
 use super::view::View;
@@ -10,12 +8,13 @@ use super::{gap, named, refuting, ruling};
 use crate::contract::{Asked, Code, Standing};
 use crate::kinds::deep::rules::angles::HOLLOW_TEST;
 use crate::kinds::deep::rules::claims::{self, Found};
-use crate::kinds::deep::rules::patch::{self, Proposal, Replacement};
+use crate::kinds::deep::rules::patch::{self, Proposal};
 use crate::kinds::deep::rules::refutation::Fate;
 use crate::kinds::deep::rules::showing;
 use crate::model::claim::{DropReason, Dropped, Kind};
 use crate::model::finding::Finding;
 use crate::prove::{Outcome, Workbench};
+use crate::review::edit::{self, Splice};
 use crate::review::material::{self, fence};
 use crate::review::outcome::Draft;
 use crate::run::pass::{self, Answer, Pass, Ruling, Step, Task};
@@ -25,36 +24,8 @@ use crate::steps::proofs::with_workbench;
 /// A fix that draws more claims than this is not worth verifying.
 const MOST_OBJECTIONS: usize = 5;
 
-const FORM: &str = "\
-## Your answer
-
-One block for each place, with whole lines copied exactly from the file, indentation included and \
-without line numbers. The OLD lines must occur once; add a neighbouring line if they do not.
-
-```
-File: src/pager.py
-<<<<<<< OLD
-    return items[start:start + size + 1]
-=======
-    return items[start:start + size]
->>>>>>> NEW
-```
-
-Only lines that the diff above shows, as added or as context, may be changed. If no sound fix fits \
-there, answer `NO FIX:` and the reason.
-";
-
-const FIX_ANGLE: &str = "\
-## Your angle
-
-### The fix
-
-The change below was written by a model to fix the finding that follows, and will be put in the \
-user's files unless you fault it. Report what it breaks, and any case of that finding which it \
-leaves unfixed. Faults that were there before, and that it neither claims to fix nor makes worse, \
-are not yours. Attach no tests: none is run for this job.
-
-";
+const FORM: &str = include_str!("../../../plugin/deep/fixer.md");
+const FIX_ANGLE: &str = concat!(include_str!("../../../plugin/deep/fix-review.md"), "\n");
 
 pub struct Fix {
     pub finding: Finding,
@@ -65,7 +36,7 @@ pub struct Fix {
 }
 
 pub struct Staged {
-    pub replacements: Vec<Replacement>,
+    pub replacements: Vec<Splice>,
     pub commit: String,
 }
 
@@ -123,7 +94,6 @@ fn attempt(pass: &mut Pass, finding: &Finding, trail: &mut Trail) -> Step<Result
         Err(why) => return Ok(Err(why)),
     };
     let tested = with_workbench(pass, &format!("deep/{key}"), |workspace, bench| {
-        let replacements: Vec<&Replacement> = replacements.iter().collect();
         Ok(commit_and_test(workspace, bench, &replacements, &[finding]))
     })?;
     let commit = match tested {
@@ -187,7 +157,7 @@ fn wants_only_a_test(finding: &Finding) -> bool {
 pub fn commit_and_test(
     workspace: &Workspace,
     bench: &mut Workbench,
-    replacements: &[&Replacement],
+    replacements: &[Splice],
     findings: &[&Finding],
 ) -> Result<String, String> {
     let failed = |error: anyhow::Error| format!("{error:#}");
@@ -207,29 +177,10 @@ pub fn commit_and_test(
     Ok(commit)
 }
 
-fn commit(workspace: &Workspace, replacements: &[&Replacement]) -> Result<String> {
+fn commit(workspace: &Workspace, replacements: &[Splice]) -> Result<String> {
     let (repo, head) = (&workspace.repo, &workspace.scope.head);
-    let read = |path: &str| {
-        let blob = repo.blobs(&[format!("{head}:{path}")])?.pop().flatten();
-        blob.with_context(|| format!("{path} cannot be read"))
-    };
-    repo.commit_with(head, &patched(replacements, read)?)
-}
-
-/// Each file that the replacements touch, with its new content.
-pub fn patched(
-    replacements: &[&Replacement],
-    read: impl Fn(&str) -> Result<Vec<u8>>,
-) -> Result<Vec<(String, Vec<u8>)>> {
-    let paths: BTreeSet<&String> = replacements.iter().map(|r| &r.path).collect();
-    let patch = |path: &String| {
-        let here = replacements.iter().filter(|r| r.path == *path);
-        let content = patch::apply(&read(path)?, &here.copied().collect::<Vec<_>>());
-        let content =
-            content.with_context(|| format!("{path} is in an encoding that is not edited"))?;
-        Ok((path.clone(), content))
-    };
-    paths.into_iter().map(patch).collect()
+    let read = |path: &str| Ok(repo.blobs(&[format!("{head}:{path}")])?.pop().flatten());
+    repo.commit_with(head, &edit::edited(replacements, &read)?)
 }
 
 struct Fixing<'a>(&'a Finding);

@@ -1,21 +1,19 @@
 //! Makes approved removals in the working tree: all that were named, or none.
 
-use std::io::Write;
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
-use tempfile::NamedTempFile;
 
 use super::Removal;
 use super::shown::REMOVALS;
 use crate::git::Repo;
-use crate::kinds::simplify::rules::splice::{self, Splice};
+use crate::kinds::simplify::rules::splice;
 use crate::model::report::Report;
-use crate::sys::fs;
-use crate::sys::text::{decode, fingerprint, one_line};
+use crate::review::edit::{self, Splice};
+use crate::sys::fs::user_files::UserFiles;
+use crate::sys::text::one_line;
 
 const SHORTEST_ID: usize = 4;
+const AGAIN: &str = "run simplify again, and apply removals in one file together";
 
 /// The removals that these ids, or starts of ids, stand for in the stored reports.
 pub fn find(reports: &[Report], ids: &[String]) -> Result<Vec<Removal>> {
@@ -46,76 +44,24 @@ pub fn find(reports: &[Report], ids: &[String]) -> Result<Vec<Removal>> {
     Ok(chosen)
 }
 
-/// Every file is checked, and its new content written beside it, before the first is replaced.
 pub fn apply(repo: &Repo, removals: &[Removal]) -> Result<()> {
     let edits = Vec::from_iter(removals.iter().flat_map(|r| r.proposal.edits.clone()));
-    if let Some(Splice { path, first, .. }) = splice::overlap(&edits) {
+    if let Some(Splice { path, first, .. }) = edit::overlap(&edits) {
         let path = one_line(path);
         bail!("two of these removals overlap at {path}:{first}, so none was made; choose one");
     }
-    let _one_at_a_time = fs::lock(&repo.work_dir().join("apply.lock"));
-    let prepared = splice::paths(&edits).into_iter().map(|path| {
-        let why = |error| {
-            anyhow!(
-                "nothing was changed, because of {}: {error:#}",
-                one_line(path)
-            )
+    let files = UserFiles::open(&repo.root, &repo.work_dir())?;
+    let mut edited = Vec::new();
+    for path in edit::paths(&edits) {
+        let content = edit::original(path, &edits, &|path| files.read(path))
+            .map_err(|error| anyhow!("nothing was changed: {error:#}; {AGAIN}"))?;
+        // The fence has looked for a module's importers only where one removal takes all of it.
+        let takes_all = |r: &Removal| splice::apply(path, &content, &r.proposal.edits).is_none();
+        let rest = match splice::apply(path, &content, &edits) {
+            None if removals.iter().any(takes_all) => None,
+            rest => Some(rest.unwrap_or_default()),
         };
-        prepare(repo, path, &edits, removals).map_err(why)
-    });
-    for (path, new) in prepared.collect::<Result<Vec<_>>>()? {
-        match new {
-            Some(new) => new.persist(&path).map(drop).map_err(|failed| failed.error),
-            None => std::fs::remove_file(&path),
-        }
-        .with_context(|| {
-            format!(
-                "stopped at {}; `git diff` shows what was done",
-                path.display()
-            )
-        })?;
+        edited.push((path.to_owned(), rest));
     }
-    Ok(())
-}
-
-/// The file's place, and its new content unless it is to be deleted.
-fn prepare(
-    repo: &Repo,
-    path: &str,
-    edits: &[Splice],
-    removals: &[Removal],
-) -> Result<(PathBuf, Option<NamedTempFile>)> {
-    const AGAIN: &str = "run simplify again, and apply removals in one file together";
-    let file = repo.root.canonicalize()?.join(path);
-    let real = fs::if_present(file.canonicalize())?;
-    let real = real.with_context(|| format!("it is gone; {AGAIN}"))?;
-    ensure!(
-        real == file,
-        "it is reached through a link; edit it by hand"
-    );
-    let content = std::fs::read(&file)?;
-    ensure!(
-        !content.contains(&0),
-        "it is not plain text; edit it by hand"
-    );
-    let now = fingerprint(&[&decode(&content)]);
-    let moved = edits
-        .iter()
-        .any(|edit| edit.path == path && edit.file != now);
-    ensure!(
-        !moved,
-        "it has changed since the removal was proposed; {AGAIN}"
-    );
-    // The fence has looked for a module's importers only where one removal takes all of it.
-    let takes_all = |r: &Removal| splice::apply(path, &content, &r.proposal.edits).is_none();
-    let edited = match splice::apply(path, &content, edits) {
-        None if removals.iter().any(takes_all) => return Ok((file, None)),
-        edited => edited.unwrap_or_default(),
-    };
-    let mut new = NamedTempFile::new_in(file.parent().unwrap_or(&repo.root))?;
-    new.write_all(&edited)?;
-    new.as_file()
-        .set_permissions(file.metadata()?.permissions())?;
-    new.as_file().sync_data()?;
-    Ok((file, Some(new)))
+    files.write(edited)
 }

@@ -8,10 +8,11 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Removal;
-use crate::kinds::simplify::rules::splice::{self, Splice};
+use crate::kinds::simplify::rules::splice;
 use crate::model::change::Side;
 use crate::model::claim::{DropReason, Dropped};
 use crate::prove::{Edit, Outcome, Run, Selection, Workbench};
+use crate::review::edit::{self, Splice};
 use crate::run::workspace::Workspace;
 use crate::syntax::Language;
 use crate::sys::text::count;
@@ -155,7 +156,7 @@ impl<'a> Suite<'a> {
         if safe < 2 {
             return;
         }
-        let result = match splice::overlap(&edits) {
+        let result = match edit::overlap(&edits) {
             Some(Splice { path, first, .. }) => Err(format!("two overlap at {path}:{first}")),
             None => self.try_edits(&edits, edits_tests),
         };
@@ -189,7 +190,7 @@ impl<'a> Suite<'a> {
 
     fn run(&mut self, edits: &[Splice]) -> Result<Run> {
         let (repo, head) = (&self.workspace.repo, &self.workspace.scope.head);
-        let paths = splice::paths(edits);
+        let paths = edit::paths(edits);
         let names = Vec::from_iter(paths.iter().map(|path| format!("{head}:{path}")));
         let edit = |(path, content): (&str, Option<Vec<u8>>)| Edit {
             path: path.to_owned(),
