@@ -1,11 +1,12 @@
 //! What the engine needs to know of a kind of review.
 
 use anyhow::Result;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::pass::{Pass, Step};
+pub use super::recipe::Recipe;
 use crate::git::{Repo, Target};
 use crate::model::change::Scope;
 use crate::model::finding::Finding;
@@ -31,19 +32,9 @@ pub trait Kind: Serialize + DeserializeOwned {
     }
 }
 
-/// A kind's name and options, as a run saves them.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Recipe(Value);
-
 impl Recipe {
     pub fn of<K: Kind>(options: &K) -> Self {
         Self(json!({ K::NAME: options }))
-    }
-
-    pub fn name(&self) -> &str {
-        let key = self.0.as_object().and_then(|named| named.keys().next());
-        key.map(String::as_str).or(self.0.as_str()).unwrap_or("")
     }
 
     /// Returns the options if this is a review of kind `K`.

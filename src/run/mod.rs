@@ -10,6 +10,7 @@ pub mod host;
 pub mod kind;
 mod lifecycle;
 pub mod pass;
+mod recipe;
 pub mod reopen;
 pub mod spec;
 pub mod state;

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::kind::Recipe;
+use super::recipe::Recipe;
 use super::spec::Spec;
 use crate::model::change::Scope;
 use crate::model::claim::Dropped;
