@@ -1,160 +1,181 @@
 #!/usr/bin/env python3
-"""Reviews the cases in cases.toml with gainsay and with a plain prompt, and scores both.
+"""Reviews the cases in cases.toml with gainsay and with a plain prompt, labels both blind, and scores them.
 
 See docs/evaluation.md for the method.
 """
 
 import argparse
 import json
+import os
+import random
 import shlex
 import subprocess
 import sys
-import tempfile
-import tomllib
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-ARMS = ("gainsay", "plain")
-LABELS = ("known", "real", "false", "remark")
-REPRODUCED = ("introduced", "new-code", "pre-existing")
+import corpus
+from corpus import Case
 
-# Each reads its prompt from stdin, in an empty folder. agy takes it as an argument.
-PLAIN_COMMANDS = {
-    "claude": ["claude", "-p", "--model", "opus", "--tools", ""],
-    "codex": ["codex", "exec", "--skip-git-repo-check", "--ephemeral", "-s", "read-only", "-"],
-    "gemini": ["gemini", "--skip-trust"],
-    "agy": ["agy", "-p"],
+ARMS = {"gainsay": [], "deep": ["--deep", "--pr", "change"], "plain": []}
+LABELS = ("real", "false", "remark")
+REPRODUCED = ("introduced", "new-code", "pre-existing")
+FIRST = 3
+
+# Each reads its prompt from stdin, and can read and search the checkout but run nothing.
+READERS = {
+    "claude": ["claude", "-p", "--model", "opus", "--tools", "Read,Grep,Glob"],
+    "codex": ["codex", "exec", "--ephemeral", "-s", "read-only", "-"],
 }
 
 
-@dataclass(frozen=True)
-class Case:
-    id: str
-    half: str
-    language: str
-    repository: str
-    commit: str
-    fix: str | None = None
-    path: str | None = None
-    line: int | None = None
-    bug: str | None = None
-
-
-def git(folder: Path, *args: str) -> str:
-    return subprocess.run(["git", "-C", folder, *args], check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def checkout(case: Case, clones: Path, out: Path) -> Path:
-    """A repository that holds the commit and its past, and no object from after it."""
-    folder = out / case.id / "project"
-    if not (folder / ".git/index").exists():
-        source = clones / case.repository
-        if not source.is_dir():
-            sys.exit(f"{source} is missing; clone {case.repository} there")
-        folder.mkdir(parents=True, exist_ok=True)
-        git(folder, "init", "-q")
-        git(folder, "fetch", "-q", "--no-tags", "--depth=50", source.resolve().as_uri(), case.commit)
-        git(folder, "checkout", "-q", "-B", "main", case.commit)
-    return folder
-
-
-def review_with_gainsay(folder: Path, options: argparse.Namespace) -> str:
-    flags = ["--with", options.backend, "--timeout", str(options.timeout), "--format", "json", "--fresh"]
-    command = [options.gainsay, "review", "HEAD", *flags]
-    return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def review_plainly(folder: Path, options: argparse.Namespace) -> str:
-    prompt = "Review this.\n\n" + git(folder, "diff", "--no-ext-diff", "--no-color", "HEAD^", "HEAD")
-    command = PLAIN_COMMANDS.get(options.backend) or shlex.split(options.backend.removeprefix("cmd:"))
-    command, stdin = ([*command, prompt], "") if options.backend == "agy" else (command, prompt)
-    with tempfile.TemporaryDirectory() as empty:
-        ran = subprocess.run(
-            command, input=stdin, cwd=empty, check=True, stdout=subprocess.PIPE, text=True, timeout=options.timeout
-        )
+def ask(role: str, material: str, folder: Path, options: argparse.Namespace) -> str:
+    """Puts prompts/ROLE.md and the material to the model, started in the checkout."""
+    prompt = (Path(__file__).with_name("prompts") / f"{role}.md").read_text() + "\n" + material
+    command = READERS.get(options.backend) or shlex.split(options.backend.removeprefix("cmd:"))
+    env = {**os.environ, "GAINSAY_ROLE": role}
+    ran = subprocess.run(
+        command, input=prompt, cwd=folder, env=env, check=True, stdout=subprocess.PIPE, text=True, timeout=options.timeout
+    )
     return ran.stdout
 
 
-def review(cases: list[Case], options: argparse.Namespace) -> None:
+def json_in(answer: str) -> Any:
+    return json.loads(answer[answer.index("{") : answer.rindex("}") + 1])
+
+
+def diff(folder: Path) -> str:
+    return corpus.git(folder, "diff", "--no-ext-diff", "--no-color", "main", "change")
+
+
+def once(path: Path, make: Callable[[], str]) -> str:
+    if not path.exists():
+        path.write_text(make())
+    return path.read_text()
+
+
+def review(case: Case, arm: str, options: argparse.Namespace) -> None:
     """Asks for each review that OUT does not have yet."""
-    arms = {"gainsay": ("gainsay.json", review_with_gainsay), "plain": ("plain.md", review_plainly)}
-    folders = {case.id: checkout(case, options.clones, options.out) for case in cases}
+    folder = options.out / case.id / "project"
+    if arm == "plain":
+        once(folder.with_name("plain.md"), lambda: ask("plain", diff(folder), folder, options))
+        return
+    flags = ["--with", options.backend, "--timeout", str(options.timeout), "--format", "json", *ARMS[arm]]
+    ran = [options.gainsay, "review", *flags]
+    once(folder.with_name(f"{arm}.json"), lambda: subprocess.check_output(ran, cwd=folder, text=True))
 
-    def one(work: tuple[Case, str]) -> bool:
-        case, arm = work
-        name, reviewer = arms[arm]
-        result: Path = options.out / case.id / name
-        try:
-            if not result.exists():
-                result.write_text(reviewer(folders[case.id], options))
-        except (subprocess.SubprocessError, OSError) as error:
-            print(f"{case.id}, {arm}: {error}", file=sys.stderr)
-        return result.exists()
 
-    with ThreadPoolExecutor(options.parallel) as pool:
-        done = list(pool.map(one, [(case, arm) for arm in options.arm or ARMS for case in cases]))
-    if not all(done):
-        sys.exit("some reviews did not finish; run this again to retry just those")
+def reviews_of(case: Case, out: Path) -> dict[str, str]:
+    """Returns each finished review as text, without its priorities, tests and proofs."""
+    texts = {}
+    for arm in ARMS:
+        if arm == "plain":
+            texts[arm] = (out / case.id / "plain.md").read_text()
+        elif (out / case.id / f"{arm}.json").exists():
+            findings = json.loads((out / case.id / f"{arm}.json").read_text())["findings"]
+            fields = ("path", "line", "summary", "expected", "actual", "reproducer")
+            texts[arm] = json.dumps([{key: finding[key] for key in fields} for finding in findings], indent=1)
+    return texts
+
+
+def label(case: Case, _arm: str, options: argparse.Namespace) -> None:
+    """Has one model restate every review's points in one voice, and another judge them shuffled."""
+    folder = options.out / case.id / "project"
+    reviews = "".join(f"\n<review name={arm!r}>\n{text}\n</review>\n" for arm, text in reviews_of(case, options.out).items())
+    points = json_in(once(folder.with_name("points.json"), lambda: ask("restate", reviews, folder, options)))
+    pool = [(arm, rank, point) for arm in points for rank, point in enumerate(points[arm])]
+    random.Random(case.id).shuffle(pool)
+    known = corpus.known_issues(case, options.clones)
+    material = "## Known issues\n\n" + "".join(f"K{n}. {issue}\n\n" for n, issue in enumerate(known, 1))
+    material += "## Comments\n\n" + "".join(f"C{n}. {point}\n\n" for n, (_, _, point) in enumerate(pool, 1))
+    material += "## The change\n\n" + diff(folder)
+    verdicts = json_in(once(folder.with_name("verdicts.json"), lambda: ask("label", material, folder, options)))
+    labels: dict[str, Any] = {arm: [None] * len(points[arm]) for arm in points}
+    for n, (arm, rank, point) in enumerate(pool, 1):
+        labels[arm][rank] = {"point": point, **verdicts[f"C{n}"]}
+    folder.with_name("labels.json").write_text(json.dumps({"known": len(known), "arms": labels}, indent=1))
 
 
 def tally(case: Case, arm: str, out: Path) -> Counter[str]:
-    folder = out / case.id
-    labels: list[str] = [entry["label"] for entry in json.loads((folder / "labels.json").read_text())[arm]]
-    if unknown := set(labels) - set(LABELS):
+    saved = json.loads((out / case.id / "labels.json").read_text())
+    labels = saved["arms"].get(arm)
+    if labels is None:
+        return Counter()
+    counts = Counter(entry["label"] for entry in labels)
+    if unknown := set(counts) - set(LABELS):
         sys.exit(f"{case.id}: {unknown} is not among {LABELS}")
-    counts = Counter(labels)
-    counts["known"] = min(counts["known"], 1)
-    counts["bugs"] = int(case.bug is not None)
-    counts["calls"] = 1
-    if arm == "gainsay":
-        report: dict[str, Any] = json.loads((folder / "gainsay.json").read_text())
-        if len(labels) != len(report["findings"]):
-            sys.exit(f"{case.id}: give each of gainsay's findings one label")
-        counts["calls"] = report["calls"]
-        counts["reproduced"] = sum(finding["proof"] in REPRODUCED for finding in report["findings"])
-    counts["findings"] = len(labels) - counts["remark"] if arm == "plain" else len(labels)
+    counts.update(cases=1, known=saved["known"], comments=len(labels))
+    counts["found"] = len({issue for entry in labels for issue in entry["known"]})
+    counts["first"] = len({issue for entry in labels[:FIRST] for issue in entry["known"]})
+    if arm == "plain":
+        return counts + Counter(calls=1)
+    report = json.loads((out / case.id / f"{arm}.json").read_text())
+    if len(labels) != len(report["findings"]):
+        sys.exit(f"{case.id}: {arm} needs one point for each finding; delete points.json and verdicts.json")
+    counts.update(calls=report["calls"], reproduced=sum(f["proof"] in REPRODUCED for f in report["findings"]))
+    if (out / case.id / "tests-run").exists():
+        serious = [finding for finding in report["findings"] if finding["priority"] in ("P0", "P1")]
+        counts.update(serious=len(serious), proven=sum(finding["proof"] in REPRODUCED for finding in serious))
     return counts
 
 
-def score(cases: list[Case], options: argparse.Namespace) -> None:
-    print("| Half | Reviewer | Known bugs found | Other real | False | Remarks | With a reproduced test | Calls |")
-    print("|---|---|---|---|---|---|---|---|")
+def score(cases: list[Case], out: Path) -> None:
+    columns = "Half | Reviewer | Cases | Known found | In the first three | Comments | Real | False | Remarks"
+    print(f"| {columns} | Reproduced | P0 and P1 reproduced, where tests run | Calls |\n" + "|---" * 12 + "|")
     for half in dict.fromkeys(case.half for case in cases):
         for arm in ARMS:
-            n = sum((tally(case, arm, options.out) for case in cases if case.half == half), Counter[str]())
-            found, proven = f"{n['known']} of {n['bugs']}", f"{n['reproduced']} of {n['findings']}"
-            cells = [half, arm, found, n["real"], n["false"], n["remark"], proven, n["calls"]]
-            print("| " + " | ".join(map(str, cells)) + " |")
+            n = sum((tally(case, arm, out) for case in cases if case.half == half), Counter[str]())
+            cells = [half, arm, n["cases"], f"{n['found']} of {n['known']}", n["first"], n["comments"]]
+            cells += [n[name] for name in (*LABELS, "reproduced")] + [f"{n['proven']} of {n['serious']}", n["calls"]]
+            if n["cases"]:
+                print("| " + " | ".join(map(str, cells)) + " |")
+
+
+def for_each(step: Callable[[Case, str, argparse.Namespace], None], cases: list[Case], options: argparse.Namespace) -> None:
+    def attempt(work: tuple[Case, str]) -> bool:
+        try:
+            step(*work, options)
+        except (subprocess.SubprocessError, OSError, ValueError, KeyError) as error:
+            print(f"{work[0].id} {work[1]}: {error!r}", file=sys.stderr)
+            return False
+        return True
+
+    arms = (options.arm or ["gainsay", "plain"]) if step is review else [""]
+    with ThreadPoolExecutor(options.parallel) as pool:
+        done = list(pool.map(attempt, [(case, arm) for arm in arms for case in cases]))
+    if not all(done):
+        sys.exit("some did not finish; run this again to retry just those")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step", choices=["checkout", "review", "label", "score"])
     parser.add_argument("--out", type=Path, required=True, help="where checkouts, reviews and labels go")
+    parser.add_argument("--clones", type=Path, default=Path("clones"), help="holds each clone at OWNER/NAME")
     parser.add_argument("--only", action="append", help="a case's id, or a half")
-    steps = parser.add_subparsers(required=True)
-    reviewing = steps.add_parser("review", help=review.__doc__)
-    reviewing.set_defaults(step=review)
-    reviewing.add_argument("--clones", type=Path, required=True, help="holds a clone at OWNER/NAME for each repository")
-    reviewing.add_argument("--with", dest="backend", required=True, help="agy, codex, gemini, claude or cmd:PROGRAM")
-    reviewing.add_argument("--gainsay", default="gainsay", help="the binary to measure")
-    reviewing.add_argument("--arm", choices=ARMS, action="append")
-    reviewing.add_argument("--parallel", type=int, default=4)
-    reviewing.add_argument("--timeout", type=int, default=900, help="seconds for one call")
-    steps.add_parser("score", help="Prints the table, from each case's labels.json.").set_defaults(step=score)
+    parser.add_argument("--with", dest="backend", default="claude", help="claude, codex or cmd:PROGRAM")
+    parser.add_argument("--gainsay", default="gainsay", help="the binary to measure")
+    parser.add_argument("--arm", choices=ARMS, action="append", help="default: gainsay and plain")
+    parser.add_argument("--parallel", type=int, default=4)
+    parser.add_argument("--timeout", type=int, default=900, help="seconds for one call")
     options = parser.parse_args()
-    manifest = tomllib.loads(Path(__file__).with_name("cases.toml").read_text())
-    cases = [Case(**fields) for fields in manifest["case"]]
-    chosen = [case for case in cases if not options.only or {case.id, case.half} & set(options.only)]
-    if not chosen:
+    cases = [case for case in corpus.load() if not options.only or {case.id, case.half} & set(options.only)]
+    if not cases:
         parser.error("--only matches no case")
-    try:
-        options.step(chosen, options)
-    except FileNotFoundError as error:
-        sys.exit(f"{error.filename} is missing; see docs/evaluation.md")
+    if options.step == "score":
+        score(cases, options.out)
+        return
+    for case in cases:
+        corpus.checkout(case, options.clones, options.out)
+    if options.step != "checkout":
+        for_each(review if options.step == "review" else label, cases, options)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except FileNotFoundError as missing:
+        sys.exit(f"{missing.filename} is missing; see docs/evaluation.md")
