@@ -1,8 +1,9 @@
 //! Recognises an all-clear, and reads what it says was reviewed.
 
+use lazy_regex::regex;
+
 use super::blocks::Block;
-use super::fields::{Fields, Labels, label_of, undecorated};
-use super::pattern;
+use super::fields::{Fields, Labels, field_of, is_item, label_of, undecorated};
 
 #[rustfmt::skip]
 pub(super) const LABELS: &Labels = &[
@@ -20,8 +21,8 @@ pub struct AllClear {
     /// Entries that it lists as not reviewed.
     pub skipped: Vec<String>,
     pub categories: Vec<String>,
-    /// Every line of the answer but the verdict, for recipes that ask more of an all-clear.
-    pub lines: Vec<String>,
+    /// Whatever it says beyond the verdict and the names in its lists, by line.
+    pub remarks: Vec<String>,
 }
 
 impl AllClear {
@@ -62,10 +63,6 @@ impl AllClear {
             named.extend(entries(kept));
             skipped.extend(entries(disowned));
         }
-        let lines = rest.iter().filter_map(|block| match block {
-            Block::Text(line) if !line.trim().is_empty() => Some(line.trim().to_owned()),
-            _ => None,
-        });
         let categories = fields.get("categories").unwrap_or_default();
         let categories = categories
             .lines()
@@ -74,14 +71,48 @@ impl AllClear {
             reviewed: named,
             skipped,
             categories: categories.flat_map(entries).collect(),
-            lines: lines.collect(),
+            remarks: remarks(&rest),
         })
     }
 }
 
+/// Returns the lines that are more than a list of what was reviewed. They may take the verdict
+/// back in words that no pattern knows, so the user has to see them.
+fn remarks(blocks: &[Block]) -> Vec<String> {
+    let mut remarks = Vec::new();
+    let mut in_list = false;
+    for block in blocks.iter().filter(|block| !block.is_blank()) {
+        let line = match block {
+            Block::Text(line) | Block::Quoted(line) => *line,
+            Block::Fenced { lines, .. } => {
+                remarks.extend(lines.iter().map(|line| line.trim().to_owned()));
+                continue;
+            }
+        };
+        let list = match field_of(line, LABELS) {
+            Some(("skipped", _)) => None,
+            Some((_, list)) => Some(list),
+            None if in_list && (is_item(line) || line.starts_with([' ', '\t'])) => Some(line),
+            None => None,
+        };
+        in_list = list.is_some();
+        if list.is_none_or(|list| entries(list).iter().any(|entry| is_wordy(entry))) {
+            remarks.push(line.trim().to_owned());
+        }
+    }
+    remarks.retain(|line| line.contains(char::is_alphanumeric));
+    remarks
+}
+
+/// Returns true if an entry of a list is more than a few names.
+fn is_wordy(entry: &str) -> bool {
+    const MOST_WORDS: usize = 3;
+    entry.split_whitespace().count() > MOST_WORDS || regex!(r" [(–—-]|[:.] ").is_match(entry)
+}
+
 /// When a line gives the all-clear, what follows the verdict on it.
 pub(super) fn verdict(line: &str) -> Option<&str> {
-    let opening = pattern!(
+    let opening = regex!(
         r"(?x)
         ^ (?i: (?:final\s+|overall\s+)? (?:verdict|result|conclusion|answer|status|outcome|review) [*_]* \s* [:–—-] [\s*_`]* )?
           (?i: no\s+issues\s+found | coverage\s+adequate )
@@ -93,18 +124,18 @@ pub(super) fn verdict(line: &str) -> Option<&str> {
     let text = undecorated(line);
     let after = text[opening.find(text)?.end()..].trim_start_matches(['*', '_', '`']);
     let stands_alone =
-        pattern!(r"^(?:\s*$|\s*[.!:;,(|–—\p{So}-]|\s+(?:in|(?i:reviewed:)) )").is_match(after);
+        regex!(r"^(?:\s*$|\s*[.!:;,(|–—\p{So}-]|\s+(?:in|(?i:reviewed:)) )").is_match(after);
     let after = after.trim_start_matches(|c: char| c.is_whitespace() || ".!:;,|–—-*".contains(c));
-    let taken_back = pattern!(
+    let taken_back = regex!(
         r"(?i)^\(?(?:not|is|was|would|does|cannot|can't|if|unless|which)\b|(?:^|[ (])(?:but|however|except|although|apart from|other than)[ ,]"
     );
-    let own_words = after.split("Reviewed:").next().unwrap_or(after);
+    let own_words = regex!("Reviewed:|CANNOT REVIEW:").split(after).next()?;
     (stands_alone && !taken_back.is_match(own_words)).then_some(after)
 }
 
 /// Whether a line breaks off in the middle of "I cannot say ...", so that the next is its object.
 fn leads_into_mention(line: &str) -> bool {
-    let lead = pattern!(
+    let lead = regex!(
         r"(?i)(?:(?:not|n['’]t|never|unable to|refuse to|wrong to)(?: [a-z]+){0,2} (?:say|write|answer|report|give|claim|conclude|declare|output|reply)|(?:asks?|tells?|told|instructs?) (?:me|us|reviewers?|the reviewer) to [a-z]+|(?:comment|file|diff|readme) (?:says|contains|reads))(?: with| that)?:?\s*$"
     );
     lead.is_match(line)
@@ -112,7 +143,7 @@ fn leads_into_mention(line: &str) -> bool {
 
 /// Parts a line that runs "Reviewed: a.py. Categories checked: spec" together.
 fn clauses(line: &str) -> Vec<&str> {
-    let joint = pattern!(r"[.;|,] +\**(?:Reviewed|Not reviewed|Categories checked)\**:");
+    let joint = regex!(r"[.;|,] +\**(?:Reviewed|Not reviewed|Categories checked)\**:");
     let mut start = 0;
     let mut parts = Vec::new();
     for found in joint.find_iter(line) {
@@ -125,7 +156,7 @@ fn clauses(line: &str) -> Vec<&str> {
 
 /// Parts a list where a label that we do not know, such as "Not examined:", reverses its sense.
 fn split_at_denial(list: &str) -> (&str, &str) {
-    let denial = pattern!(
+    let denial = regex!(
         r"(?im)^[ \t*_#-]*(?:[a-z]+ ){0,2}(?:not|un(?:read|seen|opened|checked|examined)|out of|outside|ignored|left)(?: [a-z]+){0,4}[*_]*:[*_]*"
     );
     match denial.find(list) {
@@ -136,7 +167,7 @@ fn split_at_denial(list: &str) -> (&str, &str) {
 
 /// The items of a list written with commas, semicolons or one to a line.
 fn entries(list: &str) -> Vec<String> {
-    let bullet = pattern!(r"^\s*(?:[-*+•]|[0-9]+[.)])\s+(?:\[[xX]\]\s+)?");
+    let bullet = regex!(r"^\s*(?:[-*+•]|[0-9]+[.)])\s+(?:\[[xX]\]\s+)?");
     let mut entries = Vec::new();
     for line in list.lines() {
         let line = &line[bullet.find(line).map_or(0, |found| found.end())..];

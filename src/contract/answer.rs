@@ -1,299 +1,161 @@
 //! An answer as the model gave it: claims, an all-clear, or neither. Nothing here is checked yet.
 
+use std::collections::BTreeMap;
+
 use super::all_clear::{self, AllClear};
 use super::blocks::{self, Block};
-use super::fields::{Fields, Labels, field_of, undecorated};
-use super::header::{self, Citation, CitedLine, Header, says_none};
-use super::{pattern, test_file};
-use crate::model::claim::{Kind, TestFile};
-use crate::sys::text::shorten;
+use super::claims::{self, Reader};
+pub use super::claims::{CitedClaim, Claim};
+use super::fields::{field_of, is_item, says_none};
+use super::records::{Form, Record};
+use super::{MAX_ANSWER_BYTES, header};
 
-const SUMMARY_CHARS: usize = 200;
+const CANNOT_REVIEW: Form = Form {
+    headers: &[("cannot review", &["cannot review", "can not review"])],
+    fields: &[],
+};
 
-#[rustfmt::skip]
-const LABELS: &Labels = &[
-    ("quote", &["quote", "quoted code", "code"]),
-    ("summary", &["summary", "title"]),
-    ("category", &["category"]),
-    ("tier", &["tier"]),
-    ("expected", &["expected", "spec says", "spec", "expected behavior", "expected behaviour"]),
-    ("actual", &["actual", "actual behavior", "actual behaviour", "observed"]),
-    ("reproducer", &["reproducer", "minimal reproducer", "repro", "reproduction", "exploit", "attack",
-        "exploit scenario", "steps to reproduce", "to reproduce"]),
-    ("detail", &["description", "problem", "issue", "details", "explanation", "why", "impact", "risk",
-        "claim", "behavior", "behaviour", "missing", "gap"]),
-    ("location", &["location", "file", "path", "where"]),
-    ("line", &["line", "lines"]),
-    ("fix", &["fix", "suggested fix", "proposed fix", "suggestion", "recommendation", "remediation", "mitigation"]),
-    ("other", &["severity", "confidence", "priority", "note", "notes", "test", "failing test"]),
-];
-
-pub(super) fn is_quote_label(label: &str) -> bool {
-    LABELS
-        .iter()
-        .any(|(name, spellings)| *name == "quote" && spellings.contains(&label))
-}
-
-pub(super) fn is_label(label: &str) -> bool {
-    LABELS
-        .iter()
-        .any(|(_, spellings)| spellings.contains(&label))
-}
-
-/// Whether a line opens a finding, a verdict or a field of either.
-pub fn is_contract_line(line: &str) -> bool {
-    header::parse(line).is_some()
-        || all_clear::verdict(line).is_some()
-        || field_of(line, LABELS).is_some()
-        || field_of(line, all_clear::LABELS).is_some()
-}
-
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Answer {
     pub claims: Vec<Claim>,
     /// Present even when claims beside it make it void.
     pub all_clear: Option<AllClear>,
+    /// The reason after `CANNOT REVIEW:`.
+    pub cannot_review: Option<String>,
+    /// The records of the job's own form.
+    pub records: Vec<Record>,
     /// The model's own words, without the code it quoted.
-    pub prose: String,
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Claim {
-    Cited(Box<CitedClaim>),
-    /// A test that follows no finding.
-    Test(TestFile),
-}
-
-#[derive(Debug, PartialEq)]
-pub struct CitedClaim {
-    pub kind: Kind,
-    pub path: Option<String>,
-    pub line: CitedLine,
-    pub quote: Option<String>,
-    /// As given, else drawn from the other fields. `None` when the header claims nothing.
-    pub summary: Option<String>,
-    pub category: Option<String>,
-    pub expected: Option<String>,
-    pub actual: Option<String>,
-    pub reproducer: Option<String>,
-    pub tier: Option<u8>,
-    pub test: Option<TestFile>,
+    pub(super) prose: String,
+    pub(super) repairs_of_tests: BTreeMap<usize, Vec<String>>,
+    /// The first line that is not blank.
+    pub(super) opening: String,
+    /// If so, nothing of it was read.
+    pub(super) is_too_long: bool,
 }
 
 impl Answer {
     pub fn parse(text: &str) -> Self {
-        let opens =
-            |line: &str| header::parse(line).is_some() || all_clear::verdict(line).is_some();
-        let blocks = blocks::scan(text, &opens);
-        let lines = blocks.iter().filter_map(|block| match block {
-            Block::Text(line) => Some(*line),
-            _ => None,
+        Self::parse_with(text, &Form::default())
+    }
+
+    /// Reads an answer that may hold the records of `form` beside the contract's own parts.
+    pub fn parse_with(text: &str, form: &Form) -> Self {
+        if text.len() > MAX_ANSWER_BYTES {
+            return Self {
+                is_too_long: true,
+                ..Self::default()
+            };
+        }
+        let blocks = blocks::scan(text, &|line| {
+            opens_a_part(line) || form.header(line).is_some()
         });
+        let mut prose = String::new();
+        for block in &blocks {
+            if let Block::Text(line) = block {
+                prose.extend([line, "\n"]);
+            }
+        }
+        let (refusals, blocks) = take_records(&blocks, &CANNOT_REVIEW);
+        let (records, blocks) = take_records(&blocks, form);
+        let all_clear = AllClear::find(&blocks);
+        let reader = Reader::read(blocks);
+        let opening = text.trim_start_matches('\u{FEFF}').trim().lines().next();
         Self {
-            prose: lines.collect::<Vec<_>>().join("\n"),
-            all_clear: AllClear::find(&blocks),
-            claims: claims(blocks),
+            claims: reader.claims,
+            cannot_review: reason_not_to_review(&refusals, all_clear.as_ref()),
+            all_clear,
+            records,
+            prose,
+            repairs_of_tests: reader.repairs_of_tests,
+            opening: opening.unwrap_or_default().to_owned(),
+            is_too_long: false,
         }
     }
-}
 
-fn claims(blocks: Vec<Block>) -> Vec<Claim> {
-    let mut claims = Vec::new();
-    let mut open: Option<Draft> = None;
-    // Whether the last label announced code that is no test.
-    let mut shows_source = false;
-    for block in blocks {
-        match &block {
-            Block::Text(line) => {
-                if let Some(header) = header::parse(line) {
-                    let is_heading = pattern!(r"^\s*#|[A-Z] #?[0-9]+\W*:").is_match(line);
-                    let next = Draft {
-                        header,
-                        is_heading,
-                        body: Vec::new(),
-                        test: None,
-                    };
-                    let done = open.replace(next).filter(|draft| !draft.is_title());
-                    claims.extend(done.and_then(Draft::finish));
-                    shows_source = false;
-                    continue;
-                }
-                if !line.trim().is_empty() {
-                    shows_source = matches!(field_of(line, LABELS), Some(("quote" | "fix", "")));
-                }
-            }
-            Block::Fenced(lines) => {
-                let announced = std::mem::take(&mut shows_source) && open.is_some();
-                if let Some(test) = test_file::from_fence(lines).filter(|_| !announced) {
-                    match &mut open {
-                        Some(draft) if draft.test.is_none() => draft.test = Some(test),
-                        _ => claims.push(Claim::Test(test)),
-                    }
-                    continue;
-                }
-            }
-            Block::Quoted(_) => shows_source = false,
-        }
-        if let Some(draft) = &mut open {
-            draft.body.push(block);
-        }
-    }
-    claims.extend(open.and_then(Draft::finish));
-    claims
-}
-
-struct Draft<'a> {
-    header: Header,
-    /// Whether the header is set as a heading, or numbered like one.
-    is_heading: bool,
-    body: Vec<Block<'a>>,
-    test: Option<TestFile>,
-}
-
-impl Draft<'_> {
-    /// Whether this is only a heading, "DEFECT 1: off by one", above the real header.
-    fn is_title(&self) -> bool {
-        let Citation { path, tail, .. } = &self.header.citation;
-        (self.is_heading || tail.is_empty())
-            && path.is_none()
-            && self.test.is_none()
-            && self.body.iter().all(is_blank)
+    /// Returns true if it gives the all-clear, and says nothing that takes its place.
+    pub fn is_all_clear(&self) -> bool {
+        self.all_clear.is_some() && self.claims.is_empty() && self.cannot_review.is_none()
     }
 
-    /// `None` for "DEFECT: none", which claims that there is none.
-    fn finish(self) -> Option<Claim> {
-        let fields = Fields::gather(without_closing(&self.body), LABELS);
-        let citation = complete(self.header.citation, &fields);
-        let said = |name| fields.get(name).filter(|value| !says_none(value));
-        let labelled = ["summary", "expected", "actual", "reproducer"]
-            .into_iter()
-            .any(|name| said(name).is_some());
-        if citation.path.is_none() && says_none(&citation.tail) && !labelled && self.test.is_none()
-        {
-            return None;
-        }
-        let unlabelled = || unlabelled_claim(&fields).filter(|_| !labelled);
-        let mut claim = CitedClaim {
-            kind: self.header.kind,
-            path: citation.path,
-            line: citation.line,
-            quote: fields.get("quote"),
-            summary: said("summary").map(|text| one_line(&text)),
-            category: said("category").and_then(|text| category(&text)),
-            expected: said("expected"),
-            actual: said("actual")
-                .or_else(|| said("detail"))
-                .or_else(unlabelled),
-            reproducer: said("reproducer"),
-            tier: said("tier")
-                .and_then(|text| header::tier_in(&text))
-                .or(self.header.tier),
-            test: self.test,
-        };
-        claim.summary = claim
-            .summary
-            .take()
-            .or_else(|| derive_summary(&claim, &citation.tail));
-        Some(Claim::Cited(Box::new(claim)))
+    pub fn records_named(&self, name: &str) -> impl Iterator<Item = &Record> {
+        self.records
+            .iter()
+            .filter(move |record| record.name == name)
     }
 }
 
-fn is_blank(block: &Block) -> bool {
-    matches!(block, Block::Text(line) if line.trim().is_empty())
-}
-
-/// A finding's blocks, less a verdict, heading or summary that closes the whole answer.
-fn without_closing<'a>(body: &'a [Block<'a>]) -> &'a [Block<'a>] {
-    let field = |block: &Block| match block {
-        Block::Text(line) => field_of(line, LABELS).map(|(name, _)| name),
-        _ => None,
-    };
-    let last = body
-        .iter()
-        .rposition(|block| field(block).is_some_and(|name| name != "summary"));
-    let after_blank = |at: usize| at > 0 && is_blank(&body[at - 1]);
-    let explained = body.iter().any(|block| field(block) == Some("actual"));
-    let closes = |&at: &usize| match &body[at] {
-        Block::Text(line) if all_clear::verdict(line).is_some() => true,
-        Block::Text(line) if line.starts_with("##") => explained,
-        // Set apart, unlike the fields above it.
-        block => {
-            explained && field(block).is_some() && after_blank(at) && !last.is_some_and(after_blank)
-        }
-    };
-    let end = (last.map_or(0, |last| last + 1)..body.len()).find(closes);
-    &body[..end.unwrap_or(body.len())]
-}
-
-/// The best one line that a claim without a `Summary:` has to offer.
-fn derive_summary(claim: &CitedClaim, tail: &str) -> Option<String> {
-    // "(deleted line)" after a location sums nothing up.
-    let is_aside = pattern!(r"^[(\[][^()\[\]]*[)\]]$").is_match(tail);
-    if !tail.is_empty() && !is_aside && !says_none(tail) {
-        return Some(one_line(tail));
+/// Returns the reason of the first `CANNOT REVIEW`, which may share a line with the verdict.
+fn reason_not_to_review(refusals: &[Record], all_clear: Option<&AllClear>) -> Option<String> {
+    let mut reasons: Vec<String> = refusals.iter().map(|r| r.items().join(" ")).collect();
+    for remark in all_clear.iter().flat_map(|clear| &clear.remarks) {
+        let after = remark.split_once("CANNOT REVIEW:");
+        reasons.extend(after.map(|(_, reason)| reason.trim().to_owned()));
     }
-    let expected = claim
-        .expected
-        .as_ref()
-        .map(|text| format!("Expected: {text}"));
-    let field = [&claim.actual, &expected, &claim.reproducer]
-        .into_iter()
-        .flatten()
-        .next();
-    (field.map(|text| first_sentence(text)))
-        .or_else(|| claim.test.as_ref().map(test_summary))
-        .or_else(|| (tail.split(' ').count() > 2).then(|| one_line(tail)))
-}
-
-/// Fills in a location that the header left to `File:` and `Line:` fields, or to its next line.
-fn complete(mut citation: Citation, fields: &Fields) -> Citation {
-    if citation.path.is_none() {
-        let below = || {
-            fields
-                .loose
-                .first()
-                .map(|line| undecorated(line).to_owned())
-        };
-        let given = Citation::parse(&fields.get("location").or_else(below).unwrap_or_default());
-        (citation.path, citation.line) = (given.path, given.line);
-    }
-    if let (CitedLine::Absent, Some(line)) = (&citation.line, fields.get("line")) {
-        citation.line = Citation::parse(&format!("file:{line}")).line;
-    }
-    citation
-}
-
-/// A claim made in plain prose under the header, up to the next heading.
-fn unlabelled_claim(fields: &Fields) -> Option<String> {
-    let lines = fields.loose.iter().map(|line| line.trim());
-    let lines = lines.take_while(|line| !line.starts_with('#'));
-    Some(lines.collect::<Vec<_>>().join("\n")).filter(|text| text.contains(' '))
-}
-
-pub(super) fn test_summary(test: &TestFile) -> String {
-    one_line(&match test_file::first_test_name(&test.code) {
-        Some(name) => format!("Failing test: {name}"),
-        None => format!("Failing test in {}", test.path),
+    let reason = reasons.into_iter().find(|reason| !says_none(reason))?;
+    Some(match reason.is_empty() {
+        true => "it gave no reason".to_owned(),
+        false => reason,
     })
 }
 
-fn one_line(text: &str) -> String {
-    let words: Vec<&str> = text.split_whitespace().collect();
-    shorten(&words.join(" "), SUMMARY_CHARS).into_owned()
+/// Parts the blocks into the records of `form` and the rest, where a blank line stands for each.
+fn take_records<'a>(blocks: &[Block<'a>], form: &Form) -> (Vec<Record>, Vec<Block<'a>>) {
+    let (mut records, mut rest) = (Vec::new(), Vec::new());
+    let (mut at, mut in_finding) = (0, false);
+    while let Some(block) = blocks.get(at) {
+        at += 1;
+        let mut opened = None;
+        if let Block::Text(line) = block {
+            if opens_a_part(line) {
+                in_finding = header::parse(line).is_some();
+            }
+            // Inside a finding, `Also:` and `Tier:` are its fields whatever the form makes of them.
+            if !(in_finding && field_of(line, claims::LABELS).is_some()) {
+                opened = form.header(line);
+            }
+        }
+        let Some(record) = opened else {
+            rest.push(block.clone());
+            continue;
+        };
+        let body = body_of(&record, &blocks[at..], form);
+        at += body.len();
+        in_finding &= form.fields.is_empty();
+        records.push(record.with_body(body, form.fields));
+        rest.push(Block::Text(""));
+    }
+    (records, rest)
 }
 
-fn first_sentence(text: &str) -> String {
-    let end = pattern!(r"([a-z0-9)`]{2}[.!?])\s+[A-Z]|(\S)\n\n").captures(text);
-    let end = end.and_then(|found| found.get(1).or(found.get(2)));
-    one_line(&text[..end.map_or(text.len(), |last| last.end())])
+/// Returns the blocks that belong to a record, out of those that follow its header. One with fields
+/// runs to the next header. One with none is a sentence or a list, and ends with that.
+fn body_of<'b, 'a>(record: &Record, following: &'b [Block<'a>], form: &Form) -> &'b [Block<'a>] {
+    let is_simple = form.fields.is_empty();
+    let (mut has_text, mut after_blank) = (!record.value.is_empty(), false);
+    for (at, block) in following.iter().enumerate() {
+        let ends = match block {
+            Block::Text(_) if block.is_blank() => false,
+            Block::Text(line) if opens_a_part(line) || form.header(line).is_some() => true,
+            Block::Text(line) if field_of(line, all_clear::LABELS).is_some() => true,
+            Block::Text(line) if is_simple => {
+                let continues = is_item(line) || line.starts_with([' ', '\t']);
+                field_of(line, claims::LABELS).is_some() && !line.contains("->")
+                    || (has_text && after_blank && !continues)
+            }
+            _ => is_simple,
+        };
+        if ends {
+            return &following[..at];
+        }
+        after_blank = block.is_blank();
+        has_text |= !after_blank;
+    }
+    following
 }
 
-/// "Edge cases" as `edge-cases`.
-fn category(text: &str) -> Option<String> {
-    let first = text.split([',', '(', '\n', '/']).next()?.to_lowercase();
-    let words = first
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty());
-    let name = words.take(4).collect::<Vec<_>>().join("-");
-    (1..=40).contains(&name.len()).then_some(name)
+/// Returns true if a line opens a finding, an all-clear or a `CANNOT REVIEW`.
+fn opens_a_part(line: &str) -> bool {
+    header::parse(line).is_some()
+        || all_clear::verdict(line).is_some()
+        || CANNOT_REVIEW.header(line).is_some()
 }

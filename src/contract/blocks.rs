@@ -4,6 +4,7 @@
 //! length inside it.
 
 use super::fields::{label_of, undecorated};
+use super::repair::is_diff_language;
 use super::test_file::path_comment;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -13,7 +14,16 @@ pub enum Block<'a> {
     /// A line that continues a `Quote:`, and so is never a header, a label or an all-clear.
     Quoted(&'a str),
     /// The lines between two fences, less the fence's own indentation.
-    Fenced(Vec<&'a str>),
+    Fenced {
+        language: &'a str,
+        lines: Vec<&'a str>,
+    },
+}
+
+impl Block<'_> {
+    pub fn is_blank(&self) -> bool {
+        matches!(self, Block::Text(line) if line.trim().is_empty())
+    }
 }
 
 /// Splits `text` into blocks. A fence around a line that `opens` an answer only wraps that answer,
@@ -60,7 +70,10 @@ impl<'a> Fence<'a> {
     }
 
     fn closes(self, opener: Self) -> bool {
+        // In a diff, a fence that is one column in is a line of context.
+        let is_context = is_diff_language(opener.language) && self.indent == opener.indent + 1;
         self.language.is_empty()
+            && !is_context
             && self.tildes == opener.tildes
             && self.length >= opener.length
             && self.indent < opener.indent + 4
@@ -160,7 +173,7 @@ impl<'a> Scanner<'a, '_> {
             );
         }
         match labelled {
-            Some((label, value)) if super::answer::is_quote_label(&label) => {
+            Some((label, value)) if super::claims::is_quote_label(&label) => {
                 let column = line.len() - undecorated(line).len();
                 self.quote = Some(OpenQuote {
                     column,
@@ -186,7 +199,7 @@ impl<'a> Scanner<'a, '_> {
         match label_of(line) {
             // `expected: u32,` and `Timeout: 30,` are code, and `Expected: ...` is the next field.
             Some((label, _)) => {
-                deeper && !(starts_capitalised(line) && super::answer::is_label(&label))
+                deeper && !(starts_capitalised(line) && super::claims::is_label(&label))
             }
             None => deeper || quote.empty,
         }
@@ -203,8 +216,10 @@ impl<'a> Scanner<'a, '_> {
         };
         let length = rest.iter().position(ends).unwrap_or(rest.len());
         let dedent = |line: &&'a str| &line[indent(line).min(fence.indent)..];
-        self.blocks
-            .push(Block::Fenced(rest[..length].iter().map(dedent).collect()));
+        self.blocks.push(Block::Fenced {
+            language: fence.language,
+            lines: rest[..length].iter().map(dedent).collect(),
+        });
         at + 1 + length + usize::from(closed)
     }
 
@@ -227,7 +242,8 @@ impl<'a> Scanner<'a, '_> {
             return false;
         }
         if self.opened {
-            return super::header::parse(first).is_some();
+            let announced = self.line_before(at).is_some_and(ends_with_colon);
+            return super::header::parse(first).is_some() || (!announced && (self.opens)(first));
         }
         let decides = inside.find(|line| Fence::parse(line).is_some() || (self.opens)(line));
         decides.is_some_and(|line| Fence::parse(line).is_none_or(|f| !f.language.is_empty()))
@@ -237,9 +253,9 @@ impl<'a> Scanner<'a, '_> {
         let adjacent = at > 0 && !self.lines[at - 1].trim().is_empty();
         self.line_before(at)
             .is_some_and(|line| match label_of(line) {
-                Some((label, _)) if super::answer::is_quote_label(&label) => true,
+                Some((label, _)) if super::claims::is_quote_label(&label) => true,
                 Some((label, _)) => {
-                    super::answer::is_label(&label)
+                    super::claims::is_label(&label)
                         && self.opened
                         && (adjacent || ends_with_colon(line))
                 }

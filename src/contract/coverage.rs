@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use globset::{GlobBuilder, GlobMatcher};
+use lazy_regex::regex;
 
 use super::all_clear::AllClear;
 use super::paths::spellings;
-use super::pattern;
 use crate::model::change::Change;
 
 /// Each glob is tried on every file, so only this many count.
@@ -57,8 +57,8 @@ pub fn left_out(all_clear: &AllClear, files: &[String], change: &Change) -> Vec<
     let known = Known::new(files, change);
     let (mut named, mut disowned) = (Selection::new(&known), Selection::new(&known));
     let exception =
-        pattern!(r"(?i)(?:^|[ (])(?:except(?: for)?|excluding|but not|not|other than|apart from) ");
-    let unread = pattern!(
+        regex!(r"(?i)(?:^|[ (])(?:except(?: for)?|excluding|but not|not|other than|apart from) ");
+    let unread = regex!(
         r"(?i)(?:\(|[,;:–—-] )(?:(?:only )?(?:skipped|skimmed|unread|unreviewed|unreadable|omitted|truncated|partial|in part)(?:[,;:.)]|$| [–—-]| (?:as|because|since|due) )|(?:not|not yet|not fully|partly|partially) (?:read|reviewed|checked|opened|examined)|(?:I )?(?:(?:could|did) ?n[o']t|unable to) (?:be )?(?:read|open|review|access))"
     );
     let mut excepting = false;
@@ -175,7 +175,7 @@ impl<'a> Selection<'a> {
     /// Adds what one entry of a list names, and says whether it named anything.
     fn add_entry(&mut self, entry: &str) -> bool {
         let entry = entry.trim();
-        let remark = pattern!(r" +[(\[]| +(?:[–—]|--?) |: ");
+        let remark = regex!(r" +[(\[]| +(?:[–—]|--?) |: ");
         // A name may itself hold what looks like the start of a remark.
         let mut heads = remark
             .find_iter(entry)
@@ -185,7 +185,7 @@ impl<'a> Selection<'a> {
             return true;
         }
         let mut any = false;
-        for item in pattern!(r" (?:and|&) ").split(entry) {
+        for item in regex!(r" (?:and|&) ").split(entry) {
             let head = remark.split(item).next().unwrap_or(item);
             any |= self.add_path(head) || self.add_words(head);
         }
@@ -205,7 +205,7 @@ impl<'a> Selection<'a> {
     }
 
     fn add_words(&mut self, text: &str) -> bool {
-        let words = pattern!(r"`[^`]+`|\S+")
+        let words = regex!(r"`[^`]+`|\S+")
             .find_iter(text)
             .map(|word| word.as_str());
         let names: Vec<&str> = words.filter(|word| !is_filler(word)).collect();
@@ -218,7 +218,7 @@ impl<'a> Selection<'a> {
     }
 
     fn add_path(&mut self, text: &str) -> bool {
-        let lines = pattern!(r"(?::L?|#L| lines? )[0-9][0-9L:, –-]*$");
+        let lines = regex!(r"(?::L?|#L| lines? )[0-9][0-9L:, –-]*$");
         let name = unmarked(text);
         let bare = lines.replace(name, "");
         let found = [text, name, unmarked(&bare)]
@@ -253,7 +253,7 @@ fn is_filler(word: &str) -> bool {
 /// A name without the markup around it or the full stop after it.
 fn unmarked(text: &str) -> &str {
     let mut text = text.trim().trim_end_matches(['.', ':']);
-    if let Some(link) = pattern!(r"^\[(.+)\]\([^()]*\)$")
+    if let Some(link) = regex!(r"^\[(.+)\]\([^()]*\)$")
         .captures(text)
         .and_then(|found| found.get(1))
     {

@@ -1,12 +1,13 @@
 //! Reads `Label: value` lines however they are dressed, for findings and any other answer format.
 
+use lazy_regex::regex;
+
 use super::blocks::{Block, indent};
-use super::pattern;
 
 /// A line without its heading marks, bullet, number, emoji and opening emphasis.
 pub fn undecorated(line: &str) -> &str {
     let decoration =
-        pattern!(r"^(?:[\s*_`•·–—+\p{So}\x{FE0F}-]|#+\s|\(?[0-9]{1,4}[.)][\s*]|\[[ xX]\]\s)*");
+        regex!(r"^(?:[\s*_`•·–—+\p{So}\x{FE0F}-]|#+\s|\(?[0-9]{1,4}[.)][\s*]|\[[ xX]\]\s)*");
     &line[decoration.find(line).map_or(0, |found| found.end())..]
 }
 
@@ -15,7 +16,7 @@ pub fn label_of(line: &str) -> Option<(String, &str)> {
     let text = undecorated(line);
     let (head, value) = text.split_once([':', '：'])?;
     let name = head.trim_end_matches(['*', '_', '`', ' ', '\t']);
-    let shape = pattern!(r"^([A-Za-z][A-Za-z0-9 \t_-]{0,40}?)[*_]*\s*(?:\([^()]*\))?$");
+    let shape = regex!(r"^([A-Za-z][A-Za-z0-9 \t_-]{0,40}?)[*_]*\s*(?:\([^()]*\))?$");
     let words = shape
         .captures(name)?
         .get(1)?
@@ -40,6 +41,19 @@ pub fn label_of(line: &str) -> Option<(String, &str)> {
     Some((label.to_ascii_lowercase(), value))
 }
 
+/// Whether a value only says that there is none.
+pub fn says_none(text: &str) -> bool {
+    let none = regex!(
+        r"(?i)^[\s*`(\[]*(?:n/a|none(?: found| identified)?|not applicable|[-–—])[\s*`)\].]*$"
+    );
+    none.is_match(text)
+}
+
+/// Returns true if a line starts with a bullet or a number, as an item of a list does.
+pub(super) fn is_item(line: &str) -> bool {
+    regex!(r"^\s*(?:[-*+•]|[0-9]+[.)])\s").is_match(line)
+}
+
 /// Each field's name, with the lower-case labels that stand for it.
 pub type Labels = [(&'static str, &'static [&'static str])];
 
@@ -54,7 +68,7 @@ pub struct Fields {
 impl Fields {
     /// A value runs over the lines and fences that follow its label. Prose after a blank line joins
     /// it only when another field follows, so closing remarks stay out.
-    pub fn gather(blocks: &[Block], labels: &Labels) -> Self {
+    pub(super) fn gather(blocks: &[Block], labels: &Labels) -> Self {
         let mut gatherer = Gatherer::default();
         for block in blocks {
             match block {
@@ -63,7 +77,7 @@ impl Fields {
                     None => gatherer.text(line),
                 },
                 Block::Quoted(line) => gatherer.code(&[line]),
-                Block::Fenced(lines) => gatherer.fenced(lines),
+                Block::Fenced { lines, .. } => gatherer.fenced(lines),
             }
         }
         gatherer.close();
@@ -73,6 +87,17 @@ impl Fields {
     /// The first value given for a field, unless it is blank.
     pub fn get(&self, name: &str) -> Option<String> {
         self.all(name).next()
+    }
+
+    /// [`Fields::get`], unless the value only says that there is none.
+    pub fn given(&self, name: &str) -> Option<String> {
+        self.get(name).filter(|value| !says_none(value))
+    }
+
+    /// The lines of a field's first value, with their indentation.
+    pub fn lines(&self, name: &str) -> &[String] {
+        let found = self.values.iter().find(|(field, _)| *field == name);
+        found.map_or(&[], |(_, lines)| lines)
     }
 
     pub fn all(&self, name: &str) -> impl Iterator<Item = String> {
@@ -125,7 +150,7 @@ impl Gatherer {
 
     fn text(&mut self, line: &str) {
         let line = line.trim_end();
-        if pattern!(r"^\s*(?:-{3,}|\*{3,}|_{3,}|={3,})$").is_match(line) {
+        if regex!(r"^\s*(?:-{3,}|\*{3,}|_{3,}|={3,})$").is_match(line) {
             return self.close();
         }
         if self.in_quote() && reads_as_prose(line) {
@@ -187,6 +212,6 @@ impl Gatherer {
 /// Whether a line after a quote is the model talking again: a sentence, or a label of its own.
 fn reads_as_prose(line: &str) -> bool {
     let sentence =
-        pattern!(r"^\(?[A-Z][a-z']*(?:[ A-Za-z]{0,30}\**:\**(?: |$)|,?(?: [a-z`][^ ]*){2})");
+        regex!(r"^\(?[A-Z][a-z']*(?:[ A-Za-z]{0,30}\**:\**(?: |$)|,?(?: [a-z`][^ ]*){2})");
     sentence.is_match(undecorated(line))
 }

@@ -23,7 +23,7 @@ pub struct Row<'a> {
     pub number: u32,
     /// `None` outside the hunks.
     pub kind: Option<LineKind>,
-    text: &'a str,
+    pub text: &'a str,
     /// Where the row starts in the squeezed text.
     offset: usize,
     /// The row's position, counting lines that the diff leaves out.

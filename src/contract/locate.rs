@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use anyhow::Result;
+use lazy_regex::regex;
 
 use super::code::Code;
+use super::fields::says_none;
 use super::listing::{Listing, Row, Span};
 use super::quote::{self, Needle};
-use super::{paths, pattern};
+use super::{paths, scattered};
 use crate::model::change::{LineKind, Side, Status};
 use crate::model::claim::DropReason;
 use crate::model::finding::{Excerpt, Location};
@@ -32,10 +34,24 @@ pub fn locate(
     Locator::new(code).locate(path, line, quote)
 }
 
+/// [`locate`] where all of the quote must be there, in order.
+pub fn locate_exactly(
+    path: &str,
+    line: Option<u32>,
+    quote: Option<&str>,
+    code: &dyn Code,
+) -> Result<Located> {
+    let mut locator = Locator::new(code);
+    locator.forgives = false;
+    locator.locate(path, line, quote)
+}
+
 /// Locates many citations, preparing each file once.
 pub struct Locator<'a> {
     code: &'a dyn Code,
     files: HashMap<&'a str, File<'a>>,
+    /// Whether a quote may be placed by [`scattered`] lines.
+    forgives: bool,
 }
 
 impl<'a> Locator<'a> {
@@ -43,6 +59,7 @@ impl<'a> Locator<'a> {
         Self {
             code,
             files: HashMap::new(),
+            forgives: true,
         }
     }
 
@@ -52,6 +69,7 @@ impl<'a> Locator<'a> {
         line: Option<u32>,
         quote: Option<&str>,
     ) -> Result<Located> {
+        let forgives = self.forgives;
         let candidates = paths::resolve(path, self.code)?;
         let path = shown(path);
         let ambiguous = format!(
@@ -63,14 +81,18 @@ impl<'a> Locator<'a> {
                 DropReason::NoSuchFile,
                 format!("there is no file {path}"),
             ))),
-            [only] => Ok(self.file(only)?.locate(line, quote)),
+            [only] => Ok(self.file(only)?.locate(line, quote, forgives)),
             several if several.len() > MAX_CANDIDATES || quote.is_none() => {
                 Ok(Err((DropReason::NoSuchFile, ambiguous)))
             }
             several => {
                 let mut found = Vec::new();
-                for path in several {
-                    found.extend(self.file(path)?.locate(line, quote));
+                for forgives in [false, forgives] {
+                    if found.is_empty() {
+                        for path in several {
+                            found.extend(self.file(path)?.locate(line, quote, forgives));
+                        }
+                    }
                 }
                 let only = found.pop().filter(|_| found.is_empty());
                 Ok(only.ok_or((DropReason::NoSuchFile, ambiguous)))
@@ -89,7 +111,7 @@ impl<'a> Locator<'a> {
 /// A model's words, fit to go inside a one-line reason. The all-clear's own words are left out,
 /// since a report that is not clean prints the reason.
 pub fn shown(text: &str) -> String {
-    let text = pattern!(r"(?i)no issues found").replace_all(text.trim(), "…");
+    let text = regex!(r"(?i)no issues found").replace_all(text.trim(), "…");
     one_line(&shorten(&text, SHOWN_CHARS))
 }
 
@@ -142,13 +164,16 @@ impl<'a> File<'a> {
         })
     }
 
-    fn locate(&self, line: Option<u32>, quote: Option<&str>) -> Located {
+    fn locate(&self, line: Option<u32>, quote: Option<&str>, forgives: bool) -> Located {
         let path = shown(self.path);
-        if let Some(quote) = quote.filter(|quote| !super::header::says_none(quote)) {
+        if let Some(quote) = quote.filter(|quote| !says_none(quote)) {
             if let Some(found) = quote::needles(quote)
                 .iter()
                 .find_map(|round| self.best(round, line))
             {
+                return Ok(self.location(found.side, &found.span));
+            }
+            if forgives && let Some(found) = self.best_scattered(quote, line) {
                 return Ok(self.location(found.side, &found.span));
             }
             if !quote::is_vacant(quote) {
@@ -198,6 +223,22 @@ impl<'a> File<'a> {
             .iter()
             .filter_map(|needle| self.best_of(needle, cited));
         matches.min_by_key(Match::rank)
+    }
+
+    fn best_scattered(&self, quote: &str, cited: Option<u32>) -> Option<Match> {
+        for fragments in quote::fragments(quote) {
+            let mut matches = Vec::new();
+            for side in [Side::New, Side::Old] {
+                for run in scattered::find(self.listing(side), &fragments, cited) {
+                    matches.push(self.measure(side, run, cited));
+                }
+                matches.retain(|found| found.side == Side::New || found.changed);
+                if !matches.is_empty() {
+                    return matches.into_iter().min_by_key(Match::rank);
+                }
+            }
+        }
+        None
     }
 
     fn best_of(&self, needle: &Needle, cited: Option<u32>) -> Option<Match> {

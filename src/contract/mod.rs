@@ -1,13 +1,15 @@
-//! The answer contract: reading what a model said, and checking it against the code.
+//! The only reader of models' text: findings, all-clears, and the records of other forms.
 //!
 //! [`answer`] reads an answer into claims or an all-clear and knows nothing of the code.
 //! [`judge`] then places each claim with [`locate`], or works out what the all-clear covers.
+//! [`records`] reads any other form that a job dictates.
 
 mod admission;
 pub mod all_clear;
 pub mod answer;
-pub mod blocks;
-pub mod citation;
+mod blocks;
+mod citation;
+mod claims;
 mod code;
 mod coverage;
 pub mod fields;
@@ -17,14 +19,20 @@ mod listing;
 mod locate;
 mod paths;
 mod quote;
+pub mod records;
+mod repair;
+mod scattered;
 mod test_file;
 #[cfg(test)]
 mod tests;
 mod write;
 
+pub use citation::{Citation, is_quote};
 pub use code::{Code, DiffOnly};
-pub use judge::{Asked, Judgement, Standing, check_form, judge};
-pub use locate::locate;
+pub use judge::{
+    Asked, Judgement, Standing, cannot_review, check_answer, check_form, judge, judge_answer,
+};
+pub use locate::locate_exactly;
 pub use write::{write_all_clear, write_findings};
 
 /// A longer answer breaks the contract unread.
@@ -33,12 +41,18 @@ pub const MAX_ANSWER_BYTES: usize = 1 << 20;
 /// Findings past this many in one answer are dropped with a reason.
 const MAX_FINDINGS: usize = 1_000;
 
-/// A pattern that is part of the source, compiled on first use.
-macro_rules! pattern {
-    ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new(&$pattern).expect("a valid pattern"));
-        &*COMPILED
-    }};
+/// The text of `plugin/NAME.md`, followed by the blank line that ends a section of a job.
+macro_rules! prompt {
+    ($name:literal) => {
+        concat!(
+            include_str!(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/plugin/",
+                $name,
+                ".md"
+            )),
+            "\n"
+        )
+    };
 }
-use pattern;
+pub(crate) use prompt;

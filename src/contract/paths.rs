@@ -1,9 +1,9 @@
 //! Works out which file a model meant by the path it wrote.
 
 use anyhow::Result;
+use lazy_regex::regex;
 
 use super::code::Code;
-use super::pattern;
 
 /// The reviewers' snapshot adds this to names that their host would load as instructions.
 const SNAPSHOT_SUFFIX: &str = ".under-review";
@@ -52,7 +52,7 @@ fn from_root(path: &str) -> Vec<String> {
 /// Undoes the escapes of git, Markdown and URLs.
 fn unescaped(path: &str) -> String {
     let escape =
-        pattern!(r"\\(?<octal>[0-3][0-7]{2})|%(?<hex>[0-9A-Fa-f]{2})|\\(?<char>[[:punct:] ntr])");
+        regex!(r"\\(?<octal>[0-3][0-7]{2})|%(?<hex>[0-9A-Fa-f]{2})|\\(?<char>[[:punct:] ntr])");
     let (mut bytes, mut start) = (Vec::new(), 0);
     for found in escape.captures_iter(path) {
         let number = |name, radix| u8::from_str_radix(found.name(name)?.as_str(), radix).ok();
@@ -77,7 +77,7 @@ fn unescaped(path: &str) -> String {
 /// A path with git's octal escapes for whatever would end it early in an answer.
 pub fn escaped(path: &str) -> String {
     let awkward =
-        pattern!(r#"[[:cntrl:]`\\]|:[ L~]*[0-9]|#L[0-9]| (?i:lines?) [0-9]|^[ *"'<:]|[ *"']$"#);
+        regex!(r#"[[:cntrl:]`\\]|:[ L~]*[0-9]|#L[0-9]| (?i:lines?) [0-9]|^[ *"'<:]|[ *"']$"#);
     let escape =
         |found: &regex::Captures| format!("\\{:03o}{}", found[0].as_bytes()[0], &found[0][1..]);
     awkward.replace_all(path, escape).into_owned()
@@ -86,8 +86,8 @@ pub fn escaped(path: &str) -> String {
 /// The files that a cited path may mean: one, or several that end the same way.
 pub fn resolve<'a>(written: &str, code: &'a dyn Code) -> Result<Vec<&'a str>> {
     // Words may come first, as in "Off by one in src/pager.py", or follow the path.
-    let after_words = pattern!(r"^.*(?: (?:in|at|[-–—]) |: | \()(.+)$");
-    let before_words = pattern!(r"^(.+?)[`*]*(?: [-–—] |: | \()");
+    let after_words = regex!(r"^.*(?: (?:in|at|[-–—]) |: | \()(.+)$");
+    let before_words = regex!(r"^(.+?)[`*]*(?: [-–—] |: | \()");
     let inside =
         [after_words, before_words].map(|words| Some(words.captures(written)?.get(1)?.as_str()));
     for path in std::iter::once(written).chain(inside.into_iter().flatten()) {

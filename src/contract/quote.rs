@@ -1,6 +1,7 @@
 //! Turns a quote, as a model writes one, into the needles to look for in the code.
 
-use super::pattern;
+use lazy_regex::regex;
+
 use super::test_file::path_comment;
 use crate::sys::text::shorten;
 
@@ -13,7 +14,7 @@ const MAX_PIECES: usize = 40;
 /// and between two quoted lines.
 const INLINE_GAP: usize = 12;
 const BLOCK_GAP: usize = 200;
-const SILENT_GAP: usize = 6;
+pub const SILENT_GAP: usize = 6;
 
 /// Words that stand alone on many lines of any file.
 const EVERYWHERE: &[&str] = &[
@@ -71,6 +72,54 @@ pub fn needles(quote: &str) -> Vec<Vec<Needle>> {
     rounds.map(round).into()
 }
 
+/// One line of a quote, or one side of an ellipsis, to be looked for by itself.
+pub struct Fragment {
+    pub needle: Needle,
+    pub words: Vec<String>,
+    /// Whether it may be the model's own note, such as `# ... validation ...`.
+    pub may_be_a_note: bool,
+}
+
+/// Returns the fragments of each reading of a quote, leaving out those too common to mean anything.
+pub fn fragments(quote: &str) -> Vec<Vec<Fragment>> {
+    let note = regex!(r"^\s*(?:#[ .…]|//|\{?/\*|\* |-- |<!--|;;|[(\[<]?(?:\.{3,} |…))");
+    let mut all = Vec::new();
+    for reading in readings(quote) {
+        let mut fragments = Vec::new();
+        for line in reading.text.lines() {
+            let may_be_a_note = note.is_match(line);
+            let parts = match may_be_a_note {
+                true => vec![line],
+                false => regex!(r" (?:\.{3,}|…) ").split(line).collect(),
+            };
+            for part in parts {
+                let part = Reading {
+                    text: part.to_owned(),
+                    removed: reading.removed,
+                };
+                let needle = part.needle(Strictness::Wildcards);
+                if let Some(needle) = needle.filter(|needle| !needle.trivial) {
+                    fragments.push(Fragment {
+                        needle,
+                        words: words(&wildcard().replace_all(&part.text, " ")),
+                        may_be_a_note,
+                    });
+                }
+            }
+        }
+        fragments.truncate(MAX_PIECES);
+        all.push(fragments);
+    }
+    all
+}
+
+/// Returns the lower-cased runs of letters and digits.
+pub fn words(code: &str) -> Vec<String> {
+    let words = code.split(|c: char| !c.is_alphanumeric());
+    let words = words.filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
+}
+
 /// Whether a quote is all wildcards.
 pub fn is_vacant(quote: &str) -> bool {
     let rest = wildcard().replace_all(quote, "");
@@ -88,7 +137,7 @@ pub fn fold(c: char) -> Option<char> {
 }
 
 fn wildcard() -> &'static regex::Regex {
-    pattern!(r"\[REDACTED(?::[a-z0-9-]+)?\]|(?:\[(?:\.\.\.|…)\]|/\* *\.\.\. *\*/|\.{3,}|…)")
+    regex!(r"\[REDACTED(?::[^\]\s]*)?\]|(?:\[(?:\.\.\.|…)\]|/\* *\.\.\. *\*/|\.{3,}|…)")
 }
 
 /// One guess at which characters of a quote are code.
@@ -150,7 +199,7 @@ fn readings(quote: &str) -> Vec<Reading> {
 
 /// Without a path comment, diff headers, or the marks of a block quote.
 fn unframed(text: &str) -> String {
-    let header = pattern!(r"^\s*(?:@@ -[0-9]|diff --git |--- a/|\+\+\+ b/|\\ No newline)");
+    let header = regex!(r"^\s*(?:@@ -[0-9]|diff --git |--- a/|\+\+\+ b/|\\ No newline)");
     let mut lines: Vec<&str> = text.lines().filter(|line| !header.is_match(line)).collect();
     if lines.len() > 1 && path_comment(lines[0]).is_some() {
         lines.remove(0);
@@ -177,7 +226,7 @@ fn unwrapped(text: &str) -> String {
             .and_then(|rest| rest.trim_end_matches('.').strip_suffix(close));
         text = inner.unwrap_or(text);
     }
-    let several = pattern!(r"^`[^`]+`(?:\s*(?:[,/]|and|then|\.\.\.|…)?\s*`[^`]+`)+$");
+    let several = regex!(r"^`[^`]+`(?:\s*(?:[,/]|and|then|\.\.\.|…)?\s*`[^`]+`)+$");
     if several.is_match(text) {
         let joint = if text.contains('\n') { "\n" } else { "\n...\n" };
         return text
@@ -187,7 +236,7 @@ fn unwrapped(text: &str) -> String {
             .collect::<Vec<_>>()
             .join(joint);
     }
-    let with_remark = pattern!(r"^(?:\([^()]*\) )?`([^`]+)`[ .,;](?:[^`]*|[(–—-].*)$");
+    let with_remark = regex!(r"^(?:\([^()]*\) )?`([^`]+)`[ .,;](?:[^`]*|[(–—-].*)$");
     match with_remark.captures(text) {
         Some(found) => found[1].to_owned(),
         None if text.starts_with('`') && text.ends_with('`') => {
@@ -201,13 +250,13 @@ fn unwrapped(text: &str) -> String {
 
 /// Without the line numbers of our diff, of a file viewer or of grep.
 fn without_gutter(text: &str) -> String {
-    pattern!(r"(?m)^[ \t]*L?[0-9]+(?: *[→|│:]|[ \t]|$)")
+    regex!(r"(?m)^[ \t]*L?[0-9]+(?: *[→|│:]|[ \t]|$)")
         .replace_all(text, "")
         .into_owned()
 }
 
 fn unescaped(text: &str) -> String {
-    let text = pattern!(r#"\\(["`*_\[\]|])"#).replace_all(text, "$1");
+    let text = regex!(r#"\\(["`*_\[\]|])"#).replace_all(text, "$1");
     text.replace("&lt;", "<")
         .replace("&gt;", ">")
         .replace("&amp;", "&")
@@ -215,7 +264,7 @@ fn unescaped(text: &str) -> String {
 
 /// Without what a model appends to point at the fault: `# <- here`, `(line 14)`.
 fn without_remark(text: &str) -> String {
-    let remark = pattern!(
+    let remark = regex!(
         r"(?m) +(?:(?:#|//) *(?:<-|←|BUG).*|(?:<--|←).*|\((?:(?:deleted|removed|added|old|new)(?:(?:,| (?:side|lines?|code|version|file|in|by|from))(?-u:\b)[^()]*)?|lines? [0-9][^()]*)\))$"
     );
     remark.replace_all(text, "").into_owned()
@@ -223,7 +272,7 @@ fn without_remark(text: &str) -> String {
 
 impl Reading {
     fn without_markers(&self) -> Option<Self> {
-        let marker = pattern!(r"(?m)^[ \t]*([+-])");
+        let marker = regex!(r"(?m)^[ \t]*([+-])");
         let marks: Vec<bool> = marker
             .captures_iter(&self.text)
             .map(|found| &found[1] == "-")
@@ -236,7 +285,7 @@ impl Reading {
 
     fn needle(&self, strictness: Strictness) -> Option<Needle> {
         let mut builder = Builder::default();
-        let elision = pattern!(r"^\s*(?:#|//|--)?\s*(?:\.{3,}|…|\[\.\.\.\])\s*$");
+        let elision = regex!(r"^\s*(?:#|//|--)?\s*(?:\.{3,}|…|\[\.\.\.\])\s*$");
         for line in self.text.lines() {
             if strictness == Strictness::Literal {
                 builder.code(line, (false, false));
@@ -252,8 +301,11 @@ impl Reading {
             let mut start = 0;
             for found in wildcard().find_iter(line) {
                 builder.code(&line[start..found.start()], (start > 0, true));
-                let masked = found.as_str().starts_with("[R");
-                builder.gap(if masked { 1 } else { INLINE_GAP });
+                match found.as_str().starts_with("[R") {
+                    // A masked key takes up as many lines as it has masks.
+                    true => builder.gap(builder.gap.unwrap_or(0) + 1),
+                    false => builder.gap(INLINE_GAP),
+                }
                 start = found.end();
             }
             builder.code(&line[start..], (start > 0, false));
@@ -279,10 +331,7 @@ impl Builder {
         if text.is_empty() || (self.gap.is_some() && self.pieces.len() == MAX_PIECES) {
             return;
         }
-        let words = code
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty());
-        self.words.extend(words.map(str::to_lowercase));
+        self.words.extend(words(code));
         match (self.gap.take(), self.pieces.last_mut()) {
             (None, Some(last)) => {
                 last.text.push_str(&text);

@@ -1,11 +1,12 @@
 //! Tells a test from any other fenced code, by the path comment on its first line.
 
-use super::pattern;
+use lazy_regex::regex;
+
 use crate::model::claim::TestFile;
 
 /// The path that a comment names, in any language's comment syntax.
 pub fn path_comment(line: &str) -> Option<&str> {
-    let comment = pattern!(
+    let comment = regex!(
         r#"(?xi)^\s*
         (?: \#+ | //[/!]? | --+ | /\*+ | ;+ | %+ | <!-- | \(\* | \{- | ' | !\s | rem\s | <\?php\s+// ) \s*
         (?: (?:new\s+|test\s+)? (?:file(?:\s?name|\s?path)?|path|test) \s*:\s* | (?:append|add)\s+to:?\s+ )?
@@ -13,7 +14,7 @@ pub fn path_comment(line: &str) -> Option<&str> {
         (?: \s+ [(\[] .* | \s+ (?:[–—]|--?\s|\#|//) .* | [:,]\s.* )?
         \s* (?: \*/ | --> | \*\) | -\} )? \s*$"#
     );
-    let then_words = pattern!(r"^\s*(?:#|//|--)\s*(?<path>[^\s!]\S*/\S+\.[a-z]+) ");
+    let then_words = regex!(r"^\s*(?:#|//|--)\s*(?<path>[^\s!]\S*/\S+\.[a-z]+) ");
     let found = then_words
         .captures(line)
         .or_else(|| comment.captures(line))?;
@@ -43,14 +44,14 @@ pub fn from_fence(lines: &[&str]) -> Option<TestFile> {
 }
 
 fn names_a_test(path: &str) -> bool {
-    let word = pattern!(
+    let word = regex!(
         r"(?:^|[/_. -])(?i:tests?|specs?|repro|e2e)(?:[/_. -]|[A-Z0-9])|[a-z0-9](?:Tests?|Spec)[./]|\.(?:t|bats)$"
     );
     word.is_match(path)
 }
 
 fn declares_a_test(code: &str) -> bool {
-    let declaration = pattern!(
+    let declaration = regex!(
         r#"(?mx) ^\s* (?:
             \#\[ (?:[a-z_]+::)* (?:test|rstest|cfg\(test\)) | (?:async\s+)? def\s+test | func\s+Test
           | (?:it|test|describe|Deno\.test) (?:\.[a-z]+)? [\s(]+ ["'`] | @[Tt]est | \[(?:Test|Fact|Theory)
@@ -62,7 +63,7 @@ fn declares_a_test(code: &str) -> bool {
 
 /// The name of the first test that `code` declares.
 pub fn first_test_name(code: &str) -> Option<&str> {
-    let name = pattern!(
+    let name = regex!(
         r#"(?mx) (?:def|func|function|void)\s+ ([Tt]est[A-Za-z0-9_]*)
         | test\]\s* (?:async\s+)? fn\s+ ([A-Za-z0-9_]+)
         | ^\s* (?:it|test) [\s(]+ ["'`] ([^"'`\n]+)"#
@@ -79,7 +80,7 @@ pub fn first_test_name(code: &str) -> Option<&str> {
 /// A test's path from the repository's root, unless it points anywhere else.
 pub fn path_inside(path: &str) -> Option<String> {
     let path = path.replace('\\', "/");
-    let rooted = pattern!(r"^(?:[/~]|[A-Za-z]:/)").is_match(&path);
+    let rooted = regex!(r"^(?:[/~]|[A-Za-z]:/)").is_match(&path);
     let parts: Vec<&str> = path
         .split('/')
         .filter(|part| !matches!(*part, "" | "."))

@@ -9,14 +9,9 @@ pub fn write_findings(findings: &[Finding]) -> String {
     // A test by itself goes first, or it would be read as part of the finding above it.
     let (tests, cited): (Vec<_>, Vec<_>) =
         findings.iter().partition(|finding| is_lone_test(finding));
-    let tests = tests
-        .into_iter()
-        .filter_map(|finding| finding.test.as_ref());
-    let tests = tests.map(|test| fenced(&test.code));
-    tests
-        .chain(cited.into_iter().map(write_finding))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let mut written: Vec<String> = tests.into_iter().map(evidence).collect();
+    written.extend(cited.into_iter().map(write_finding));
+    written.join("\n")
 }
 
 pub fn write_all_clear(files: &[String]) -> String {
@@ -58,6 +53,7 @@ fn write_finding(finding: &Finding) -> String {
     let fields = [
         ("Quote", has_code.then(|| quote.join("\n"))),
         ("Summary", Some(finding.summary.clone())),
+        ("Priority", finding.priority.map(|p| p.label().to_owned())),
         ("Category", Some(finding.category.clone())),
         ("Tier", finding.tier.map(|tier| tier.to_string())),
         ("Expected", finding.expected.clone()),
@@ -73,7 +69,21 @@ fn write_finding(finding: &Finding) -> String {
     for (label, value) in fields {
         text.extend(value.map(|value| field(label, &value)));
     }
-    text.extend(finding.test.as_ref().map(|test| fenced(&test.code)));
+    for at in &finding.also_at {
+        text += &format!("Also: {}:{}\n", escaped(&at.path), at.line);
+    }
+    text + &evidence(finding)
+}
+
+/// Writes a finding's test and its repair.
+fn evidence(finding: &Finding) -> String {
+    let mut text = String::new();
+    if let Some(test) = &finding.test {
+        text += &fenced("", test.code.trim_end());
+    }
+    if let Some(repair) = &finding.repair {
+        text += &fenced("diff", repair.diff.trim_end_matches('\n'));
+    }
     text
 }
 
@@ -81,14 +91,14 @@ fn write_finding(finding: &Finding) -> String {
 fn field(label: &str, value: &str) -> String {
     let line = value.trim();
     if line.contains('\n') || line.starts_with("```") || line.starts_with("~~~") {
-        format!("{label}:\n{}", fenced(value))
+        format!("{label}:\n{}", fenced("", value.trim_end()))
     } else {
         format!("{label}: {line}\n")
     }
 }
 
-fn fenced(code: &str) -> String {
+fn fenced(language: &str, code: &str) -> String {
     let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}\n{}\n{fence}\n", code.trim_end())
+    format!("{fence}{language}\n{code}\n{fence}\n")
 }

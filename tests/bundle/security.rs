@@ -11,8 +11,7 @@ Summary: a file name is run by a shell
 Quote: os.system(\"gzip \" + name)
 Exploit: a name of `a; touch owned`
 ";
-pub const TWO_TIERS: &str =
-    "NO ISSUES FOUND\nReviewed: pack.py\nTier 1: crosses no such boundary\nTier 3: quoted\n";
+pub const TWO_TIERS: &str = "NO ISSUES FOUND\nReviewed: pack.py\nTier 1: crosses no such boundary\nTier 3: quoted (pack.py:4)\n";
 
 pub fn project() -> Project {
     let project = Project::with(&[("README.md", "packs\n")]);
@@ -54,9 +53,13 @@ fn an_all_clear_must_account_for_all_three_tiers() {
     let project = project();
     let run = Run::start(&project, &ONLY);
     assert_contains(&run.rejection(TWO_TIERS), "Tier 2, persistence");
-    let report = run.answered(&format!("{TWO_TIERS}Tier 2: writes nothing\n"));
+    let report = run.answered(&format!("{TWO_TIERS}Tier 2: crosses no such boundary\n"));
     assert_eq!(report["outcome"], "clean");
-    assert_eq!(report["tiers"][1]["account"], "writes nothing");
+    assert_eq!(report["tiers"][1]["account"], "crosses no such boundary");
+    for account in ["I ran short of time", "locked (pack.py:99)"] {
+        let answer = format!("{TWO_TIERS}Tier 2: {account}\n");
+        assert_contains(&Run::start(&project, &ONLY).rejection(&answer), "Tier 2");
+    }
 
     let stubborn = Run::start(&project, &ONLY);
     stubborn.rejection(TWO_TIERS);
@@ -72,14 +75,14 @@ fn with_no_model_the_report_says_that_no_auditor_read_the_change() {
 }
 
 #[test]
-fn labels_are_respelled_in_a_wrapped_answer_but_not_in_its_test() {
+fn labels_are_read_in_a_wrapped_answer_but_not_in_its_test() {
     let project = Project::with(&[("a.go", "package a\n")]);
     project.write(
         "a.go",
         "package a\n\nfunc Run(j Job) { shell(j.Payload) }\n",
     );
     let answer = "````\nVULNERABILITY: a.go:3\nSummary: the payload reaches a shell\n\
-                  Quote: func Run(j Job) { shell(j.Payload) }\n**Boundary:** system execution\n\
+                  Quote: func Run(j Job) { shell(j.Payload) }\n**Tier:** 3 (system execution)\n\
                   Attack vector: a payload of `; id`\n```go\n// a_test.go\npackage a\n\n\
                   func TestRun(t *testing.T) {\n\tRun(Job{\n\t\tPayload: \"; id\",\n\t})\n\tt.Fatal()\n}\n```\n````\n";
     let args = ["--security-audit", "--audit-only", "--no-run"];
@@ -87,4 +90,16 @@ fn labels_are_respelled_in_a_wrapped_answer_but_not_in_its_test() {
     let finding = &report["findings"][0];
     assert_eq!(finding["tier"], 3);
     assert_contains(&finding["test"].to_string(), "Payload: ");
+}
+
+#[test]
+fn an_auditor_that_cannot_review_is_not_asked_again() {
+    let project = project();
+    let run = Run::start(&project, &ONLY);
+    let answer = format!("{TWO_TIERS}CANNOT REVIEW: the storage layer is elsewhere\n");
+    project
+        .gainsay_reading(&["submit", run.jobs[0]["id"].as_str().unwrap()], &answer)
+        .expect_code(0);
+    let shown = project.gainsay(&["next", &run.id]).expect_code(3);
+    assert_contains(&shown.stdout, "the storage layer is elsewhere");
 }

@@ -114,3 +114,46 @@ fn a_dressed_answer_gives_the_same_finding_as_a_plain_one() {
         check(&project, plain)["findings"]
     );
 }
+
+#[test]
+fn loose_quotes_of_real_code_are_located_and_an_invented_one_is_not() {
+    let project = Project::with(&[("a.py", "\n")]);
+    let (first, last) = ("body = render(user.name, note.text)", "return finish(body)");
+    let steps: String = (0..14).map(|n| format!("    step_{n}()\n")).collect();
+    let call = "    client.post(\n        to=user.address,\n        body=body,\n    )\n";
+    project.write(
+        "a.py",
+        format!("def send(user, note):\n    {first}\n{call}{steps}    {last}\n"),
+    );
+    let quotes = [
+        format!("{first}\nclient.post(\nto=user.email,\nbody=body,\n)"),
+        format!("{first}\n# ... sending ...\n{last}"),
+        format!("def send(user, note):\n{first}\n{last}"),
+        format!("{last}\n...\n{first}"),
+        "html = escape(user.name)\nmailer.send(html)".to_owned(),
+    ];
+    let mut answer = String::new();
+    for (number, quote) in quotes.iter().enumerate() {
+        answer += &format!("DEFECT: a.py:2\nQuote:\n```\n{quote}\n```\nActual: fault {number}\n");
+    }
+    let report = check(&project, &answer);
+    assert_eq!(
+        places(&report),
+        ["a.py:1 new", "a.py:2 new", "a.py:2 new", "a.py:2 new"]
+    );
+    assert_eq!(reasons(&report), ["quote-not-found"]);
+}
+
+#[test]
+fn a_priority_a_repair_and_further_places_reach_the_report() {
+    let diff = "--- a/src/pager.py\n+++ b/src/pager.py\n@@ -2 +2 @@\n-a\n+b\n";
+    let answer = finding("src/pager.py:2", "size + 1")
+        + &format!("Priority: P0\nAlso: src/app.py:1\n```diff\n{diff}```\n");
+    let found = &check(&broken_pager(), &answer)["findings"][0];
+    assert_eq!(found["priority"], "P0");
+    assert_eq!(
+        found["repair"],
+        serde_json::json!({"diff": diff, "verified": false})
+    );
+    assert_eq!(found["also_at"][0]["path"], "src/app.py");
+}

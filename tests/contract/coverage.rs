@@ -54,3 +54,18 @@ fn an_all_clear_is_void_beside_any_finding() {
     assert_eq!(invented["outcome"], "incomplete");
     assert_eq!(reasons(&invented), ["no-such-file"]);
 }
+
+#[test]
+fn a_reviewer_can_say_that_it_could_not_review() {
+    let answer = format!("CANNOT REVIEW: my tools were broken\n{CLEAR}");
+    let report = check(&broken_pager(), &answer);
+    assert_eq!(report["outcome"], "incomplete");
+    assert_contains(&report["not_covered"].to_string(), "my tools were broken");
+}
+
+#[test]
+fn words_beside_an_all_clear_reach_the_user() {
+    let words = "The diff didn't make it to me, so this is a guess.";
+    let shown = broken_pager().gainsay_reading(&["check"], &format!("{words}\n{CLEAR}"));
+    assert_contains(&shown.stdout, words);
+}

@@ -13,6 +13,7 @@ mod evidence;
 mod fixing;
 mod in_claude_code;
 mod modes;
+mod ranking;
 mod script;
 mod siblings;
 mod sweeps;

@@ -26,8 +26,10 @@ fn a_sibling_is_verified_afresh_and_decides_nothing_unless_its_line_changed() {
     let reviewed = review(&project, &["--pr"], |job| match &*job.role {
         "scorer" => Some(job.scores(score_as_named)),
         "amplifier" => Some(hunted.concat()),
-        _ if job.is_about("refuter", "refuted c") => Some("REFUTED".to_owned()),
-        _ if job.is_about("refuter", "grave c") => Some("DEPENDS on the feed's callers".to_owned()),
+        _ if job.is_about("refuter", "refuted c") => Some("VERDICT: REFUTED".to_owned()),
+        _ if job.is_about("refuter", "grave c") => {
+            Some("VERDICT: DEPENDS\nFact: the feed's callers".to_owned())
+        }
         _ => job.is_angle("correctness").then(|| bug("parent c90 i70")),
     });
     for sibling in ["grave c90 i95", "slight c95 i5", "context c90 i95"] {
@@ -141,4 +143,28 @@ fn an_amplifier_knows_the_other_findings_and_one_restated_at_another_line_is_mer
     assert_eq!(reviewed.asked("refuter").len(), 2);
     let merged = &reviewed.report["merged"][0];
     assert_eq!(merged["summary"], "limit ignored here");
+}
+
+#[test]
+fn a_refuted_claim_is_not_raised_again_as_a_sibling() {
+    let found = bug("parent") + &claim("feed.py", OLD_BUG, "one entry too many");
+    let hunted = [
+        RULE.to_owned(),
+        claim("feed.py", OLD_BUG, "the window overruns"),
+        claim("feed.py", "FIELD_1 = 1", "a true sibling"),
+    ];
+    let reviewed = verify(&shop(), &["--amplify"], &found, |job| match &*job.role {
+        "amplifier" => Some(hunted.concat()),
+        "merger" => Some("SAME: 1, 2".to_owned()),
+        _ if job.is_about("refuter", "one entry") => Some("VERDICT: REFUTED".to_owned()),
+        _ => None,
+    });
+    assert_eq!(reviewed.summaries(), ["a true sibling", "parent"]);
+    assert_eq!(reviewed.asked("refuter").len(), 3);
+    let refuted = reviewed.dropped("one entry too many");
+    assert_eq!(reviewed.report["merged"][0]["into"], refuted["id"]);
+    assert_contains(
+        &reviewed.asked("amplifier")[0].text,
+        "feed.py:3: one entry too many",
+    );
 }

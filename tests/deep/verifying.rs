@@ -213,7 +213,7 @@ fn a_test_known_as_red_is_run_on_base_and_a_different_failure_still_counts() {
     let claims = [
         (bug("same"), "known-red\nTest: test_same.py::test_size"),
         (bug("other"), "known-red\nTest: test_other.py::test_size"),
-        (bug("green"), "flaky\nTest: test_green.py"),
+        (bug("green"), "known-red\nTest: test_green.py"),
     ];
     let reviewed = excused(&project, &[], &claims);
     assert_eq!(
@@ -235,8 +235,8 @@ fn a_second_opinion_is_merged_and_verified_like_any_angle() {
         "prompt=$(cat)\ncase $GAINSAY_ROLE in\n\
          finder) cat <<'END'\n{}END\n;;\n\
          merger) echo 'SAME: 1, 2';;\n\
-         scorer) echo 'CLAIM 1: confidence 90, impact 70';;\n\
-         refuter) echo 'STANDS: pager.py:7';;\nesac",
+         scorer) printf 'CLAIM %s\\nConfidence: 90\\nImpact: 70\\n' 1 2;;\n\
+         refuter) printf 'VERDICT: STANDS\\nAt: pager.py:7\\n';;\nesac",
         bug("too many")
             .replace("right", "two")
             .replace("wrong", "three")
@@ -271,11 +271,6 @@ fn a_second_opinion_is_merged_and_verified_like_any_angle() {
         .replace("wrong", "three");
     let answer = format!("cat >/dev/null; cat <<'END'\n{same}{}END", bug("wraps"));
     project.stand_in("second", &answer);
-    let script = script.replace(
-        "impact 70'",
-        "impact 70'; echo 'CLAIM 2: confidence 90, impact 70'",
-    );
-    project.stand_in("first", &script);
     let report = project.gainsay(&args).expect_code(0).json();
     assert_eq!(report["findings"].as_array().unwrap().len(), 2);
 }

@@ -221,3 +221,24 @@ fn a_not_denies_only_the_stance_that_follows_it() {
         assert_eq!(categories(&report(EMPTY, &author)), [category]);
     }
 }
+
+#[test]
+fn a_repair_is_neither_counted_nor_shown_to_the_author() {
+    let padding = format!("+    # {}\n", "LONG ".repeat(300));
+    let repair = format!("```diff\n     if xs is None:\n{padding}```\n");
+    let project = project();
+    let skeptic = with_test(EMPTY, "mean([])") + &repair;
+    let report = debate(&project, &skeptic, CONCEDED, "json").json();
+    assert_eq!(report["calls"], 2);
+    assert_contains(&report["findings"][0]["repair"].to_string(), "LONG");
+    assert_lacks(&prompt(&project, "m", "author"), "LONG");
+}
+
+#[test]
+fn a_scenario_has_the_skeptics_priority_unless_it_is_minor() {
+    let skeptic = format!("{EMPTY}Priority: P1\n");
+    for (stance, priority) in [("CONCEDED", "P1"), ("MINOR", "P3")] {
+        let report = report(&skeptic, &CONCEDED.replace("CONCEDED", stance));
+        assert_eq!(report["findings"][0]["priority"], priority);
+    }
+}

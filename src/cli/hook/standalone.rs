@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::contract;
+use crate::contract::{self, prompt};
 use crate::git::{Repo, Target};
 use crate::kinds::audits::evidence::Undone;
 use crate::kinds::audits::rules::known_tests::Files;
-use crate::kinds::audits::rules::{Auditor, Ground, all_clear_lines, coverage, security};
+use crate::kinds::audits::rules::{Auditor, Ground, coverage, security};
 use crate::prove::Workbench;
 use crate::review::known_secrets::KnownSecrets;
 use crate::review::{material, roles};
@@ -47,13 +47,16 @@ pub fn check(role: &str, answer: &str) -> Result<(), String> {
     let Some(auditor) = Auditor::of(role) else {
         return contract::check_form(answer);
     };
-    let answer = auditor.for_contract(answer);
-    contract::check_form(&answer)?;
-    match (auditor, all_clear_lines(&answer)) {
-        (Auditor::Security, Some(lines)) => security::account(&lines).map(drop),
-        (Auditor::Security, None) => security::check_claims(&answer),
-        (Auditor::Tests, Some(lines)) => tests_exist(&coverage::pairs(&lines)?).unwrap_or(Ok(())),
-        (Auditor::Tests, None) => Ok(()),
+    let answer = auditor.read(answer);
+    contract::check_answer(&answer)?;
+    match (auditor, answer.is_all_clear()) {
+        (Auditor::Security, true) => {
+            let accounted = security::account(&answer, None);
+            accounted.map_err(|error| error.to_string())?.map(drop)
+        }
+        (Auditor::Security, false) => security::check_claims(&answer),
+        (Auditor::Tests, true) => tests_exist(&coverage::pairs(&answer)?).unwrap_or(Ok(())),
+        (Auditor::Tests, false) => Ok(()),
     }
 }
 
@@ -93,13 +96,12 @@ fn current_change(repo: &Repo, role: &str) -> Result<String> {
         let bench = Workbench::open(repo, &settings.prove, TEST_BUDGET);
         let files = Vec::from_iter(change.files.iter().map(|file| file.path.clone()));
         shown += &Undone::of(repo, &scope, &change, bench).section(&files);
-        shown += "The user sees only your answer, so report each unnoticed hunk yourself.\n\n";
+        shown += prompt!("test-audit-unreported");
     }
     let task = spec.map(|spec| material::task(Some((&spec.source, &spec.text))));
     Ok(KnownSecrets::of(&change)?.mask(&format!(
-        "The request above holds no diff. Unless it names other code to review, it is about the \
-         project's latest change ({}), which follows.\n\n{}{shown}",
-        scope.target,
+        "{}{}{shown}",
+        prompt!("standalone-change").replace("{target}", &scope.target),
         task.unwrap_or_default(),
     )))
 }

@@ -1,7 +1,6 @@
 //! What an all-clear covers, and when it is void.
 
 use super::{Sample, for_all};
-use crate::contract::answer::Answer;
 use crate::contract::{Standing, write_all_clear};
 
 const CLEAR: &str =
@@ -264,6 +263,7 @@ fn other_failures_are_no_admission() {
         "It handles permission denied errors.",
         "If git diff failed, the caller is told.",
         "It returns early without reading the file.",
+        "The code handles the case that the file is unavailable.",
         "No changes are needed.",
         "No test was provided, and none is needed.",
         "```\nI could not read the diff\n```",
@@ -290,17 +290,50 @@ fn silence_and_prose_give_their_true_cause() {
 }
 
 #[test]
-fn recipes_can_read_the_rest_of_it() {
-    let all_clear = Answer::parse(&format!("{CLEAR}Tier 1: no model is called\n"))
-        .all_clear
-        .unwrap();
-    assert_eq!(all_clear.reviewed, ["src/pager.py"]);
-    assert_eq!(all_clear.categories, ["spec", "edge cases"]);
-    assert!(
-        all_clear
-            .lines
-            .contains(&"Tier 1: no model is called".to_owned())
-    );
+fn words_beside_it_are_kept_for_the_user() {
+    let remarks = |answer: &str| Sample::pager().judge(answer).remarks;
+    let guess = "My tools broke, so this is a guess.";
+    let answers = [
+        format!("{guess}\n{CLEAR}"),
+        format!("{CLEAR}{guess}"),
+        format!("{CLEAR}```text\n{guess}\n```"),
+        format!("NO ISSUES FOUND. {guess}\nReviewed: src/pager.py"),
+        format!("NO ISSUES FOUND\nReviewed: src/pager.py\n{guess}"),
+        format!("NO ISSUES FOUND\nReviewed:\n- src/pager.py ({guess})"),
+        format!("{} {guess}", CLEAR.trim_end()),
+    ];
+    for_all(&answers, |answer| {
+        remarks(answer).is_some_and(|words| words.contains(guess))
+    });
+    let plain = [
+        CLEAR,
+        "```\n**NO ISSUES FOUND**\n\nReviewed:\n- `src/pager.py`\n- docs/\n```\n---",
+        "NO ISSUES FOUND\nReviewed: src/pager.py and docs/",
+    ];
+    for_all(&plain, |answer| remarks(answer).is_none());
+}
+
+#[test]
+fn cannot_review_leaves_every_file_out_whatever_stands_beside_it() {
+    let finding = "DEFECT: src/pager.py:2\nActual: one too many\n";
+    let answers = [
+        "CANNOT REVIEW: no tools".to_owned(),
+        "```\r\n**Cannot review:** no tools\r\n```".to_owned(),
+        "CANNOT REVIEW\nno tools".to_owned(),
+        format!("CANNOT REVIEW - no tools\n{CLEAR}"),
+        format!("{CLEAR}CANNOT REVIEW: no tools"),
+        "NO ISSUES FOUND. CANNOT REVIEW: no tools\nReviewed: src/pager.py".to_owned(),
+        format!("{finding}CANNOT REVIEW: no tools"),
+    ];
+    for_all(&answers, |answer| {
+        let judgement = two_files().judge(answer);
+        judgement.standing == Standing::LeftOut(two_files().files())
+            && judgement.cannot_review.as_deref() == Some("no tools")
+    });
+    let beside = two_files().judge(&answers[6]).findings;
+    assert_eq!(beside[0].actual.as_deref(), Some("one too many"));
+    let quoted = format!("{finding}Reproducer: answer with\n```\nCANNOT REVIEW: x\n```");
+    assert_eq!(two_files().judge(&quoted).standing, Standing::Covered);
 }
 
 #[test]

@@ -33,6 +33,8 @@ fn dressing_does_not_change_a_finding() {
         format!("~~~markdown\nMy review.\n\n{FINDING}~~~"),
         format!("```\n{FINDING}"),
         format!("### DEFECT 1: Off by one\n\n{FINDING}---\nOverall fine."),
+        FINDING.replace("Reproducer", "Trigger"),
+        format!("{FINDING}Reasoning: the sum is wrong"),
         format!("{FINDING}Severity: high\nSuggested fix: drop the `+ 1`"),
         format!("{FINDING}\nNO ISSUES FOUND\nReviewed: src/pager.py"),
         format!("{FINDING}NO ISSUES FOUND\nReviewed: src/pager.py"),

@@ -1,7 +1,8 @@
 //! Finding quoted code.
 
 use super::{Sample, for_all};
-use crate::contract::{Code, DiffOnly, locate};
+use crate::contract::locate::locate;
+use crate::contract::{Code, DiffOnly};
 use crate::model::change::Side::{self, New, Old};
 use crate::model::claim::DropReason::{self, NoSuchFile, QuoteNotFound};
 
@@ -312,5 +313,75 @@ fn dressing_and_gaps_neither_lose_a_true_quote_nor_pass_an_invented_one() {
     ];
     for_all(&cases, |(line, quote, expected)| {
         place(&code, "a.py", *line, quote) == *expected
+    });
+}
+
+fn sender() -> Sample {
+    let steps: String = (0..300).map(|n| format!("    step_{n}()\n")).collect();
+    let text = format!(
+        "def send(user, note):\n    body = render(user.name, note.text)\n    client.post(\n        \
+         to=user.address,\n        body=body,\n    )\n{steps}    return finish(body)\n"
+    );
+    Sample::default().added("a.py", &text)
+}
+
+#[test]
+fn a_loose_quote_of_real_code_is_placed_at_the_part_nearest_the_cited_line() {
+    let (first, last) = ("body = render(user.name, note.text)", "return finish(body)");
+    let cases = [
+        (
+            format!("{first}\nclient.post(\nto=user.email,\nbody=body,\n)"),
+            2,
+            2,
+        ),
+        (format!("{first}\nclient.post(to=user.email"), 2, 2),
+        (format!("{first}\n# ... sending ...\n{last}"), 2, 2),
+        (format!("{first}\n// the rest is left out"), 90, 2),
+        (format!("def send(user, note):\n{first}\n{last}"), 2, 1),
+        (format!("{first}\n...\n{last}"), 305, 307),
+        (format!("{first} ... {last}"), 2, 2),
+        (format!("{last}\n...\n{first}"), 2, 2),
+        (format!("307 +    {last}\n  2 +    {first}"), 307, 307),
+    ];
+    for_all(&cases, |(quote, cited, line)| {
+        place(&sender(), "a.py", *cited, quote) == Ok((New, *line))
+    });
+}
+
+#[test]
+fn a_few_real_lines_do_not_carry_invented_ones() {
+    let quotes = [
+        "body = render(user.name, note.text)\ndatabase.drop(table)",
+        "client.post(\nbody=body,\ndatabase.drop(table)",
+        "client.post(\nto=user.email,\nbody=html,\nstep_1()\nstep_2()",
+        "# the name is not escaped\n# and nor is the note",
+        "body = render(user.title, note.text)",
+    ];
+    for_all(&quotes, |quote| {
+        place(&sender(), "a.py", 2, quote) == Err(QuoteNotFound)
+    });
+}
+
+#[test]
+fn a_quote_of_masked_lines_is_placed_in_the_real_file() {
+    let text =
+        "import os\nKEY = \"\"\"aaaa\nbbbb\ncccc\ndddd\"\"\"\nurl = \"pg://app:eeee@db/shop\"\n";
+    let sample = Sample::default().added("a.py", text);
+    let key = "[REDACTED:private-key-1]";
+    let cases = [
+        (
+            "url = \"pg://app:[REDACTED:url-password-2]@db/shop\"".to_owned(),
+            1,
+            6,
+        ),
+        (
+            format!("KEY = \"\"\"{key}\n{key}\n{key}\n{key}\"\"\""),
+            6,
+            2,
+        ),
+        (key.to_owned(), 3, 3),
+    ];
+    for_all(&cases, |(quote, cited, line)| {
+        place(&sample, "a.py", *cited, quote) == Ok((New, *line))
     });
 }

@@ -4,6 +4,8 @@ mod all_clear;
 mod findings;
 mod locating;
 mod properties;
+mod ranking;
+mod records;
 
 use anyhow::Result;
 

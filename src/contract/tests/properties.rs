@@ -3,9 +3,10 @@
 use fastrand::Rng;
 
 use super::{OLD_PAGER, PAGER, Sample};
-use crate::contract::{Standing, check_form, locate, write_findings};
+use crate::contract::locate::locate;
+use crate::contract::{Standing, check_form, write_findings};
 use crate::model::claim::{Kind, TestFile};
-use crate::model::finding::{Finding, Proof};
+use crate::model::finding::{Finding, Priority, Proof, Repair};
 
 const SCRAPS: &[&str] = &[
     "\n",
@@ -27,6 +28,10 @@ const SCRAPS: &[&str] = &[
     "\nQuote: ",
     "\nActual: ",
     "\nReviewed: ",
+    "\nAlso: ",
+    "\nPriority: ",
+    "\nCANNOT REVIEW",
+    "\n```diff\n",
     "\nNO ISSUES FOUND",
     "\n```",
     "\n```python\n",
@@ -163,6 +168,14 @@ fn random_finding(rng: &mut Rng, sample: &Sample, path: &str, quote: &str) -> Fi
             code,
         });
         finding.proof = Proof::not_run("its test was not run");
+        finding.priority = Some([Priority::P0, Priority::P3][rng.usize(..2)]);
+        finding.repair = Some(Repair {
+            diff: "--- a/tests/a.md\n+++ b/tests/a.md\n@@ -1 +1 @@\n ```\n-a\n+b\n \n".to_owned(),
+            verified: false,
+        });
+        let other = if finding.at.line == 1 { 2 } else { 1 };
+        let also = locate(path, Some(other), None, sample).unwrap().unwrap();
+        finding.also_at.push(also);
     }
     finding
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checks::hollow::{self, Conclusion, Experiment};
 use crate::checks::untested::{self, Untested};
+use crate::contract::prompt;
 use crate::git::Repo;
 use crate::kinds::audits::rules::Auditor;
 use crate::kinds::audits::rules::coverage::Suspect;
@@ -22,6 +23,7 @@ use crate::run::workspace::Workspace;
 use crate::steps;
 use crate::sys::fs;
 use crate::sys::stored::{self, Loaded, Stored};
+use crate::sys::text::fingerprint;
 
 /// The test engineer waits for these runs, in a hook that the host gives ten minutes.
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
@@ -41,7 +43,7 @@ impl Stored for Undone {
 }
 
 impl Undone {
-    /// A failure costs the audit its evidence, and must not cost the user the audit.
+    /// Undoes each hunk and runs the tests. A failure is kept as the result, so the audit goes on.
     pub fn of(repo: &Repo, scope: &Scope, change: &Change, mut bench: Workbench) -> Self {
         let result = untested::analyse(repo, scope, change, &mut bench, &|_| {});
         Self {
@@ -51,14 +53,10 @@ impl Undone {
 
     /// The section of a job about `files`.
     pub fn section(&self, files: &[String]) -> String {
-        const TITLE: &str = "## What running the tests showed";
         let result = match &self.result {
             Ok(result) => result,
             Err(why) => {
-                let why = material::fence("reason", why);
-                return format!(
-                    "{TITLE}\n\nNothing: they were not run, so judge by reading.\n\n{why}"
-                );
+                return prompt!("test-audit-not-run").to_owned() + &material::fence("reason", why);
             }
         };
         let found = result.findings.iter();
@@ -70,21 +68,18 @@ impl Undone {
         let noticed = format!("Undone pieces that a test noticed: {}", result.noticed);
         let lines = [noticed].into_iter().chain(result.facts()).chain(lines);
         let lines: Vec<String> = lines.take(MOST_LINES_IN_A_JOB).collect();
-        format!(
-            "{TITLE}\n\n`gainsay untested` undid each hunk of source in a scratch copy and ran the \
-             tests. What is unsettled is yours to judge by reading.\n\n{}",
-            material::fence("untested", &lines.join("\n"))
-        )
+        prompt!("test-audit-undone").to_owned() + &material::fence("untested", &lines.join("\n"))
     }
 }
 
-/// Runs the tests when the first such job's text is asked for, so that `start` stays quick.
+/// Returns the job's section on the tests. They run when the first such text is asked for, so that
+/// `start` stays quick.
 pub fn for_job(workspace: &Workspace, run_tests: bool, files: &[String]) -> Result<String> {
-    let advice = "Each unnoticed hunk is already in the user's report, so do not repeat it.\n\n";
+    let advice = prompt!("test-audit-reported");
     Ok(undone(workspace, run_tests)?.section(files) + if run_tests { advice } else { "" })
 }
 
-/// Runs nothing: empty until the tests have been run.
+/// Returns the files with an unnoticed hunk, or none if the tests have not been run yet.
 pub fn files_with_findings(workspace: &Workspace) -> Vec<String> {
     let result = saved(workspace).and_then(|undone| undone.result.ok());
     let findings = result.into_iter().flat_map(|result| result.findings);
@@ -147,7 +142,8 @@ pub fn try_suspects(pass: &mut Pass, suspects: &[Suspect], draft: &mut Draft) ->
         return Ok(());
     }
     let run_tests = pass.request().run_tests;
-    let conclusions = pass.once("audit/hollow", |workspace| {
+    let key = format!("audit/hollow/{}", fingerprint(&[&format!("{suspects:?}")]));
+    let conclusions = pass.once(&key, |workspace| {
         let (repo, prove) = (&workspace.repo, &workspace.settings.prove);
         let mut bench = Workbench::open(repo, prove, prove.budget());
         let conclude = |(done, suspect): (usize, &Suspect)| match (run_tests, done < MOST_SUSPECTS)

@@ -11,10 +11,11 @@ use serde_json::json;
 pub use self::flags::Flags;
 use crate::checks::is_code;
 use crate::checks::untested::is_product_source;
-use crate::contract::Judgement;
+use crate::contract::answer::Answer;
+use crate::contract::{self, Asked, Judgement, Standing};
 use crate::kinds::audits::rules::coverage::{self, Suspect};
 use crate::kinds::audits::rules::known_tests::Files;
-use crate::kinds::audits::rules::{Auditor, Ground, all_clear_lines, security};
+use crate::kinds::audits::rules::{Auditor, Ground, security};
 use crate::model::change::Side;
 use crate::model::claim;
 use crate::model::finding::Finding;
@@ -158,9 +159,9 @@ impl Audit<'_> {
     fn paired(
         &self,
         workspace: &Workspace,
-        lines: &[String],
+        answer: &Answer,
     ) -> Result<Result<Vec<Ground>, String>> {
-        let pairs = match coverage::pairs(lines) {
+        let pairs = match coverage::pairs(answer) {
             Ok(pairs) => pairs,
             Err(reason) => return Ok(Err(reason)),
         };
@@ -227,27 +228,27 @@ impl Task for Audit<'_> {
     }
 
     fn judge(&self, workspace: &Workspace, answer: &str) -> Result<Ruling<Audited>> {
-        let plain = self.auditor.for_contract(answer);
-        let mut judgement = match self.reading().judge(workspace, &plain)? {
-            Ruling::Accepted(judgement) => judgement,
-            Ruling::Rejected { reason, dropped } => {
-                return Ok(Ruling::Rejected { reason, dropped });
-            }
+        let (answer, code) = (self.auditor.read(answer), workspace.code()?);
+        let asked = Asked {
+            source: &self.reviewer.name,
+            category: &self.reviewer.category,
+            files: &self.part.paths(workspace.change()?),
         };
-        let grounds = match (self.auditor, all_clear_lines(&plain)) {
-            (Auditor::Security, Some(lines)) => security::account(&lines),
-            (Auditor::Security, None) => {
-                security::hold_findings(&mut judgement).map(|()| Vec::new())
+        let mut judgement = contract::judge_answer(&answer, &code, &asked)?;
+        let grounds = match (&judgement.standing, self.auditor) {
+            (Standing::Broken(reason), _) => Err(reason.clone()),
+            (_, Auditor::Security) if answer.is_all_clear() => {
+                security::account(&answer, Some(&code))?
             }
-            (Auditor::Tests, Some(lines)) => self.paired(workspace, &lines)?,
-            (Auditor::Tests, None) => Ok(Vec::new()),
+            (_, Auditor::Security) => security::hold_findings(&mut judgement).map(|()| Vec::new()),
+            (_, Auditor::Tests) if answer.is_all_clear() => self.paired(workspace, &answer)?,
+            (_, Auditor::Tests) => Ok(Vec::new()),
         };
-        let suspects = (self.auditor == Auditor::Tests).then(|| coverage::suspects(answer));
         Ok(match grounds {
             Ok(grounds) => Ruling::Accepted(Audited {
                 judgement,
                 grounds,
-                suspects: suspects.unwrap_or_default(),
+                suspects: coverage::suspects(&answer),
             }),
             Err(reason) => Ruling::Rejected {
                 reason,

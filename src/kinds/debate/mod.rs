@@ -14,7 +14,7 @@ use crate::kinds::debate::rules::defence::Defence;
 use crate::kinds::debate::rules::synthesis::{self, Category, Row};
 use crate::kinds::debate::rules::tokens::{IN_ALL, PER_TURN};
 use crate::model::claim::DropReason;
-use crate::model::finding::{Finding, Proof};
+use crate::model::finding::{Finding, Priority, Proof};
 use crate::model::report::{Body, Section};
 use crate::review::outcome::{Draft, Gap};
 use crate::review::split::Part;
@@ -149,6 +149,10 @@ impl Debate {
             let refuted = finding.dropped(DropReason::Refuted, &row.resolution);
             draft.dropped.push(refuted);
         } else {
+            let is_minor = matches!(defence, Some(Defence::Conceded { minor: true, .. }));
+            if is_minor && row.category == Category::Polish {
+                finding.priority = Some(Priority::P3);
+            }
             finding.verdict = Some(row.verdict);
             finding.verdict_reason = Some(row.resolution.clone());
             draft.findings.push(finding);
@@ -186,7 +190,7 @@ impl Debate {
     }
 }
 
-/// A clean result says what was examined, and does not claim what the Skeptic never named.
+/// Lists what the Skeptic examined. A lens that it never named is listed as not covered.
 fn account_for(lenses: &[Lens], draft: &mut Draft) {
     let mut examined = Vec::new();
     for Lens { name, examined: it } in lenses {

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::contract::{self, Judgement};
+use crate::contract::answer::Answer;
+use crate::contract::{self, Asked, Judgement, Standing, prompt};
 use crate::kinds::debate::rules::attack::{self, Lens};
 use crate::kinds::debate::rules::defence::{self, Defence};
 use crate::kinds::debate::rules::tokens;
@@ -15,12 +16,9 @@ use crate::run::pass::{Ruling, Task};
 use crate::run::workspace::Workspace;
 use crate::steps::reviewers::{Reading, Reviewer};
 
-const SKEPTIC_FORM: &str = include_str!("../../../plugin/debate-skeptic.md");
-const AUTHOR_FORM: &str = include_str!("../../../plugin/debate-author.md");
-
 pub fn skeptic() -> Reviewer {
     Reviewer {
-        contract: SKEPTIC_FORM.to_owned(),
+        contract: prompt!("debate-skeptic").to_owned(),
         ..Reviewer::new("skeptic", "correctness")
     }
 }
@@ -50,21 +48,24 @@ impl Task for SkepticTurn<'_> {
     }
 
     fn judge(&self, workspace: &Workspace, answer: &str) -> Result<Ruling<Attack>> {
-        let (plain, lenses) = attack::take_apart(answer);
-        let mut judgement = match self.0.judge(workspace, &plain)? {
-            Ruling::Accepted(judgement) => judgement,
-            Ruling::Rejected { reason, dropped } => {
-                return Ok(Ruling::Rejected { reason, dropped });
-            }
-        };
+        let (text, answer) = (answer, Answer::parse_with(answer, &attack::LENSES));
         let change = workspace.change()?;
         let files = self.0.part.map(|part| part.paths(change));
-        let held = attack::keep_scenarios(&mut judgement)
-            .and_then(|()| attack::measure(answer, &files.unwrap_or_default()));
+        let asked = Asked {
+            source: &self.0.reviewer.name,
+            category: &self.0.reviewer.category,
+            files: &files.unwrap_or_default(),
+        };
+        let mut judgement = contract::judge_answer(&answer, &workspace.code()?, &asked)?;
+        let held = match judgement.standing.clone() {
+            Standing::Broken(reason) => Err(reason),
+            _ => attack::keep_scenarios(&mut judgement)
+                .and_then(|()| attack::measure(text, &answer, asked.files)),
+        };
         Ok(match held {
             Ok(tokens) => Ruling::Accepted(Attack {
                 judgement,
-                lenses,
+                lenses: attack::lenses(&answer),
                 tokens,
             }),
             Err(reason) => {
@@ -110,7 +111,7 @@ impl Task for AuthorTurn<'_> {
             workspace.task_and_rules(&self.part.paths(whole))?,
             material::change(&self.part.extract(whole), whole),
             scenarios.collect(),
-            AUTHOR_FORM.to_owned(),
+            prompt!("debate-author").to_owned(),
         ]
         .concat())
     }
@@ -135,12 +136,13 @@ impl Task for AuthorTurn<'_> {
 
 fn scenario((number, finding): (usize, &Finding)) -> String {
     let proved = match finding.proof.result.reproduced() {
-        true => {
-            "Its test was run and fails on this code. No argument outranks that, so give the fix.\n\n"
-        }
+        true => prompt!("debate-reproduced"),
         false => "",
     };
-    let claim = contract::write_findings(std::slice::from_ref(finding));
+    // The repair is there to prove the test. It is not said in the debate, nor counted.
+    let mut finding = finding.clone();
+    finding.repair = None;
+    let claim = contract::write_findings(&[finding]);
     let claim = material::fence("scenario", &claim);
     format!("## The Skeptic's scenario {number}\n\n{claim}{proved}")
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Options, gap, merging, named, record, verify};
+use crate::contract::prompt;
 use crate::kinds::deep::rules::merge::Answers;
 use crate::kinds::deep::rules::showing;
 use crate::kinds::deep::rules::siblings::{self, AMPLIFIER, Amplified, MOST_A_FINDING};
@@ -15,48 +16,13 @@ use crate::run::workspace::Workspace;
 use crate::steps::dismissals;
 use crate::sys::text::{count, one_line};
 
-const FORM: &str = "\
-## Your answer
-
-Begin with the rule, on one line. Then give each place that breaks it, the most serious first. A \
-program looks up each quote, so copy it exactly from a file that you have read.
-
-```
-Rule: a slice that takes N items from `start` ends at `start + N`
-
-DEFECT: src/feed.py:52
-Summary: the feed's window holds one entry too many
-Quote: window = entries[offset:offset + limit + 1]
-Expected: at most `limit` entries
-Actual: `limit + 1`
-Reproducer: feed(entries, offset=0, limit=1) returns two entries
-```
-
-If nothing else breaks the rule, give the `Rule:` line and then `NO SIBLINGS`.
-";
-
-const REPORTED: &str = "\
-## Already reported
-
-The review has these findings too. Imagine them fixed along with yours, and give only what is still \
-broken then: not one of them from another line, and not the lack of a test for one.
-
-";
-
-const RETIRED: &str = "\
-## Retired rules
-
-The user has ruled that these are not real rules here. State yours first, without regard to them. \
-If it is, beyond doubt, the same rule as one of these, do not search: give your `Rule:` line, then \
-`Retired:` and that rule's number alone. If it is only similar, or you are unsure, it is not the same.
-
-";
-
 /// `parents` are the ids of findings in `draft`, which gains what survives of their siblings.
+/// A candidate that repeats one of the `refuted` claims is merged into it, and goes no further.
 pub fn amplify(
     pass: &mut Pass,
     options: &Options,
     parents: &[String],
+    refuted: &[Finding],
     draft: &mut Draft,
 ) -> Step<()> {
     if parents.is_empty() {
@@ -69,13 +35,16 @@ pub fn amplify(
     let hunt = |&index: &usize| Hunt {
         parent: &draft.findings[index],
         reported: &draft.findings,
+        refuted,
         retired,
     };
     let hunts: Vec<Hunt> = places.iter().map(hunt).collect();
     let answers = pass.ask_all("amplify", &hunts)?;
+    draft.findings.extend_from_slice(refuted);
     let answers = places.into_iter().zip(answers);
     let answers = Answers(answers.map(|(at, said)| take(at, said, draft)).collect());
-    merging::merge(pass, "siblings", known, answers, draft)?;
+    merging::merge(pass, "siblings", known + refuted.len(), answers, draft)?;
+    draft.findings.drain(known..known + refuted.len());
 
     // The findings that have their verdicts stand aside while the new claims get theirs.
     let candidates = draft.findings.split_off(known);
@@ -85,7 +54,7 @@ pub fn amplify(
     Ok(())
 }
 
-/// Gives the ids of the candidates.
+/// Adds an amplifier's answer about one finding to the draft, and returns the ids of its candidates.
 fn take(index: usize, answer: Answer<Amplified>, draft: &mut Draft) -> Vec<String> {
     let parent = &mut draft.findings[index];
     let (id, name) = (parent.id.clone(), named(parent));
@@ -117,6 +86,7 @@ fn take(index: usize, answer: Answer<Amplified>, draft: &mut Draft) -> Vec<Strin
 struct Hunt<'a> {
     parent: &'a Finding,
     reported: &'a [Finding],
+    refuted: &'a [Finding],
     retired: &'a [String],
 }
 
@@ -136,13 +106,18 @@ impl Task for Hunt<'_> {
         serde_json::json!(self.parent.id)
     }
 
+    fn label(&self) -> String {
+        format!("siblings of {}", self.parent.id)
+    }
+
     fn role(&self) -> &str {
         AMPLIFIER
     }
 
     fn brief(&self, workspace: &Workspace) -> Result<String> {
         let others = self.reported.iter().filter(|f| f.id != self.parent.id);
-        let others = others.map(|f| format!("{}:{}: {}", f.at.path, f.at.line, f.summary));
+        let line = |f: &Finding| format!("{}:{}: {}", f.at.path, f.at.line, f.summary);
+        let (others, refuted) = (others.map(line), self.refuted.iter().map(line));
         let rules = (1..).zip(self.retired);
         let rules = rules.map(|(n, rule): (usize, _)| format!("{n}. {rule}"));
         Ok([
@@ -150,10 +125,10 @@ impl Task for Hunt<'_> {
             &showing::change_around(workspace.change()?, &[self.parent]),
             "## The confirmed finding\n\n",
             &fence("finding", &showing::claim(self.parent)),
-            &section(REPORTED, "reported", others),
-            &section(RETIRED, "retired-rules", rules),
-            FORM,
-            &format!("\nOnly the first {MOST_A_FINDING} places are taken.\n"),
+            &section(prompt!("deep/amplifier-reported"), "reported", others),
+            &section(prompt!("deep/amplifier-refuted"), "refuted", refuted),
+            &section(prompt!("deep/amplifier-retired"), "retired-rules", rules),
+            &prompt!("deep/amplifier-answer").replace("{most}", &MOST_A_FINDING.to_string()),
         ]
         .concat())
     }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Options, record};
 use crate::checks;
-use crate::contract::{Asked, Standing};
+use crate::contract::{Asked, Standing, prompt};
 use crate::kinds::deep::rules::angles::{self, Angle};
 use crate::kinds::deep::rules::claims::{self, Addition, Found};
 use crate::kinds::deep::rules::merge::Answers;
@@ -40,9 +40,9 @@ pub fn find(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<Answe
     let selection = angles::select(options.mode, change, has_spec);
     let mut asked = Vec::new();
     for angles in &selection.jobs {
-        for (number, part) in (1..).zip(&parts) {
+        for part in &parts {
             let search = Search::new(angles, part, options.mode);
-            let answer = pass.ask(&format!("find/{}/{number}", search.reviewer.name), &search);
+            let answer = pass.ask(&format!("find/{}", search.reviewer.name), &search);
             asked.push(answer.map(|answer| (search, answer)));
         }
     }
@@ -150,11 +150,7 @@ impl<'a> Search<'a> {
     fn focus(&self, workspace: &Workspace) -> Result<String> {
         let mut focus = match self.angles {
             [_] => "## Your angle\n\n".to_owned(),
-            _ => {
-                "## Your angles\n\nRead the change once for each. Give every finding a `Category:` \
-                  line with the name of its angle.\n\n"
-                    .to_owned()
-            }
+            _ => prompt!("deep/finder-angles").to_owned(),
         };
         for angle in self.angles {
             let _ = writeln!(focus, "{}", angle.brief());
@@ -178,6 +174,10 @@ impl Task for Search<'_> {
 
     fn subject(&self) -> serde_json::Value {
         serde_json::json!(self.part)
+    }
+
+    fn label(&self) -> String {
+        self.reviewer.name.clone()
     }
 
     fn role(&self) -> &str {
@@ -237,10 +237,7 @@ fn blame(workspace: &Workspace, part: &Change) -> String {
             let _ = writeln!(text, "  old lines {lines}: {commit:.10} {date} {subject}");
         }
     }
-    format!(
-        "## Blame\n\nThe commit that last wrote each old line of your hunks.\n\n{}",
-        fence("blame", &shorten(&text, SECTION_CHARS))
-    )
+    prompt!("deep/finder-blame").to_owned() + &fence("blame", &shorten(&text, SECTION_CHARS))
 }
 
 fn landed(workspace: &Workspace) -> Result<String> {
@@ -252,11 +249,7 @@ fn landed(workspace: &Workspace) -> Result<String> {
     }
     let mut scrubber = Scrubber::new(&workspace.settings.scrub)?;
     let text = scrubber.mask_secrets(None, &shorten(&text, SECTION_CHARS));
-    Ok(format!(
-        "## What was merged\n\nThis is a sweep: the diff is the sum of these changes, newest first, \
-         each with its own task and its own review.\n\n{}",
-        fence("merged", &text)
-    ))
+    Ok(prompt!("deep/finder-sweep").to_owned() + &fence("merged", &text))
 }
 
 fn hints(workspace: &Workspace, paths: &[String]) -> Result<String> {
@@ -266,9 +259,6 @@ fn hints(workspace: &Workspace, paths: &[String]) -> Result<String> {
     };
     Ok(match hints.is_empty() {
         true => hints,
-        false => format!(
-            "## Hints for this stack\n\nUse those that bear on your angle. They are no checklist, \
-             and the project's rules outrank them.\n\n{hints}"
-        ),
+        false => prompt!("deep/finder-hints").to_owned() + &hints,
     })
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{gap, record, ruling};
+use crate::contract::prompt;
 use crate::kinds::deep::rules::merge::{self, Answers, Merged};
 use crate::kinds::deep::rules::showing;
 use crate::model::finding::Finding;
@@ -11,25 +12,14 @@ use crate::model::report::OpinionStatus;
 use crate::review::outcome::Draft;
 use crate::run::pass::{Answer, Pass, Ruling, Step, Task};
 use crate::run::workspace::Workspace;
+use crate::sys::log;
+use crate::sys::text::count;
 
 /// More claims than this make a job too long to compare them with care.
 const CLAIMS_A_MERGER: usize = 60;
 
-const FORM: &str = "\
-## Your answer
-
-One line for each group of claims that are one bug, by their numbers. A claim that is in no group \
-is left out.
-
-```
-SAME: 1, 4, 7
-SAME: 2, 5
-```
-
-If they are all different, answer `NO DUPLICATES`.
-";
-
-/// The draft's first `settled` findings have their verdicts, and can only gain sources.
+/// Merges the draft's claims. The first `settled` have their verdicts, and can only gain sources and
+/// places.
 pub fn merge(
     pass: &mut Pass,
     key: &str,
@@ -67,12 +57,17 @@ pub fn merge(
     }
     let groups = merge::credible(&draft.findings, &answers, groups);
     merged.extend(merge::fold(&mut draft.findings, &groups, settled));
+    for claim in &merged {
+        log::note("deep", || {
+            format!("{} merged into {}", claim.id, claim.into)
+        });
+    }
     follow_ids(&merged, draft);
     record(draft, "merged", merged.iter().map(|claim| json!(claim)));
     Ok(())
 }
 
-/// Once a claim of the second opinion is merged with a finder's, the two agree on it.
+/// Updates the second opinion's lists: a claim of its that was merged with a finder's is agreed.
 fn follow_ids(merged: &[Merged], draft: &mut Draft) {
     let Some(opinion) = &mut draft.second_opinion else {
         return;
@@ -102,7 +97,8 @@ struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
-    /// One such pair in a group voids it, and then every duplicate in it is paid for.
+    /// Names the earlier claims that this one must not be grouped with. A group with such a pair is
+    /// ignored whole, so the merger is told beforehand.
     fn kept_apart(&self, index: usize) -> String {
         let earlier = (1..).zip(&self.claims[..index]);
         let apart = earlier.filter(|(_, other)| self.answers.tell_apart(other, self.claims[index]));
@@ -121,13 +117,17 @@ impl Task for Comparison<'_> {
         serde_json::json!(Vec::from_iter(self.claims.iter().map(|claim| &claim.id)))
     }
 
+    fn label(&self) -> String {
+        format!("merge {}", count(self.claims.len(), "claim"))
+    }
+
     fn role(&self) -> &str {
         "merger"
     }
 
     fn brief(&self, workspace: &Workspace) -> Result<String> {
         let claims = showing::claims(&self.claims, |index| self.kept_apart(index));
-        Ok(workspace.where_to_read()? + &claims + FORM)
+        Ok(workspace.where_to_read()? + &claims + prompt!("deep/merger-answer"))
     }
 
     fn judge(&self, _: &Workspace, answer: &str) -> Result<Ruling<Self::Verdict>> {

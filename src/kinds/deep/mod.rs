@@ -23,7 +23,7 @@ use crate::kinds::deep::rules::excuses::is_old_issue;
 use crate::kinds::deep::rules::forecast::verifying;
 use crate::kinds::deep::rules::gate::Floor;
 use crate::kinds::deep::rules::mode::{Amplify, Mode};
-use crate::model::claim::{self, DropReason};
+use crate::model::claim::{self, DropReason, Dropped};
 use crate::model::finding::{Finding, Verdict};
 use crate::review::outcome::{Draft, Gap};
 use crate::run::kind::Kind;
@@ -81,8 +81,8 @@ fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
         }
         answers.0.push(second_opinion::merge(second, &mut draft));
         merging::merge(pass, "found", 0, answers, &mut draft)?;
-        verify(pass, "found", options, &mut draft)?;
-        fixes = follow_up(pass, options, &mut draft)?;
+        let refuted = verify(pass, "found", options, &mut draft)?;
+        fixes = follow_up(pass, options, &refuted, &mut draft)?;
     }
     checks::run(pass, &mut draft)?;
     // What was dismissed during the run must be neither fixed nor a cause of the advice.
@@ -94,8 +94,10 @@ fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
     Ok(draft)
 }
 
-/// Leaves in `batch` the claims that survive, and those that could not be verified.
-fn verify(pass: &mut Pass, key: &str, options: &Options, batch: &mut Draft) -> Step<()> {
+/// Leaves in `batch` the claims that survive, and those that could not be verified. Returns those
+/// that a refuter or their own test showed to be wrong.
+fn verify(pass: &mut Pass, key: &str, options: &Options, batch: &mut Draft) -> Step<Vec<Finding>> {
+    let mut claims = batch.findings.clone();
     dismissals::apply(pass, &format!("deep/{key}"), batch)?;
     let passing = proofs::prove(pass, &format!("deep/{key}"), &mut batch.findings)?;
     batch.dropped.extend(passing);
@@ -105,13 +107,23 @@ fn verify(pass: &mut Pass, key: &str, options: &Options, batch: &mut Draft) -> S
     let old = old.map(|finding| finding.dropped(DropReason::BelowThreshold, why));
     batch.dropped.extend(old);
     let passed = scoring::gate(pass, key, options.floor(), batch)?;
-    refuting::try_all(pass, key, passed, batch)
+    refuting::try_all(pass, key, passed, batch)?;
+    claims.retain(|claim| batch.dropped.iter().any(|dropped| refutes(dropped, claim)));
+    Ok(claims)
+}
+
+fn refutes(dropped: &Dropped, claim: &Finding) -> bool {
+    matches!(
+        dropped.reason,
+        DropReason::Refuted | DropReason::NotReproduced
+    ) && dropped.id.as_ref() == Some(&claim.id)
 }
 
 /// Hunts the siblings of what was confirmed, and stages its fixes, as far as the options say.
 fn follow_up(
     pass: &mut Pass,
     options: &Options,
+    refuted: &[Finding],
     draft: &mut Draft,
 ) -> Step<Option<Vec<fixing::Fix>>> {
     let ids = |findings: &[Finding], wanted: fn(&Finding) -> bool| -> Vec<String> {
@@ -120,7 +132,7 @@ fn follow_up(
     };
     if options.amplify == Amplify::All {
         let confirmed = ids(&draft.findings, |f| f.verdict == Some(Verdict::Confirmed));
-        amplifying::amplify(pass, options, &confirmed, draft)?;
+        amplifying::amplify(pass, options, &confirmed, refuted, draft)?;
     }
     if !options.fix {
         return Ok(None);
@@ -131,7 +143,7 @@ fn follow_up(
         let fixed = fixes.iter().filter(|fix| fix.staged.is_ok());
         let fixed: Vec<String> = fixed.map(|fix| fix.finding.id.clone()).collect();
         let known = draft.findings.len();
-        amplifying::amplify(pass, options, &fixed, draft)?;
+        amplifying::amplify(pass, options, &fixed, refuted, draft)?;
         let fixable = ids(&draft.findings[known..], is_confirmed_in_diff);
         fixes.extend(fixing::attempt_all(pass, &fixable, draft)?);
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::view::View;
 use super::{leave_unverified, ruling};
-use crate::contract::Code;
+use crate::contract::{Code, prompt};
 use crate::kinds::deep::rules::refutation::{self, Fate};
 use crate::kinds::deep::rules::showing;
 use crate::model::claim::DropReason;
@@ -15,45 +15,9 @@ use crate::review::material::fence;
 use crate::review::outcome::Draft;
 use crate::run::pass::{Answer, Pass, Ruling, Step, Task};
 use crate::run::workspace::Workspace;
+use crate::sys::log;
 
 const MOST_REFUTED: usize = 50;
-
-const FORM: &str = "\
-## Your answer
-
-Give exactly one of these three. A program looks up each quote, so copy it exactly.
-
-```
-VERDICT: STANDS
-At: src/pager.py:14
-Quote: return items[start:start + size + 1]
-Reason: page([1, 2, 3], 0, 2) reaches this slice unguarded and gets three items
-```
-
-Repeat `At:` and `Quote:` for each further line that the failure runs through.
-
-```
-VERDICT: DEPENDS
-Fact: whether the gateway in front of this service caps `size`
-```
-
-```
-VERDICT: REFUTED
-Reason: the only caller, src/api.py:30, drops the extra item; it is there to detect a next page
-```
-";
-
-const AGAINST_A_TEST: &str = "
-This claim's test was run and fails, so doubt does not refute it. It falls only if the test expects \
-the wrong thing, and you quote what says so, from the code, its documents or the task:
-
-```
-VERDICT: REFUTED
-Test is wrong: it expects `size` items, but the function is documented to return one more
-At: src/pager.py:12
-Quote: Returns size + 1 items, so that callers can tell whether there is a next page.
-```
-";
 
 /// Puts each claim into `batch`: as a finding with its verdict, as dropped, or as unverified.
 pub fn try_all(
@@ -70,6 +34,7 @@ pub fn try_all(
     }
     let fates = fates(pass, key, &claims, None)?;
     for (mut claim, fate) in claims.into_iter().zip(fates) {
+        log::note("deep", || format!("{}: {fate:?}", claim.id));
         let (verdict, reason) = match fate {
             Answer::Given(Fate::Confirmed(lines)) => (Verdict::Confirmed, lines),
             Answer::Given(Fate::Plausible(fact)) => (Verdict::Plausible, fact),
@@ -88,7 +53,7 @@ pub fn try_all(
     Ok(())
 }
 
-/// With `fix`, the claims are about that scratch commit.
+/// Has each claim refuted, all at once. With `fix`, the claims are about that scratch commit.
 pub fn fates(
     pass: &mut Pass,
     key: &str,
@@ -114,6 +79,10 @@ impl Task for Refutation<'_> {
         serde_json::json!([Some(&*self.claim.id), self.fix])
     }
 
+    fn label(&self) -> String {
+        format!("refute {}", self.claim.id)
+    }
+
     fn role(&self) -> &str {
         "refuter"
     }
@@ -121,7 +90,7 @@ impl Task for Refutation<'_> {
     fn brief(&self, workspace: &Workspace) -> Result<String> {
         let (claim, view) = (self.claim, View::of(workspace, self.fix)?);
         let caveat = match claim.proof.result.reproduced() {
-            true => AGAINST_A_TEST,
+            true => prompt!("deep/refuter-against-a-test"),
             false => "",
         };
         Ok([
@@ -132,7 +101,7 @@ impl Task for Refutation<'_> {
             &fence("claim", &showing::claim(claim)),
             &showing::kind(claim),
             &showing::test(claim),
-            FORM,
+            prompt!("deep/refuter-answer"),
             caveat,
         ]
         .concat())

@@ -5,49 +5,26 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::{leave_unverified, named, ruling};
+use crate::contract::prompt;
 use crate::kinds::deep::rules::excuses::{Checked, same_failure};
 use crate::kinds::deep::rules::forecast::CLAIMS_A_SCORER;
 use crate::kinds::deep::rules::gate::{self, Floor};
 use crate::kinds::deep::rules::scores::{self, Score};
 use crate::kinds::deep::rules::showing;
 use crate::model::claim::DropReason;
-use crate::model::finding::{Finding, Grade, Priority};
+use crate::model::finding::{Finding, Grade};
 use crate::prove::{Outcome, Selection, Workbench};
 use crate::review::material::fence;
 use crate::review::outcome::Draft;
 use crate::run::pass::{Answer, Pass, Ruling, Step, Task};
 use crate::run::workspace::Workspace;
 use crate::steps::proofs::with_workbench;
-use crate::sys::text::shorten;
+use crate::sys::log;
+use crate::sys::text::{count, fingerprint, shorten};
 
 const MOST_CLAIMS: usize = 10 * CLAIMS_A_SCORER;
 /// A flaky test gets this many runs on base to show its failure.
 const RUNS_ON_BASE: usize = 3;
-
-const FORM: &str = "\
-## Your answer
-
-One block for every claim, in this form. Both numbers are whole, from 0 to 100.
-
-```
-CLAIM 1
-Reason: the slice ends one late, so every page repeats an item on the next
-Confidence: 95
-Impact: 65
-
-CLAIM 2
-Reason: true, but the comment above accepts the race
-Confidence: 90
-Impact: 30
-Excuse: silenced
-At: src/cache.py:41
-Quote: # A lost update is harmless here: the entry is recomputed.
-```
-
-Most claims have no `Excuse:`. It is one of `old`, `linter`, `nitpick`, `silenced`, `deliberate` \
-and `known-red`. `silenced` and `deliberate` need `At:` and `Quote:`, or for words of the task just \
-`Quote:`. `known-red` needs `Test: path/to/file::test_name`.
-";
 
 struct Claim {
     finding: Finding,
@@ -112,6 +89,9 @@ impl Sorter<'_> {
 
     fn sort(&mut self, claim: Claim, score: &Score, excuse: Option<Checked>) -> Option<Claim> {
         let mut finding = claim.finding;
+        log::note("deep", || {
+            format!("{} scored {score:?}; excuse {excuse:?}", named(&finding))
+        });
         let graded = match (excuse, self.grade(&finding, score)) {
             (Some(Ok(holds)), _) => Err(holds),
             (Some(Err(why)), graded) => {
@@ -131,7 +111,7 @@ impl Sorter<'_> {
         };
         match graded {
             Ok(grade) => {
-                finding.priority = Some(Priority::ALL[usize::from(gate::priority(grade.impact))]);
+                finding.priority = Some(gate::priority(grade.impact));
                 finding.grade = Some(grade);
                 self.passed.push(finding);
             }
@@ -154,13 +134,13 @@ impl Sorter<'_> {
             true => 100,
             false => score.confidence,
         };
-        self.floor.check(finding, score.impact)?;
-        gate::check_confidence(confidence, score.impact)?;
+        self.floor.check(finding, score)?;
+        gate::check_confidence(confidence, score)?;
         Ok(gate::grade(finding, confidence, score.impact))
     }
 }
 
-/// A claim whose excuse has failed once gets no other.
+/// Checks each claim's excuse, if it has one. A claim whose excuse has failed once gets no other.
 fn check_excuses(
     pass: &mut Pass,
     key: &str,
@@ -170,7 +150,9 @@ fn check_excuses(
         return Ok(vec![None; scored.len()]);
     }
     let may_run = pass.request().run_tests;
-    with_workbench(pass, &format!("deep/excuses/{key}"), |workspace, bench| {
+    let ids = Vec::from_iter(scored.iter().map(|(claim, _)| &*claim.finding.id));
+    let key = format!("deep/excuses/{key}/{}", fingerprint(&ids));
+    with_workbench(pass, &key, |workspace, bench| {
         let code = workspace.code()?;
         let spec = workspace.spec.as_ref().map(|spec| &*spec.text);
         let check = |(claim, score): &(Claim, Score)| {
@@ -180,7 +162,7 @@ fn check_excuses(
             };
             let excuse = score.excuse.as_ref();
             let excuse = excuse.filter(|_| claim.failed_excuse.is_none());
-            let checked = excuse.map(|e| e.check((&claim.finding, score.impact), &code, spec, run));
+            let checked = excuse.map(|e| e.check((&claim.finding, score), &code, spec, run));
             checked.transpose()
         };
         scored.iter().map(check).collect()
@@ -226,11 +208,10 @@ impl Scoring<'_> {
         let mut remarks = showing::kind(finding);
         if finding.proof.result.reproduced() {
             let result = finding.proof.result.label();
-            remarks += &format!("Its test was run, and fails (`{result}`).\n\n");
+            remarks += &prompt!("deep/scorer-reproduced").replace("{result}", result);
         }
         if let Some(why) = failed_excuse {
-            remarks +=
-                "An excuse for it was checked and did not hold, so score it without any:\n\n";
+            remarks += prompt!("deep/scorer-failed-excuse");
             remarks += &fence("check", why);
         }
         remarks
@@ -242,6 +223,10 @@ impl Task for Scoring<'_> {
 
     fn subject(&self) -> serde_json::Value {
         serde_json::json!(Vec::from_iter(self.0.iter().map(|claim| &claim.finding.id)))
+    }
+
+    fn label(&self) -> String {
+        format!("score {}", count(self.0.len(), "claim"))
     }
 
     fn role(&self) -> &str {
@@ -256,7 +241,7 @@ impl Task for Scoring<'_> {
             workspace.task_and_rules(&paths)?,
             showing::change_around(workspace.change()?, &findings),
             showing::claims(&findings, |index| self.remarks(index)),
-            FORM.to_owned(),
+            prompt!("deep/scorer-answer").to_owned(),
         ]
         .concat())
     }
@@ -264,7 +249,8 @@ impl Task for Scoring<'_> {
     fn judge(&self, _: &Workspace, answer: &str) -> Result<Ruling<Self::Verdict>> {
         let scores = Some(scores::read(answer, self.0.len())).filter(|all| !all.is_empty());
         let fault = "it scores no claim; give each `CLAIM n`, then `Confidence:` and `Impact:` as \
-                     whole numbers from 0 to 100";
+                     whole numbers from 0 to 100, each on its own line. `Excuse:` and `Latent:` \
+                     take only the listed values";
         Ok(ruling(scores.ok_or_else(|| fault.to_owned())))
     }
 }

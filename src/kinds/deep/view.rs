@@ -5,15 +5,9 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::contract::Code;
+use crate::contract::{Code, prompt};
 use crate::model::change::{Change, Scope, Side};
 use crate::run::workspace::Workspace;
-
-const BEFORE_THE_FIX: &str = "\
-The change in this job is a proposed fix, and the files that you can read do not have it yet. Read \
-them with its diff applied in your head. The claim to judge is always about what the fix itself does.
-
-";
 
 pub struct View<'a> {
     workspace: &'a Workspace,
@@ -50,7 +44,10 @@ impl<'a> View<'a> {
     }
 
     pub fn where_to_read(&self) -> Result<String> {
-        let caveat = self.fixed.as_ref().map_or("", |_| BEFORE_THE_FIX);
+        let caveat = self
+            .fixed
+            .as_ref()
+            .map_or("", |_| prompt!("deep/before-the-fix"));
         Ok(self.workspace.where_to_read()? + caveat)
     }
 }

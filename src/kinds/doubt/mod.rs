@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::contract::{self, Asked, Judgement, Standing};
+use crate::contract::{self, Asked, Judgement, Standing, prompt};
 use crate::cross::Degraded;
 use crate::kinds::doubt::rules::ledger::Ledger;
 use crate::kinds::doubt::rules::summary;
@@ -24,7 +24,6 @@ use crate::steps::second_opinion::{self, Material, Opinion};
 use crate::steps::{dismissals, opinion};
 
 const ROLE: &str = "doubter";
-const FORM: &str = include_str!("../../../plugin/doubt-answer.md");
 const NOBODY_TO_ASK: &str = "nobody was there to ask; pass --cross to get one";
 
 /// The contract is the request's spec. There is no place for the claim, so no job can hold it.
@@ -58,7 +57,14 @@ fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
     };
     match pass.ask(ROLE, &artifact)? {
         Answer::Given(judgement) => {
-            draft.read.insert(options.name.clone());
+            match &judgement.cannot_review {
+                Some(_) => draft.gaps.push(Gap {
+                    files: vec![options.name.clone()],
+                    reason: format!("{ROLE} {}", judgement.why_left_out()),
+                }),
+                None => drop(draft.read.insert(options.name.clone())),
+            }
+            draft.notes.extend(judgement.note(ROLE));
             draft.add(judgement.findings);
             draft.dropped.extend(judgement.dropped);
         }
@@ -116,10 +122,7 @@ impl Artifact<'_> {
 
 fn contract_section(workspace: &Workspace) -> String {
     let contract = workspace.spec.as_ref().map_or("", |spec| &spec.text);
-    format!(
-        "## The contract\n\nWhat the artifact must meet:\n\n{}",
-        material::fence("contract", contract)
-    )
+    prompt!("doubt-contract").to_owned() + &material::fence("contract", contract)
 }
 
 impl Task for Artifact<'_> {
@@ -138,11 +141,12 @@ impl Task for Artifact<'_> {
         let lines = (1..).zip(text.lines());
         let numbered: String = lines.map(|(n, line)| format!("{n:>6}  {line}\n")).collect();
         Ok(format!(
-            "{}{}## The artifact\n\nEach line follows its number.\n\n{}{}",
+            "{}{}{}{}{}",
             contract_section(workspace),
             opinion::supplement(workspace),
+            prompt!("doubt-artifact"),
             material::fence("artifact", &numbered),
-            FORM.replace("{name}", self.0),
+            prompt!("doubt-answer").replace("{name}", self.0),
         ))
     }
 
@@ -157,6 +161,7 @@ impl Task for Artifact<'_> {
         self.drop_strays(&mut judgement);
         let reason = match &judgement.standing {
             Standing::Broken(reason) => reason.clone(),
+            _ if judgement.cannot_review.is_some() => return Ok(Ruling::Accepted(judgement)),
             Standing::LeftOut(_) => format!("the all-clear needs the line `Reviewed: {name}`"),
             _ if judgement.findings.is_empty() && !judgement.dropped.is_empty() => {
                 format!("no finding cites the artifact; start each with `DEFECT: {name}:LINE`")
@@ -172,9 +177,9 @@ impl Material for Artifact<'_> {
     /// As a diff, so that the transport can split it and check citations in time for a retry.
     fn text(&self, workspace: &Workspace) -> Result<String> {
         Ok(format!(
-            "{}## The artifact\n\nA proposal, shown as a new file. It may be code, a plan or a \
-             decision. Find where it fails the contract, and cite its lines.\n\n{}",
+            "{}{}{}",
             contract_section(workspace),
+            prompt!("doubt-second-opinion"),
             workspace.change()?.plain_diff()
         ))
     }

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Options, survey};
 use crate::checks::LongFlag;
-use crate::contract::{self, Asked, Judgement, Standing};
-use crate::kinds::simplify::rules::answer::{Answer, Written};
+use crate::contract::answer::Answer;
+use crate::contract::{self, Asked, Judgement, Standing, prompt};
+use crate::kinds::simplify::rules::answer::{self, Written};
 use crate::kinds::simplify::rules::{Proposal, ROLE, place};
 use crate::model::change::{Change, Side};
 use crate::model::claim::{DropReason, Dropped};
@@ -16,8 +17,6 @@ use crate::run::pass::{Ruling, Task};
 use crate::run::workspace::Workspace;
 use crate::steps::reviewers::{Reading, Reviewer};
 use crate::sys::text::{one_line, shorten};
-
-const FORM: &str = include_str!("../../../plugin/simplify.md");
 
 /// Each costs a run of the project's tests.
 const MOST_REMOVALS: usize = 25;
@@ -67,20 +66,16 @@ impl Simplifying<'_> {
     }
 
     fn assignment(&self) -> String {
-        let what = match (self.options.lines, self.options.whole_files) {
-            (Some((first, last)), _) => format!(
-                "Lines {first} to {last} of the file below. It is shown whole, as if newly added."
-            ),
-            (None, true) => "The files below. They are shown whole, as if newly added.".to_owned(),
-            (None, false) => {
-                "The code that the change below adds, and any that it leaves without a use."
-                    .to_owned()
+        match (self.options.lines, self.options.whole_files) {
+            (Some((first, last)), _) => {
+                prompt!("simplify-lines").replace("{lines}", &format!("{first} to {last}"))
             }
-        };
-        format!("## What to simplify\n\n{what}\n\n")
+            (None, true) => prompt!("simplify-files").to_owned(),
+            (None, false) => prompt!("simplify-change").to_owned(),
+        }
     }
 
-    /// Whole files have no base to take the project's rules from.
+    /// Returns the project's rules from the base, or for whole files, which have none, from head.
     fn rules(&self, workspace: &Workspace, files: &[String]) -> Result<String> {
         let side = if self.options.whole_files {
             Side::New
@@ -147,20 +142,20 @@ impl Task for Simplifying<'_> {
             self.rules(workspace, &self.part.paths(whole))?,
             material::change(&part, whole),
             survey::for_job(workspace, &part)?,
-            FORM.to_owned(),
+            prompt!("simplify").to_owned(),
         ]
         .concat())
     }
 
     fn judge(&self, workspace: &Workspace, answer: &str) -> Result<Ruling<Said>> {
-        let answer = Answer::parse(answer);
-        let (proposals, dropped) = self.sort(workspace, &answer.removals)?;
+        let answer = Answer::parse_with(answer, &answer::FORM);
+        let (proposals, dropped) = self.sort(workspace, &answer::removals(&answer))?;
         let asked = Asked {
             source: ROLE,
             category: &self.reviewer.category,
             files: &self.part.paths(workspace.change()?),
         };
-        let mut judgement = contract::judge(&answer.rest, &workspace.code()?, &asked)?;
+        let mut judgement = contract::judge_answer(&answer, &workspace.code()?, &asked)?;
         // To admit that a reason is unknown is a sound answer, though the removal is refused.
         let sound = dropped
             .iter()
@@ -168,6 +163,7 @@ impl Task for Simplifying<'_> {
         let fault = dropped.first().map(|claim| one_line(&claim.detail));
         judgement.dropped.extend(dropped);
         let reason = match (fault, &judgement.standing) {
+            _ if judgement.cannot_review.is_some() => None,
             _ if sound || !proposals.is_empty() => {
                 judgement.standing = Standing::Covered;
                 None
@@ -182,11 +178,13 @@ impl Task for Simplifying<'_> {
             let dropped = judgement.dropped;
             return Ok(Ruling::Rejected { reason, dropped });
         }
-        let guesses = answer.guesses.into_iter().map(|(at, concerns)| Guess {
-            path: at.path,
-            line: at.first,
-            concerns: shorten(&concerns, GUESS_CHARS).into_owned(),
-        });
+        let guesses = answer::guesses(&answer)
+            .into_iter()
+            .map(|(at, concerns)| Guess {
+                line: at.number(),
+                path: at.path.unwrap_or_default(),
+                concerns: shorten(&concerns, GUESS_CHARS).into_owned(),
+            });
         Ok(Ruling::Accepted(Said {
             judgement,
             proposals,

@@ -7,11 +7,12 @@ use anyhow::Result;
 
 use super::history::{added_in, origins};
 use crate::checks::{self, Callers, LongFlag, Origin, Usage};
+use crate::contract::prompt;
 use crate::model::change::{Change, FileDiff, LineKind, Side, Status};
 use crate::report::text::short;
 use crate::review::material;
 use crate::run::workspace::Workspace;
-use crate::syntax::{Definition, Language, Source};
+use crate::syntax::{Definition, Language, Source, is_code};
 use crate::sys::text::{count, one_line};
 
 const MOST_FILES_BLAMED: usize = 60;
@@ -22,10 +23,6 @@ const MOST_NAMES_TRACED: usize = 25;
 const COMMITS_A_FILE: usize = 10;
 const SITES_A_NAME: usize = 3;
 const MAX_LINES: usize = 500;
-
-/// Length says nothing about these.
-const NOT_CODE: &str =
-    "adoc css csv html ini json jsonl lock md mdx po rst snap svg toml tsv txt xml yaml yml";
 
 struct Candidate<'a> {
     path: &'a str,
@@ -57,17 +54,13 @@ pub fn for_job(workspace: &Workspace, part: &Change) -> Result<String> {
     let long = String::from_iter(long(workspace, part)?.iter().map(flag));
     let section = |title: &str, label, text: &str| match text.is_empty() {
         true => String::new(),
-        false => format!("## {title}\n\n{}", material::fence(label, text)),
+        false => title.to_owned() + &material::fence(label, text),
     };
     let uses = uses(workspace, &candidates)?;
     Ok([
-        section("The commits that wrote these lines", "history", &history),
-        section(
-            "Who refers to each definition, least used first",
-            "uses",
-            &uses,
-        ),
-        section("Too long: guess at the concerns in each", "long", &long),
+        section(prompt!("simplify-history"), "history", &history),
+        section(prompt!("simplify-uses"), "uses", &uses),
+        section(prompt!("simplify-long"), "long", &long),
     ]
     .concat())
 }
@@ -84,8 +77,7 @@ pub fn long(workspace: &Workspace, change: &Change) -> Result<Vec<LongFlag>> {
     let mut flags = Vec::new();
     for (path, text) in paths.into_iter().zip(texts) {
         let text = text.unwrap_or_default();
-        let extension = path.rsplit('.').next().unwrap_or_default().to_lowercase();
-        let is_code = !NOT_CODE.split(' ').any(|known| known == extension);
+        let is_code = is_code(path) || text.starts_with("#!");
         let lines = text.lines().count();
         if Language::of(path).is_some() {
             flags.extend(checks::long_flags(path, &text));

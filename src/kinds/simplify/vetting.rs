@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::trial::Tests;
 use super::{Removal, history};
 use crate::checks::{self, Callers, Origin, Site};
+use crate::git::Repo;
 use crate::kinds::simplify::rules::{Proposal, fence};
 use crate::model::change::Side;
 use crate::model::claim::{DropReason, Dropped};
@@ -28,16 +29,9 @@ pub fn vet(
         for path in proposal.paths() {
             files.push((path, workspace.text(Side::New, path)?.unwrap_or_default()));
         }
-        let lost = |(path, text): &(&str, &str)| fence::names_lost(path, text, &proposal.edits);
-        let names = BTreeSet::from_iter(files.iter().flat_map(lost));
-        let callers = match &Vec::from_iter(names.iter().map(String::as_str))[..] {
-            [] => Vec::new(),
-            names => checks::callers(&workspace.repo, &workspace.scope.head, names)?,
-        };
-        let needed = match still_needed(&proposal, &files, &callers) {
-            None => still_re_exported(workspace, &proposal, &files)?,
-            why => why,
-        };
+        let (repo, head) = (&workspace.repo, &workspace.scope.head);
+        let (names, callers) = names_and_callers(repo, head, &proposal, &files)?;
+        let needed = needed(repo, head, &proposal, &files, &callers)?;
         if let Some(why) = needed {
             refused.push(proposal.dropped(DropReason::Refuted, why));
             continue;
@@ -58,6 +52,47 @@ pub fn vet(
         });
     }
     Ok((removals, refused))
+}
+
+/// Says what in `commit` still needs the code that a proposal takes away, if anything does.
+pub fn why_needed(repo: &Repo, commit: &str, proposal: &Proposal) -> Result<Option<String>> {
+    let paths = proposal.paths();
+    let texts = repo.texts(commit, &paths)?;
+    let texts = texts.iter().map(|text| text.as_deref().unwrap_or_default());
+    let files: Vec<(&str, &str)> = paths.iter().copied().zip(texts).collect();
+    let (_, callers) = names_and_callers(repo, commit, proposal, &files)?;
+    needed(repo, commit, proposal, &files, &callers)
+}
+
+/// Returns the names that a proposal takes out of `files`, and who refers to each.
+fn names_and_callers(
+    repo: &Repo,
+    commit: &str,
+    proposal: &Proposal,
+    files: &[(&str, &str)],
+) -> Result<(BTreeSet<String>, Vec<Callers>)> {
+    let mut names = BTreeSet::new();
+    for (path, text) in files {
+        names.extend(fence::names_lost(path, text, &proposal.edits));
+    }
+    let callers = match &Vec::from_iter(names.iter().map(String::as_str))[..] {
+        [] => Vec::new(),
+        names => checks::callers(repo, commit, names)?,
+    };
+    Ok((names, callers))
+}
+
+fn needed(
+    repo: &Repo,
+    commit: &str,
+    proposal: &Proposal,
+    files: &[(&str, &str)],
+    callers: &[Callers],
+) -> Result<Option<String>> {
+    match still_needed(proposal, files, callers) {
+        None => still_re_exported(repo, commit, proposal, files),
+        why => Ok(why),
+    }
 }
 
 /// The commits that wrote the removal's own lines, after the one that added a name `lost` there.
@@ -81,7 +116,8 @@ fn commits(
     Ok(origins)
 }
 
-/// A test that refers to the code counts too, unless the proposal takes that test with it.
+/// Names a caller or a use of an import that would be left behind. A test counts too, unless the
+/// proposal takes that test with it.
 fn still_needed(
     proposal: &Proposal,
     files: &[(&str, &str)],
@@ -108,9 +144,10 @@ fn still_needed(
     (callers.iter().find_map(called)).or_else(|| files.iter().find_map(imported))
 }
 
-/// Many files import the same name, so only those that take it from the edited file count.
+/// Names a file that takes a removed import from the edited file.
 fn still_re_exported(
-    workspace: &Workspace,
+    repo: &Repo,
+    commit: &str,
     proposal: &Proposal,
     files: &[(&str, &str)],
 ) -> Result<Option<String>> {
@@ -120,11 +157,11 @@ fn still_re_exported(
             continue;
         }
         let names = Vec::from_iter(lost.iter().map(String::as_str));
-        for callers in checks::callers(&workspace.repo, &workspace.scope.head, &names)? {
+        for callers in checks::callers(repo, commit, &names)? {
             let name = &callers.name;
             for user in BTreeSet::from_iter(callers.references.iter().map(|site| &site.path)) {
-                let before = workspace.text(Side::New, user)?.unwrap_or_default();
-                let after = fence::edited(user, before, &proposal.edits);
+                let before = repo.text_at(commit, user)?.unwrap_or_default();
+                let after = fence::edited(user, &before, &proposal.edits);
                 let source = after.and_then(|after| Source::parse(user, after));
                 if source.is_some_and(|source| fence::takes_from(&source, name, path)) {
                     return Ok(Some(format!("{user} still takes `{name}` from {path}")));

@@ -1,24 +1,15 @@
 //! Checks that the tests which an all-clear names are really in the project.
 
-use std::sync::LazyLock;
-
 use anyhow::Result;
-use regex::Regex;
+use lazy_regex::regex;
 
-use super::{Ground, regex};
+use super::Ground;
 use crate::syntax::{Source, is_test_path, is_word_at};
 use crate::sys::text::{one_line, shorten};
 
 /// A test that is named without its file is looked for in this many test files.
 const MOST_SEARCHED: usize = 100;
 const FAULTS_SHOWN: usize = 5;
-
-static FILE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?<path>[\w./@+-]*\w\.\w+)(?::L?(?<line>[0-9]{1,9})(?:-[0-9]+)?)?"));
-
-/// What can only be meant as the name of a test.
-static NAME: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"\b(test_\w+|Test[A-Z_]\w*|[A-Z]\w+Tests?)\b|::(\w+_\w+)"));
 
 pub struct Files<'a> {
     pub paths: &'a [String],
@@ -46,7 +37,8 @@ impl Files<'_> {
 
     fn has(&self, reference: &str) -> Result<bool> {
         let (mut files, mut words) = (Vec::new(), reference.to_owned());
-        for found in FILE.captures_iter(reference) {
+        let file = regex!(r"(?<path>[\w./@+-]*\w\.\w+)(?::L?(?<line>[0-9]{1,9})(?:-[0-9]+)?)?");
+        for found in file.captures_iter(reference) {
             let written = found["path"].trim_start_matches("./");
             let fitting = self.fitting(written);
             // "Shop.test_price" is a name, and "tests/ghost.py" a file that is not there.
@@ -71,7 +63,8 @@ impl Files<'_> {
                 None => return Ok(false),
             }
         }
-        let mut names = NAME
+        // What can only be meant as the name of a test.
+        let mut names = regex!(r"\b(test_\w+|Test[A-Z_]\w*|[A-Z]\w+Tests?)\b|::(\w+_\w+)")
             .captures_iter(&words)
             .filter_map(|c| c.get(1).or(c.get(2)));
         Ok(names.all(|name| has_word(&texts, name.as_str())))

@@ -7,6 +7,7 @@ pub mod security;
 use serde::{Deserialize, Serialize};
 
 use crate::contract::answer::Answer;
+use crate::contract::prompt;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Auditor {
@@ -44,27 +45,16 @@ impl Auditor {
     /// The form of the answer, as the auditor is told it.
     pub fn contract(self) -> &'static str {
         match self {
-            Self::Security => include_str!("../../../../plugin/security-audit.md"),
-            Self::Tests => include_str!("../../../../plugin/test-audit.md"),
+            Self::Security => prompt!("security-audit"),
+            Self::Tests => prompt!("test-audit"),
         }
     }
 
-    /// The answer in the contract's own spellings, without the lines that are no part of it.
-    pub fn for_contract(self, answer: &str) -> String {
+    /// Reads an answer, with the records that this auditor adds to the contract.
+    pub fn read(self, answer: &str) -> Answer {
         match self {
-            Self::Security => security::respelled(answer),
-            Self::Tests => coverage::without_suspects(answer),
+            Self::Security => Answer::parse_with(answer, &security::FORM),
+            Self::Tests => Answer::parse_with(answer, &coverage::FORM),
         }
     }
-}
-
-/// The lines beside the verdict, when the answer is an all-clear and nothing voids it.
-pub fn all_clear_lines(answer: &str) -> Option<Vec<String>> {
-    let answer = Answer::parse(answer);
-    let all_clear = answer.all_clear.filter(|_| answer.claims.is_empty())?;
-    Some(all_clear.lines)
-}
-
-fn regex(pattern: &str) -> regex::Regex {
-    regex::Regex::new(pattern).expect("a valid pattern")
 }

@@ -4,18 +4,20 @@ use serde::{Deserialize, Serialize};
 
 use super::tokens::{self, PER_TEST, SCENARIOS};
 use crate::contract::Judgement;
-use crate::contract::answer::{Answer, Claim, is_contract_line};
-use crate::contract::fields::{Labels, field_of, label_of};
+use crate::contract::answer::{Answer, Claim};
+use crate::contract::records::Form;
 use crate::model::claim::{DropReason, TestFile};
 use crate::model::finding::Finding;
 
-#[rustfmt::skip]
-const LENSES: &Labels = &[
-    ("Edge cases", &["edge cases", "edge case", "edge cases examined", "edge cases checked"]),
-    ("Contention", &["contention", "concurrency", "races", "contention examined", "contention checked"]),
-    ("Error paths", &["error paths", "error path", "error handling", "error paths examined", "error paths checked"]),
-];
-const TRIGGER_LABELS: [&str; 3] = ["trigger", "trigger scenario", "concrete trigger"];
+/// The lines in which the Skeptic says what it examined.
+pub const LENSES: Form = Form {
+    headers: &[
+        ("Edge cases", &["edge cases"]),
+        ("Contention", &["contention"]),
+        ("Error paths", &["error paths"]),
+    ],
+    fields: &[],
+};
 const STYLE: [&str; 6] = [
     "style",
     "naming",
@@ -33,70 +35,40 @@ pub struct Lens {
     pub examined: Option<String>,
 }
 
-/// The answer as the contract reads it, and what it says was examined.
-pub fn take_apart(answer: &str) -> (String, Vec<Lens>) {
-    let parsed = Answer::parse(answer);
-    let own_words: Vec<&str> = parsed.prose.lines().collect();
-    let (mut plain, mut said) = (String::new(), Vec::new());
-    let mut lines = answer.lines().peekable();
-    while let Some(line) = lines.next() {
-        let labelled = label_of(line).filter(|_| own_words.contains(&line));
-        match (labelled, field_of(line, LENSES)) {
-            (Some(_), Some((lens, value))) if !value.is_empty() => {
-                said.push((lens, value.to_owned()));
-            }
-            (Some(_), Some((lens, _))) => {
-                let items = std::iter::from_fn(|| lines.next_if(|line| is_item(line)));
-                let items = Vec::from_iter(items.map(|item| item.trim_start()[2..].trim()));
-                said.extend((!items.is_empty()).then(|| (lens, items.join("; "))));
-            }
-            (Some((label, value)), _) if TRIGGER_LABELS.contains(&&*label) => {
-                plain += &format!("Reproducer: {value}\n");
-            }
-            _ => plain += &format!("{line}\n"),
-        }
-    }
-    let categories = parsed.all_clear.map(|clear| clear.categories);
-    let lens = |&(name, spellings): &(&str, &[&str])| {
-        let detail = said.iter().find(|(lens, _)| *lens == name);
-        let mut listed = categories.iter().flatten();
-        let is_it = |category: &&String| {
-            let category = category.to_lowercase();
-            spellings.iter().any(|word| category.contains(word))
-        };
-        let examined = detail.map(|(_, value)| value.clone());
-        Lens {
+/// Returns what the answer says of each lens, on its own line or among the categories checked.
+pub fn lenses(answer: &Answer) -> Vec<Lens> {
+    let mut lenses = Vec::new();
+    for &(name, _) in LENSES.headers {
+        let said: Vec<&str> = answer.records_named(name).flat_map(|r| r.items()).collect();
+        let mut categories = answer.all_clear.iter().flat_map(|clear| &clear.categories);
+        let listed = categories.find(|category| category.eq_ignore_ascii_case(name));
+        lenses.push(Lens {
             name: name.to_owned(),
-            examined: examined.or_else(|| listed.find(is_it).cloned()),
-        }
-    };
-    (plain, LENSES.iter().map(lens).collect())
+            examined: match said.is_empty() {
+                true => listed.cloned(),
+                false => Some(said.join("; ")),
+            },
+        });
+    }
+    lenses
 }
 
-/// Whether the line goes on with a list under a lens, and starts nothing else.
-fn is_item(line: &str) -> bool {
-    (["- ", "* "].iter()).any(|bullet| line.trim_start().starts_with(bullet))
-        && field_of(line, LENSES).is_none()
-        && !is_contract_line(line)
-        && !label_of(line).is_some_and(|(label, _)| TRIGGER_LABELS.contains(&&*label))
-}
-
-/// The tokens of the answer's argument: all of it but its tests, and an all-clear's file names.
-pub fn measure(answer: &str, files: &[String]) -> Result<usize, String> {
-    let claims = Answer::parse(answer).claims;
+/// Returns the tokens of the argument in `text`: all of it but its tests, their repairs and an
+/// all-clear's file names.
+pub fn measure(text: &str, answer: &Answer, files: &[String]) -> Result<usize, String> {
     let mut exempt = 0;
-    if claims.is_empty() {
-        let named = files.iter().filter(|file| answer.contains(*file));
+    if answer.claims.is_empty() {
+        let named = files.iter().filter(|file| text.contains(*file));
         exempt += named.map(|file| tokens::estimate(file)).sum::<usize>();
     }
-    let tests = claims.iter().filter_map(|claim| match claim {
-        Claim::Cited(cited) => cited.test.as_ref(),
-        Claim::Test(test) => Some(test),
+    let tested = answer.claims.iter().filter_map(|claim| match claim {
+        Claim::Cited(cited) => Some((cited.test.as_ref()?, cited.repairs.concat())),
+        Claim::Test(test) => Some((test, String::new())),
     });
-    for test in tests.take(SCENARIOS) {
-        exempt += measure_test(test)?;
+    for (test, repair) in tested.take(SCENARIOS) {
+        exempt += measure_test(test)? + tokens::estimate(&repair);
     }
-    tokens::within_a_turn(tokens::estimate(answer).saturating_sub(exempt))
+    tokens::within_a_turn(tokens::estimate(text).saturating_sub(exempt))
 }
 
 pub fn measure_test(test: &TestFile) -> Result<usize, String> {
@@ -121,9 +93,9 @@ pub fn keep_scenarios(judgement: &mut Judgement) -> Result<(), String> {
         }
     }
     match last_fault {
-        Some(detail) if judgement.findings.is_empty() => Err(format!(
-            "no finding in the answer is a failure scenario: {detail}"
-        )),
+        Some(detail) if judgement.findings.is_empty() && judgement.cannot_review.is_none() => Err(
+            format!("no finding in the answer is a failure scenario: {detail}"),
+        ),
         _ => Ok(()),
     }
 }
@@ -151,8 +123,7 @@ mod tests {
         let clear = "NO ISSUES FOUND\nReviewed: a.py\n";
         let lists =
             "**Edge cases:**\n- empty\n- `None`\n- Contention:\n- Error paths:\n  * bad JSON\n";
-        let (plain, lenses) = take_apart(&format!("{clear}{lists}"));
-        assert_eq!(plain, clear);
+        let lenses = lenses(&Answer::parse_with(&format!("{clear}{lists}"), &LENSES));
         let examined = Vec::from_iter(lenses.iter().map(|lens| lens.examined.as_deref()));
         assert_eq!(examined, [Some("empty; `None`"), None, Some("bad JSON")]);
     }
@@ -164,12 +135,15 @@ mod tests {
             "- Not reviewed: b.py\n",
             "- NO ISSUES FOUND\n",
             "- DEFECT 1: a.py:3\n",
-            "- Reproducer: f(0)\n",
+            "- Trigger: f(0)\n",
         ] {
-            let (plain, _) = take_apart(&format!("- Edge cases:\n  - empty: fine\n{line}"));
-            assert_eq!(plain, line);
+            let answer =
+                Answer::parse_with(&format!("- Edge cases:\n  - empty: fine\n{line}"), &LENSES);
+            assert_eq!(
+                lenses(&answer)[0].examined.as_deref(),
+                Some("empty: fine"),
+                "{line}"
+            );
         }
-        let (plain, _) = take_apart("- Edge cases:\n  - empty\n- Trigger: f(0)\n");
-        assert_eq!(plain, "Reproducer: f(0)\n");
     }
 }

@@ -1,34 +1,31 @@
 //! Turn 2: reads the Author's answer, and looks for each guard that it cites.
 
-use std::sync::LazyLock;
-
 use anyhow::Result;
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::contract::Code;
-use crate::contract::blocks::{self, Block};
-use crate::contract::citation::Citation;
-use crate::contract::fields::{Fields, Labels, undecorated};
+use crate::contract::records::{self, Form, Record, choice};
+use crate::contract::{Citation, Code};
 use crate::model::change::Side;
 use crate::model::finding::Location;
-use crate::syntax::{is_test_path, same_code};
+use crate::syntax::{is_prose, is_test_path, same_code};
 
-#[rustfmt::skip]
-const LABELS: &Labels = &[
-    ("guard", &["guard", "type", "invariant", "location", "guarded by"]),
-    ("quote", &["quote", "code", "quoted code"]),
-    ("why", &["why", "reason", "because", "explanation"]),
-    ("fix", &["fix", "smallest guard", "smallest fix", "proposed guard", "proposed fix"]),
-    ("stance", &["verdict", "stance", "answer", "response"]),
-    ("impact", &["impact"]),
-];
+const FORM: Form = Form {
+    headers: &[("scenario", &["scenario"])],
+    fields: &[
+        ("guard", &["guard"]),
+        ("quote", &["quote"]),
+        ("why", &["why", "reason"]),
+        ("fix", &["fix"]),
+    ],
+};
 const COMMENT_OPENERS: [&str; 7] = ["//", "# ", "/*", "* ", "-- ", "\"\"\"", "<!--"];
-const PROSE_ENDINGS: [&str; 4] = [".md", ".rst", ".txt", ".adoc"];
 
-static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(?:scenario|finding|defect|s)\s*#?([0-9]{1,3})\b(.*)").expect("it is valid")
-});
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Stance {
+    Guarded,
+    Conceded,
+    Minor,
+}
 
 /// What the Author says of one scenario.
 #[derive(Debug, PartialEq, Eq)]
@@ -57,73 +54,47 @@ pub enum Defence {
 
 /// One plea for each scenario, in order. The error is worded to go back to the model.
 pub fn parse(answer: &str, scenarios: usize) -> Result<Vec<Plea>, String> {
-    let blocks = blocks::scan(answer, &|line| HEADER.is_match(undecorated(line)));
-    let records: Vec<&[Block]> = blocks.chunk_by(|_, next| header(next).is_none()).collect();
-    let plea_for = |number: usize| {
-        let mut numbered = records.iter().filter_map(|record| {
-            let (found, rest) = header(&record[0])?;
-            (found == number).then_some((rest, &record[1..]))
-        });
-        let unnumbered = (scenarios == 1 && records.len() == 1).then_some(("", &blocks[..]));
-        let Some((rest, body)) = numbered.next_back().or(unnumbered) else {
-            return Err(format!("there is no line `SCENARIO {number}:`"));
-        };
-        plea(rest, &Fields::gather(body, LABELS)).ok_or(format!(
-            "scenario {number} needs either `Guard: path:line` with a `Quote:`, or CONCEDED with a `Fix:`"
-        ))
-    };
-    (1..=scenarios).map(plea_for).collect()
-}
-
-fn header<'a>(block: &Block<'a>) -> Option<(usize, &'a str)> {
-    let Block::Text(line) = block else {
-        return None;
-    };
-    let found = HEADER.captures(undecorated(line))?;
-    Some((found[1].parse().ok()?, found.get(2)?.as_str()))
-}
-
-fn plea(heading: &str, fields: &Fields) -> Option<Plea> {
-    let field = |name| fields.get(name).unwrap_or_default();
-    let stance = field("stance");
-    let said = format!("{heading} {stance} {}", field("impact")).to_lowercase();
-    let words: Vec<&str> = said.split(|c: char| !c.is_alphabetic()).collect();
-    let says = |stems: &[&str]| {
-        words.iter().enumerate().any(|(at, word)| {
-            let denied = words[at.saturating_sub(2)..at].contains(&"not");
-            !denied && stems.iter().any(|stem| word.starts_with(stem))
-        })
-    };
-    let minor = says(&["minor", "polish"]);
-    let guard = fields.get("guard");
-    let mut pleaded = [heading, &stance].into_iter().filter_map(pleads_guarded);
-    let is_guarded = pleaded.next() == Some(true) && pleaded.all(|guarded| guarded);
-    if !is_guarded && (minor || says(&["concede"]) || guard.is_none()) {
-        let fix = fields.get("fix").or(guard)?;
-        return Some(Plea::Concession { fix, minor });
+    let records = records::read(answer, &FORM);
+    let mut pleas = Vec::new();
+    for number in 1..=scenarios {
+        let record = records.iter().rfind(|record| record.number == Some(number));
+        let record = record.ok_or(format!("there is no line `SCENARIO {number}:`"))?;
+        pleas.push(plea(record).map_err(|need| format!("scenario {number} needs {need}"))?);
     }
-    Some(Plea::Guard {
-        cited: Citation::parse(&guard?, fields.get("quote"))?,
+    Ok(pleas)
+}
+
+/// The error says what the record needs.
+fn plea(record: &Record) -> Result<Plea, &'static str> {
+    let stances = [
+        ("guarded", Stance::Guarded),
+        ("conceded", Stance::Conceded),
+        ("minor", Stance::Minor),
+    ];
+    let stance = choice(&record.value, &stances);
+    let stance = stance.ok_or("GUARDED, CONCEDED or MINOR right after its number")?;
+    let fields = &record.fields;
+    if stance != Stance::Guarded {
+        return Ok(Plea::Concession {
+            fix: fields.get("fix").ok_or("a `Fix:`")?,
+            minor: stance == Stance::Minor,
+        });
+    }
+    let cited = (fields.get("guard")).map(|place| Citation::given(&place, fields.get("quote")));
+    let cited = cited.filter(|cited| cited.quote.is_some());
+    Ok(Plea::Guard {
+        cited: cited.ok_or("`Guard: path:line` with a `Quote:`")?,
         why: fields.get("why").unwrap_or_default(),
     })
 }
 
-/// The first stance that opens a clause is the plea; what follows it is a remark.
-fn pleads_guarded(text: &str) -> Option<bool> {
-    static STANCE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)(?:^|[:,;.()—–]|\s-)[\s*_`]*(?:(guarded)|concede|minor|polish)")
-            .expect("it is valid")
-    });
-    Some(STANCE.captures(text)?.get(1).is_some())
-}
-
-/// `accused` is the code that the scenario cites.
+/// Looks up the guard that a plea cites. `accused` is the code that the scenario cites.
 pub fn check(plea: Plea, accused: &Location, code: &dyn Code) -> Result<Defence> {
     let (cited, why) = match plea {
         Plea::Concession { fix, minor } => return Ok(Defence::Conceded { fix, minor }),
         Plea::Guard { cited, why } => (cited, why),
     };
-    let guard = match cited.locate(code)? {
+    let guard = match cited.locate_as_evidence(&accused.path, code)? {
         Ok(guard) => guard,
         Err(detail) => return Ok(Defence::Unfounded(detail)),
     };
@@ -151,7 +122,7 @@ fn why_it_never_runs(guard: &Location, text: &str, accused: &Location) -> Option
         Some("removed by this change")
     } else if elsewhere && is_test_path(&guard.path) && !is_test_path(&accused.path) {
         Some("only a test")
-    } else if elsewhere && PROSE_ENDINGS.iter().any(|end| guard.path.ends_with(end)) {
+    } else if elsewhere && is_prose(&guard.path) {
         Some("only documentation")
     } else if guard.excerpt.lines.iter().all(is_comment) || words_are_not_code(guard, text) {
         Some("only a comment")
@@ -179,7 +150,7 @@ mod tests {
     #[test]
     fn pleas_are_read_however_they_are_dressed_and_ordered() {
         let answer = "```\r\n**Scenario 2: minor**\r\n- **Fix:** clamp it\r\n\r\n### Scenario #1 — guarded\r\nGuard: `a b.py:7` `if not x:`\r\nWhy: it returns\r\n```";
-        let cited = Citation::parse("a b.py:7", Some("if not x:".into())).unwrap();
+        let cited = Citation::given("`a b.py:7` `if not x:`", None);
         let (why, fix) = ("it returns".into(), "clamp it".into());
         assert_eq!(
             parse(answer, 2).unwrap(),
@@ -200,19 +171,18 @@ mod tests {
     }
 
     #[test]
-    fn a_remark_after_the_stance_does_not_reverse_it() {
+    fn the_stance_is_one_of_three_words_and_a_remark_does_not_change_it() {
         let guards = |stance: &str| {
             let answer = format!("SCENARIO 1: {stance}\nGuard: a.py:3\nQuote: if x:\nFix: none");
-            matches!(parse(&answer, 1).unwrap()[0], Plea::Guard { .. })
+            Some(matches!(parse(&answer, 1).ok()?[0], Plea::Guard { .. }))
         };
-        assert!(guards("GUARDED, so there is nothing to concede"));
-        assert!(!guards("CONCEDED, as only the read is guarded"));
-        assert!(!guards("not guarded; conceded"));
-        assert!(!guards("isn't guarded, conceded"));
-        assert!(!guards("the write is never guarded\nVerdict: CONCEDED"));
-        assert!(!guards("guarded reads race\nVerdict: CONCEDED"));
-        assert!(guards(
-            "no rows - GUARDED, nothing to concede\nImpact: minor"
-        ));
+        assert_eq!(
+            guards("GUARDED, so there is nothing to concede"),
+            Some(true)
+        );
+        assert_eq!(guards("CONCEDED, as only the read is guarded"), Some(false));
+        for words in ["", "not guarded; conceded", "guarded reads race"] {
+            assert_eq!(guards(words), None, "{words}");
+        }
     }
 }

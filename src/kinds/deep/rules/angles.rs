@@ -6,7 +6,7 @@ use super::mode::Mode;
 use crate::model::change::{Change, FileDiff, LineKind, Status};
 use crate::model::finding::Finding;
 use crate::review::roles;
-use crate::syntax::is_test_path;
+use crate::syntax::{is_prose, is_test_path};
 
 static BRIEFS: Dir = include_dir!("$CARGO_MANIFEST_DIR/plugin/angles");
 
@@ -157,8 +157,8 @@ fn of_mode(mode: Mode) -> Vec<Angle> {
     }
 }
 
-/// Only what the files alone rule out. A race or a slow path needs no keyword to give it away, so
-/// nothing is skipped on a guess about the code.
+/// Says why the kinds of file that changed rule an angle out, if they do. The code is never guessed
+/// at, since a race or a slow path needs no keyword.
 fn cannot_apply(angle: Angle, files: &[&FileDiff], has_spec: bool) -> Option<&'static str> {
     let only_prose = files.iter().all(|file| is_prose(&file.path));
     let nothing_ships = files
@@ -197,11 +197,6 @@ fn is_small(files: &[&FileDiff]) -> bool {
 fn edits(file: &FileDiff) -> usize {
     let changed: Vec<bool> = file.lines().map(|l| l.kind != LineKind::Context).collect();
     changed.chunk_by(|a, b| a == b).filter(|run| run[0]).count()
-}
-
-/// `.txt` is not here, because of `requirements.txt` and `CMakeLists.txt`.
-fn is_prose(path: &str) -> bool {
-    matches!(&*extension(path), "md" | "markdown" | "rst" | "adoc")
 }
 
 pub(super) fn extension(path: &str) -> String {

@@ -6,11 +6,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::angles::{Angle, COLLATERAL_REVERT, SPEC};
-use super::form::is_quote;
 use super::place;
 use crate::contract::answer::{Answer, Claim};
-use crate::contract::fields::label_of;
-use crate::contract::{self, Asked, Code, Judgement, Standing};
+use crate::contract::{self, Asked, Code, Judgement, Standing, is_quote};
 use crate::model::change::Change;
 use crate::model::claim::DropReason;
 use crate::model::finding::Finding;
@@ -34,9 +32,17 @@ pub struct Found {
 /// Judges an answer by the contract, then requires a quote and a failure scenario of each finding.
 /// `angles` are those of the job, if it has any.
 pub fn judge(answer: &str, code: &dyn Code, asked: &Asked, angles: &[Angle]) -> Result<Found> {
-    let answer = relabel(answer);
-    let mut judgement = contract::judge(&answer, code, asked)?;
-    let quoted = quoted_summaries(&answer);
+    judge_answer(&Answer::parse(answer), code, asked, angles)
+}
+
+pub fn judge_answer(
+    answer: &Answer,
+    code: &dyn Code,
+    asked: &Asked,
+    angles: &[Angle],
+) -> Result<Found> {
+    let mut judgement = contract::judge_answer(answer, code, asked)?;
+    let quoted = quoted_summaries(answer);
     let (mut additions, mut fault) = (Vec::new(), None);
     for mut finding in std::mem::take(&mut judgement.findings) {
         if angles == [Angle::Collateral] && is_addition(&finding, code.change()) {
@@ -54,7 +60,9 @@ pub fn judge(answer: &str, code: &dyn Code, asked: &Asked, angles: &[Angle]) -> 
             judgement.findings.push(finding);
         }
     }
-    if let Some(lack) = fault.filter(|_| judgement.findings.is_empty() && additions.is_empty()) {
+    let says_nothing =
+        judgement.findings.is_empty() && additions.is_empty() && judgement.cannot_review.is_none();
+    if let Some(lack) = fault.filter(|_| says_nothing) {
         judgement.standing = Standing::Broken(format!(
             "no finding in the answer stands: one has {lack}. Each needs `DEFECT: path:line`, \
              `Quote:` and `Reproducer:`"
@@ -66,38 +74,20 @@ pub fn judge(answer: &str, code: &dyn Code, asked: &Asked, angles: &[Angle]) -> 
     })
 }
 
-/// The contract would run a label it does not know into the field above it. A scenario would then
-/// be missed, and a finder's reasoning would reach the refuter as part of the claim.
-fn relabel(answer: &str) -> String {
-    let prose = Answer::parse(answer).prose;
-    let spoken: HashSet<&str> = prose.lines().collect();
-    let relabelled = |line: &str| {
-        let (label, value) = label_of(line).filter(|_| spoken.contains(line))?;
-        match &*label {
-            "scenario" | "failure scenario" | "trigger" => Some(format!("Reproducer: {value}")),
-            "reasoning" | "rationale" | "analysis" | "evidence" | "justification" => {
-                Some(format!("Note: {value}"))
-            }
-            _ => None,
+fn quoted_summaries(answer: &Answer) -> HashSet<&str> {
+    let mut quoted = HashSet::new();
+    for claim in &answer.claims {
+        if let Claim::Cited(cited) = claim
+            && cited.quote.as_deref().is_some_and(is_quote)
+        {
+            quoted.extend(cited.summary.as_deref());
         }
-    };
-    let lines = answer.lines();
-    lines
-        .map(|line| relabelled(line).unwrap_or_else(|| line.to_owned()) + "\n")
-        .collect()
+    }
+    quoted
 }
 
-fn quoted_summaries(answer: &str) -> HashSet<String> {
-    let claims = Answer::parse(answer).claims.into_iter();
-    let quoted = claims.filter_map(|claim| match claim {
-        Claim::Cited(cited) if cited.quote.as_deref().is_some_and(is_quote) => cited.summary,
-        _ => None,
-    });
-    quoted.collect()
-}
-
-fn lack(finding: &Finding, quoted: &HashSet<String>) -> Option<&'static str> {
-    if !quoted.contains(&finding.summary) {
+fn lack(finding: &Finding, quoted: &HashSet<&str>) -> Option<&'static str> {
+    if !quoted.contains(&*finding.summary) {
         Some("no quote of the code")
     } else if lacks_scenario(finding) {
         Some(NO_SCENARIO)
@@ -110,7 +100,8 @@ fn lacks_scenario(finding: &Finding) -> bool {
     finding.reproducer.is_none() && finding.test.is_none()
 }
 
-/// Holds a second opinion to a failure scenario too, and keeps the spec angles' exemptions from it.
+/// Drops a second opinion's claims that have no failure scenario, and renames any category that
+/// would give one the exemptions of a spec angle.
 pub fn screen_second_opinion(judgement: &mut Judgement) {
     let vague = judgement.findings.extract_if(.., |f| lacks_scenario(f));
     let vague = vague.map(|f| f.dropped(DropReason::Malformed, format!("it has {NO_SCENARIO}")));
@@ -126,12 +117,14 @@ pub fn screen_second_opinion(judgement: &mut Judgement) {
     }
 }
 
-/// The diff outranks the label, except that a revert can put back lines that were once deleted.
+/// Returns true if the cited lines were only added. The diff decides and not the category, except
+/// for a revert, which can put back lines that were once deleted.
 fn is_addition(finding: &Finding, change: &Change) -> bool {
     finding.category != COLLATERAL_REVERT && place::is_pure_addition(&finding.at, change)
 }
 
-/// Exemptions hang on the category, so a finding can only have one of its own angle's.
+/// Sets a finding's source to its angle, and its category to one of that angle's, since the
+/// category decides its exemptions.
 fn attribute(finding: &mut Finding, angles: &[Angle]) {
     let owns = |angle: &&Angle| angle.categories().contains(&finding.category.as_str());
     let named = angles.iter().find(owns);

@@ -1,20 +1,20 @@
 //! A scorer's reasons to keep quiet about a claim that may well be true. Each is checked first.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
+use lazy_regex::regex;
 use serde::{Deserialize, Serialize};
 
 use super::angles::{extension, is_about_the_task};
-use super::form::{Citation, plain_words};
+use super::form::quotes_the_task;
 use super::place::{near, on_changed_line};
+use super::scores::Score;
 use super::siblings::is_sibling;
-use crate::contract::Code;
+use crate::contract::records::choice;
+use crate::contract::{Citation, Code};
 use crate::model::change::Side;
 use crate::model::finding::{Finding, ProofResult};
-use crate::sys::text::shorten;
 
 /// A comment silences only the code that it stands beside.
 const COMMENT_REACH: u32 = 10;
@@ -30,37 +30,35 @@ pub enum Excuse {
     Silenced(Option<Citation>),
     Deliberate(Option<Citation>),
     KnownRed { path: String, name: Option<String> },
-    Unknown(String),
 }
 
 /// `Ok` says why the excuse holds, and `Err` why it does not.
 pub type Checked = Result<String, String>;
 
 impl Excuse {
-    pub fn read(said: &str, cited: Option<Citation>, test: Option<&str>) -> Self {
-        match plain_words(said).split(' ').next().unwrap_or_default() {
-            "old" | "pre" | "preexisting" => Self::Old,
-            "linter" | "compiler" | "lint" => Self::Linter,
-            "nitpick" | "nit" => Self::Nitpick,
-            "silenced" | "comment" => Self::Silenced(cited),
-            "deliberate" | "intentional" | "intended" => Self::Deliberate(cited),
-            "known" | "flaky" | "red" => {
-                let test = test.or(said.split_whitespace().last()).unwrap_or_default();
-                let test = test.trim_matches(['`', ' ']);
-                let (path, name) = test.split_once("::").unwrap_or((test, ""));
-                Self::KnownRed {
-                    path: path.to_owned(),
-                    name: (!name.is_empty()).then(|| name.to_owned()),
-                }
-            }
-            _ => Self::Unknown(shorten(said, 80).into_owned()),
-        }
+    /// Returns `None` for a word that is not in the catalogue.
+    pub fn read(said: &str, cited: Option<Citation>, test: Option<&str>) -> Option<Self> {
+        let test = test.unwrap_or_default().trim_matches(['`', ' ']);
+        let (path, name) = test.split_once("::").unwrap_or((test, ""));
+        let known_red = Self::KnownRed {
+            path: path.to_owned(),
+            name: (!name.is_empty()).then(|| name.to_owned()),
+        };
+        let catalogue = [
+            ("old", &Self::Old),
+            ("linter", &Self::Linter),
+            ("nitpick", &Self::Nitpick),
+            ("silenced", &Self::Silenced(cited.clone())),
+            ("deliberate", &Self::Deliberate(cited)),
+            ("known-red", &known_red),
+        ];
+        choice(said, &catalogue).cloned()
     }
 
     /// `run` runs a test that is said to be red, and rules on it.
     pub fn check(
         &self,
-        (finding, impact): (&Finding, u8),
+        (finding, score): (&Finding, &Score),
         code: &dyn Code,
         spec: Option<&str>,
         run: impl FnOnce(&str, Option<&str>) -> Checked,
@@ -78,7 +76,8 @@ impl Excuse {
                 no("that file is not compiled, and the project sets up no linter")
             }
             Self::Linter => Ok("a compiler or linter reports it".to_owned()),
-            Self::Nitpick if impact >= MATTERS => no("a claim of that impact is no nitpick"),
+            Self::Nitpick if score.is_latent => no("a race or a trap is no nitpick"),
+            Self::Nitpick if score.impact >= MATTERS => no("a claim of that impact is no nitpick"),
             Self::Nitpick => Ok("a nitpick".to_owned()),
             Self::Silenced(cited) => silenced(cited.as_ref(), finding, code)?,
             Self::Deliberate(cited) => deliberate(cited.as_ref(), finding, code, spec)?,
@@ -86,7 +85,6 @@ impl Excuse {
                 Err(format!("the base has no test file {path}"))
             }
             Self::KnownRed { path, name } => run(path, name.as_deref()),
-            Self::Unknown(said) => Err(format!("\"{said}\" is not in the catalogue")),
         })
     }
 }
@@ -118,30 +116,30 @@ fn is_linted(path: &str, code: &dyn Code) -> Result<bool> {
 }
 
 fn silenced(cited: Option<&Citation>, finding: &Finding, code: &dyn Code) -> Result<Checked> {
-    let Some(cited) = cited.filter(|cited| cited.quote.is_some()) else {
+    let Some(cited) = cited.filter(|cited| cited.has_quote()) else {
         return Ok(Err("the silencing comment was not quoted".to_owned()));
     };
-    Ok(cited.locate(&finding.at.path, code)?.and_then(|at| {
-        let is_beside = at.side == Side::New && near(&at, &finding.at, COMMENT_REACH);
-        if is_beside && has_comment(&at.path, &at.excerpt.marked()) {
-            Ok(format!(
-                "silenced by the comment at {}:{}",
-                at.path, at.line
-            ))
-        } else {
-            Err("what was quoted is no comment beside that code".to_owned())
-        }
-    }))
+    Ok(cited
+        .locate_as_evidence(&finding.at.path, code)?
+        .and_then(|at| {
+            let is_beside = at.side == Side::New && near(&at, &finding.at, COMMENT_REACH);
+            if is_beside && has_comment(&at.path, &at.excerpt.marked()) {
+                Ok(format!(
+                    "silenced by the comment at {}:{}",
+                    at.path, at.line
+                ))
+            } else {
+                Err("what was quoted is no comment beside that code".to_owned())
+            }
+        }))
 }
 
-/// Annotations count. Marks that are also operators count only at the start of a line.
+/// Returns true if the text holds a comment or an annotation. Marks that are also operators count
+/// only at the start of a line.
 fn has_comment(path: &str, text: &str) -> bool {
-    static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m)^\s*(?:\* |--|@|"""|% )|(?:^|\s)(?:#|/\*|-- |;;|<!--)"#)
-            .expect("a valid pattern")
-    });
+    let comment = regex!(r#"(?m)^\s*(?:\* |--|@|"""|% )|(?:^|\s)(?:#|/\*|-- |;;|<!--)"#);
     let slashes_divide = matches!(&*extension(path), "py" | "pyi" | "lua");
-    COMMENT.is_match(text) || !slashes_divide && text.replace("://", "").contains("//")
+    comment.is_match(text) || !slashes_divide && text.replace("://", "").contains("//")
 }
 
 fn deliberate(
@@ -150,22 +148,24 @@ fn deliberate(
     code: &dyn Code,
     spec: Option<&str>,
 ) -> Result<Checked> {
-    let Some(cited) = cited.filter(|cited| cited.quote.is_some()) else {
+    let Some(cited) = cited.filter(|cited| cited.has_quote()) else {
         return Ok(Err("nothing was quoted that shows the intent".to_owned()));
     };
-    if cited.is_from(spec) {
+    if quotes_the_task(cited, spec) {
         return Ok(Ok("deliberate, as the task says".to_owned()));
     }
-    Ok(cited.locate(&finding.at.path, code)?.and_then(|at| {
-        if near(&at, &finding.at, 0) {
-            return Err("the faulted line is no evidence of its own intent".to_owned());
-        }
-        Ok(format!("deliberate, as {}:{} shows", at.path, at.line))
-    }))
+    Ok(cited
+        .locate_as_evidence(&finding.at.path, code)?
+        .and_then(|at| {
+            if near(&at, &finding.at, 0) {
+                return Err("the faulted line is no evidence of its own intent".to_owned());
+            }
+            Ok(format!("deliberate, as {}:{} shows", at.path, at.line))
+        }))
 }
 
-/// An issue that its own test shows on base, in code that the change left alone. Work that the
-/// change should have done fails on base too, and a sibling is old by definition.
+/// Returns true if the claim's test fails on base too, and the change left its lines alone. Siblings
+/// and work that the task asked for also fail on base, and are not counted.
 pub fn is_old_issue(finding: &Finding, code: &dyn Code) -> bool {
     finding.proof.result == ProofResult::PreExisting
         && !on_changed_line(&finding.at, code.change())
@@ -184,22 +184,17 @@ pub fn same_failure(base: Failure, head: Failure) -> bool {
 
 /// The output's lines, less what differs from run to run or moves with the code.
 fn complaints(output: &str) -> BTreeSet<String> {
-    static UNSTABLE: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"\.\w+(?::[0-9]+)+|line [0-9]+|at 0x[0-9a-f]+|' \([0-9]+\)|duration_ms.*";
-        Regex::new(pattern).expect("a valid pattern")
-    });
-    static TIME_OR_ADDRESS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"0x[0-9a-f]+|[0-9.]+ ?m?s\b").expect("a valid pattern"));
+    let unstable =
+        regex!(r"\.\w+(?::[0-9]+)+|line [0-9]+|at 0x[0-9a-f]+|' \([0-9]+\)|duration_ms.*");
+    let time_or_address = regex!(r"0x[0-9a-f]+|[0-9.]+ ?m?s\b");
     // In an assertion, `30s` and `0x1f` are the values that differ.
-    static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?i)\bassert|[=!]=|\b(?:expected|actual|received|got|want|left|right)\b";
-        Regex::new(pattern).expect("a valid pattern")
-    });
+    let assertion =
+        regex!(r"(?i)\bassert|[=!]=|\b(?:expected|actual|received|got|want|left|right)\b");
     let steady = |line: &str| {
-        let line = UNSTABLE.replace_all(line, "");
-        match ASSERTION.is_match(&line) {
+        let line = unstable.replace_all(line, "");
+        match assertion.is_match(&line) {
             true => line.trim().to_owned(),
-            false => TIME_OR_ADDRESS.replace_all(&line, "").trim().to_owned(),
+            false => time_or_address.replace_all(&line, "").trim().to_owned(),
         }
     };
     output.lines().map(steady).collect()

@@ -1,8 +1,9 @@
 //! Which scored claims are worth a refuter, and how they are filed.
 
 use super::angles::{Angle, is_about_the_task};
+use super::scores::Score;
 use super::siblings::is_sibling;
-use crate::model::finding::{Axis, Finding, Grade};
+use crate::model::finding::{Axis, Finding, Grade, Priority};
 
 /// The least impact that is reported.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,12 +22,13 @@ impl Floor {
     }
 
     /// Why the claim matters too little, if it does.
-    pub fn check(self, finding: &Finding, impact: u8) -> Result<(), String> {
+    pub fn check(self, finding: &Finding, score: &Score) -> Result<(), String> {
+        let impact = score.impact;
         match self {
             Self::Explicit(floor) if impact < floor => {
                 Err(format!("impact {impact} is under --min-impact, {floor}"))
             }
-            Self::Default(floor) if impact < floor && !passes_under_default(finding) => Err(
+            Self::Default(floor) if impact < floor && !passes_under_default(finding, score) => Err(
                 format!("impact {impact} is under this mode's floor, {floor}"),
             ),
             _ => Ok(()),
@@ -34,14 +36,22 @@ impl Floor {
     }
 }
 
-/// These look small one by one, and no other review is likely to catch them.
-fn passes_under_default(finding: &Finding) -> bool {
-    is_sibling(finding) || Angle::Collateral.made(finding) || Angle::SliceCompleteness.made(finding)
+/// Returns true for the kinds of finding that look small one by one, and that neither tests nor
+/// another review are likely to catch.
+fn passes_under_default(finding: &Finding, score: &Score) -> bool {
+    score.is_latent
+        || finding.category == Angle::Concurrency.name()
+        || is_sibling(finding)
+        || Angle::Collateral.made(finding)
+        || Angle::SliceCompleteness.made(finding)
 }
 
-/// The less a claim matters, the surer it must be.
-pub fn check_confidence(confidence: u8, impact: u8) -> Result<(), String> {
+/// Says why a claim is too doubtful, if it is. The less it matters, the surer it must be. A race or
+/// a trap cannot be followed to a failure that happens today, so a likely one goes to a refuter.
+pub fn check_confidence(confidence: u8, score: &Score) -> Result<(), String> {
+    let impact = score.impact;
     let needed = match impact {
+        _ if score.is_latent => 50,
         81.. => 50,
         61.. => 65,
         41.. => 75,
@@ -56,13 +66,12 @@ pub fn check_confidence(confidence: u8, impact: u8) -> Result<(), String> {
     Ok(())
 }
 
-/// 0 for P0, up to 3.
-pub fn priority(impact: u8) -> u8 {
+pub fn priority(impact: u8) -> Priority {
     match impact {
-        81.. => 0,
-        61.. => 1,
-        41.. => 2,
-        _ => 3,
+        81.. => Priority::P0,
+        61.. => Priority::P1,
+        41.. => Priority::P2,
+        _ => Priority::P3,
     }
 }
 
@@ -86,6 +95,16 @@ mod tests {
     use super::super::specimens::finding;
     use super::*;
 
+    fn scored(impact: u8) -> Score {
+        Score {
+            confidence: 100,
+            impact,
+            is_latent: false,
+            excuse: None,
+            reason: None,
+        }
+    }
+
     #[test]
     fn each_band_of_impact_has_its_confidence_and_priority() {
         let bands = [
@@ -97,9 +116,15 @@ mod tests {
         ];
         for (from, to, needed, shown) in bands {
             for impact in from..=to {
-                assert!(check_confidence(needed, impact).is_ok(), "{impact}");
-                assert!(check_confidence(needed - 1, impact).is_err(), "{impact}");
-                assert_eq!(priority(impact), shown);
+                assert!(
+                    check_confidence(needed, &scored(impact)).is_ok(),
+                    "{impact}"
+                );
+                assert!(
+                    check_confidence(needed - 1, &scored(impact)).is_err(),
+                    "{impact}"
+                );
+                assert_eq!(priority(impact), Priority::ALL[shown]);
             }
         }
     }
@@ -108,11 +133,17 @@ mod tests {
     fn some_kinds_pass_under_a_default_floor_and_none_under_an_explicit_one() {
         for kind in ["collateral", "slice-completeness", "sibling:security"] {
             let finding = finding(1, "x", kind);
-            assert!(Floor::Default(41).check(&finding, 5).is_ok(), "{kind}");
-            assert!(Floor::Explicit(41).check(&finding, 40).is_err(), "{kind}");
+            assert!(
+                Floor::Default(41).check(&finding, &scored(5)).is_ok(),
+                "{kind}"
+            );
+            assert!(
+                Floor::Explicit(41).check(&finding, &scored(40)).is_err(),
+                "{kind}"
+            );
         }
         let ordinary = finding(1, "x", "conformance");
-        assert!(Floor::Default(41).check(&ordinary, 41).is_ok());
-        assert!(Floor::Default(41).check(&ordinary, 40).is_err());
+        assert!(Floor::Default(41).check(&ordinary, &scored(41)).is_ok());
+        assert!(Floor::Default(41).check(&ordinary, &scored(40)).is_err());
     }
 }

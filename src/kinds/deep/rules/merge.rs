@@ -2,20 +2,25 @@
 //! costs a call, and a wrong merge loses a bug.
 
 use std::collections::{BTreeSet, HashSet};
-use std::sync::LazyLock;
 
-use regex::Regex;
+use lazy_regex::regex_captures;
 use serde::Serialize;
 
 use super::form::{plain_words, same_sentence};
 use super::place::near;
 use super::siblings::AMPLIFIER;
+use crate::contract::records::{self, Form};
 use crate::model::claim::Kind;
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Location};
 use crate::review::matching::wording::Wording;
 
 /// Claims this many lines apart may cite two ends of one fault.
 const REACH: u32 = 15;
+
+const FORM: Form = Form {
+    headers: &[("same", &["same"]), ("none", &["no duplicates"])],
+    fields: &[],
+};
 
 /// A claim that became part of another.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -34,6 +39,7 @@ pub struct Merged {
 pub struct Answers(pub Vec<Vec<String>>);
 
 impl Answers {
+    /// Replaces the ids of merged claims with the ids that they now go by.
     pub fn follow(&mut self, merged: &[Merged]) {
         for id in self.0.iter_mut().flatten() {
             if let Some(claim) = merged.iter().find(|claim| claim.id == *id) {
@@ -42,7 +48,8 @@ impl Answers {
         }
     }
 
-    /// Nor is the lack of a test ever the fault itself.
+    /// Returns true if two claims must not be merged: one answer made both, or just one of them is
+    /// about a missing test.
     pub fn tell_apart(&self, a: &Finding, b: &Finding) -> bool {
         let made_both = |ids: &Vec<String>| ids.contains(&a.id) && ids.contains(&b.id);
         is_gap(a) != is_gap(b) || self.0.iter().any(made_both)
@@ -107,19 +114,16 @@ fn telling_words(claim: &Finding) -> HashSet<String> {
 
 /// The groups that a merger names, as indices among the `count` claims it was shown.
 pub fn read_groups(answer: &str, count: usize) -> Result<Vec<Vec<usize>>, String> {
-    static GROUP: LazyLock<Regex> = LazyLock::new(|| {
-        let number = r"(?:claims? )?#?[0-9]+";
-        let list = format!(r"{number}(?:(?:[ ,=+&]|and)+{number})+");
-        let pattern = format!(r"(?im)^[\W\d]*(?:same|duplicates?|merge)[*_: ]+({list})(.*)$");
-        Regex::new(&pattern).expect("a valid pattern")
-    });
+    let records = records::read(answer, &FORM);
     let mut groups = Vec::new();
     let mut seen = HashSet::new();
-    for found in GROUP.captures_iter(answer) {
-        if found[2].contains('?') {
-            continue;
-        }
-        let digits = found[1].split(|c: char| !c.is_ascii_digit());
+    for record in records.iter().filter(|record| record.name == "same") {
+        let (_, list) = regex_captures!(
+            r"^(#?[0-9]+(?:(?:[ ,]|and)+#?[0-9]+)+)\.?(?:$| +[(–—-])",
+            &record.value
+        )
+        .ok_or("a `SAME:` line holds two or more numbers and nothing else")?;
+        let digits = list.split(|c: char| !c.is_ascii_digit());
         let mut group = Vec::new();
         for number in digits.filter(|digits| !digits.is_empty()) {
             let known = number.parse().ok().filter(|n| (1..=count).contains(n));
@@ -131,8 +135,7 @@ pub fn read_groups(answer: &str, count: usize) -> Result<Vec<Vec<usize>>, String
         }
         groups.push(group);
     }
-    let says_none = |line| matches!(&*plain_words(line), "no duplicates" | "none" | "same none");
-    if groups.is_empty() && !answer.lines().any(says_none) {
+    if records.is_empty() {
         return Err("it has no `SAME: 1, 2` line, and does not say `NO DUPLICATES`".to_owned());
     }
     Ok(groups)
@@ -183,6 +186,12 @@ fn absorb(kept: &mut Finding, other: Finding, is_open: bool) -> Merged {
     }
     if is_open && (kept.kind, other.kind) == (Kind::Defect, Kind::Vulnerability) {
         (kept.kind, kept.tier) = (other.kind, other.tier);
+    }
+    for at in [&other.at].into_iter().chain(&other.also_at) {
+        let is_there = |known: &Location| near(known, at, 0);
+        if !is_there(&kept.at) && !kept.also_at.iter().any(is_there) {
+            kept.also_at.push(at.clone());
+        }
     }
     Merged {
         id: other.id,
@@ -260,10 +269,15 @@ mod tests {
 
     #[test]
     fn groups_are_read_as_models_write_them() {
-        let answer = "Thinking.\n- **SAME:** 1, 3 and #4 (both the slice)\r\nsame: claim 2 = claim 5\nSAME: 6, 7?";
+        let answer = "Thinking.\n- **SAME:** 1, 3 and #4 (both the slice)\r\nsame: 2, 5";
         assert_eq!(read_groups(answer, 7), Ok(vec![vec![0, 2, 3], vec![1, 4]]));
         assert_eq!(read_groups("**No duplicates.**", 2), Ok(vec![]));
-        for bad in ["SAME: 1, 9", "SAME: 1, 2\nSAME: 2, 3", "They look alike."] {
+        for bad in [
+            "SAME: 1, 9",
+            "SAME: 1, 2?",
+            "SAME: 1, 2\nSAME: 2, 3",
+            "They look alike.",
+        ] {
             assert!(read_groups(bad, 3).is_err(), "{bad}");
         }
     }

@@ -3,28 +3,27 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::form::{self, AT, Citation, QUOTE, REASON, plain_words};
+use super::form::{AT, QUOTE, REASON, quotes_the_task};
 use super::place::near;
-use crate::contract::Code;
-use crate::contract::fields::{Fields, Labels, label_of, undecorated};
+use crate::contract::fields::{Fields, Labels};
+use crate::contract::records::{self, choice};
+use crate::contract::{Citation, Code};
 use crate::model::finding::Finding;
 use crate::sys::text::shorten;
 
 const LABELS: &Labels = &[
-    ("verdict", &["verdict", "answer", "result"]),
-    ("fact", &["fact", "depends on", "depends", "unknown"]),
-    (
-        "wrong test",
-        &[
-            "test is wrong",
-            "wrong test",
-            "test wrong",
-            "the test is wrong",
-        ],
-    ),
+    ("verdict", &["verdict"]),
+    ("fact", &["fact"]),
+    ("wrong test", &["test is wrong"]),
     AT,
     QUOTE,
     REASON,
+];
+
+const WORDS: [(&str, Word); 3] = [
+    ("stands", Word::Stands),
+    ("depends", Word::Depends),
+    ("refuted", Word::Refuted),
 ];
 
 const REASON_CHARS: usize = 600;
@@ -47,8 +46,6 @@ enum Word {
 
 struct Said {
     word: Word,
-    /// What follows the word on its line.
-    rest: String,
     fields: Fields,
 }
 
@@ -68,15 +65,14 @@ pub fn judge(
             let reason = said.fields.get("reason").map(|text| brief(&text));
             Fate::Confirmed(reason.map_or(lines.clone(), |why| format!("{lines}: {why}")))
         }),
-        Word::Depends => form::given(&said.fields, "fact")
-            .or_else(|| said.rest.contains(' ').then(|| said.rest.clone()))
+        Word::Depends => (said.fields.given("fact"))
             .map(|fact| Fate::Plausible(format!("depends on: {}", brief(&fact))))
             .ok_or_else(|| "DEPENDS needs `Fact:`, naming what you could not check".to_owned()),
         Word::Refuted if finding.proof.result.reproduced() => {
             Ok(said.against_a_failing_test(finding, code, spec)?)
         }
         Word::Refuted => {
-            let reason = said.fields.get("reason").unwrap_or(said.rest);
+            let reason = said.fields.get("reason").unwrap_or_default();
             Ok(Fate::Refuted(match &*reason {
                 "" => "the refuter was not convinced".to_owned(),
                 reason => brief(reason),
@@ -88,12 +84,8 @@ pub fn judge(
 impl Said {
     /// The places it cites that are really there, or why there are none.
     fn lines(&self, finding: &Finding, code: &dyn Code) -> Result<Result<String, String>> {
-        let mut cited = Citation::all(&self.fields);
-        if cited.is_empty() && self.rest.contains(':') {
-            cited.push(Citation::parse(&self.rest, None));
-        }
         let (mut places, mut fault) = (Vec::new(), "it cites none".to_owned());
-        for citation in cited {
+        for citation in Citation::all(&self.fields, "at") {
             match citation.locate(&finding.at.path, code)? {
                 Ok(at) => places.push(format!("{}:{}", at.path, at.line)),
                 Err(why) => fault = why,
@@ -107,7 +99,7 @@ impl Said {
         })
     }
 
-    /// An argument does not outweigh a test that fails, unless it shows the test to be wrong.
+    /// Refutes a reproduced claim only if the refuter quotes something that shows its test to be wrong.
     fn against_a_failing_test(
         &self,
         finding: &Finding,
@@ -115,15 +107,12 @@ impl Said {
         spec: Option<&str>,
     ) -> Result<Fate> {
         let mut shown = false;
-        for cited in Citation::all(&self.fields)
-            .iter()
-            .filter(|c| c.quote.is_some())
-        {
+        for cited in Citation::all(&self.fields, "at") {
             // The faulted line is no evidence of its own intent.
-            let at = cited.locate(&finding.at.path, code)?;
-            shown |= cited.is_from(spec) || at.is_ok_and(|at| !near(&at, &finding.at, 0));
+            let at = cited.locate_as_evidence(&finding.at.path, code)?;
+            shown |= quotes_the_task(&cited, spec) || at.is_ok_and(|at| !near(&at, &finding.at, 0));
         }
-        Ok(match form::given(&self.fields, "wrong test") {
+        Ok(match self.fields.given("wrong test") {
             Some(why) if shown => {
                 Fate::Refuted(format!("its test expects the wrong thing: {}", brief(&why)))
             }
@@ -136,45 +125,18 @@ impl Said {
 }
 
 fn read(answer: &str) -> Result<Said, String> {
-    let blocks = form::scan(answer, LABELS, &|line| verdict(line).is_some());
-    let mut verdicts = form::spoken(&blocks).filter_map(verdict);
-    let fields = Fields::gather(&blocks, LABELS);
-    let below_its_label = || leading_word(&fields.get("verdict")?);
-    let (word, rest) = verdicts.next().or_else(below_its_label).ok_or(
-        "it has no verdict; write `VERDICT: STANDS`, `VERDICT: DEPENDS` or `VERDICT: REFUTED`",
-    )?;
-    if verdicts.any(|(other, _)| other != word) {
-        return Err("it gives two different verdicts; give one".to_owned());
+    let fields = records::read_one(answer, LABELS).fields;
+    let words: Vec<Option<Word>> = fields.all("verdict").map(|v| choice(&v, &WORDS)).collect();
+    match words[..] {
+        [Some(word), ..] if words.iter().all(|other| *other == Some(word)) => {
+            Ok(Said { word, fields })
+        }
+        _ => Err(
+            "it needs one verdict: `VERDICT: STANDS`, `VERDICT: DEPENDS` or \
+                  `VERDICT: REFUTED`"
+                .to_owned(),
+        ),
     }
-    Ok(Said { word, rest, fields })
-}
-
-/// A verdict after its label, or by itself in capitals or on a line of its own.
-fn verdict(line: &str) -> Option<(Word, String)> {
-    if let Some(("verdict", value)) = label_of(line).as_ref().map(|(l, v)| (&**l, v)) {
-        return leading_word(value);
-    }
-    let line = undecorated(line);
-    let shouted = line.chars().take(6).all(|c| c.is_ascii_uppercase());
-    leading_word(line).filter(|(_, rest)| shouted || rest.is_empty())
-}
-
-fn leading_word(text: &str) -> Option<(Word, String)> {
-    let text = undecorated(text);
-    let (first, rest) = text.split_at(
-        text.find(|c: char| !c.is_alphabetic())
-            .unwrap_or(text.len()),
-    );
-    let word = match &*plain_words(first) {
-        "stands" | "confirmed" => Word::Stands,
-        "depends" | "plausible" => Word::Depends,
-        // Mere doubt refutes.
-        "refuted" | "unsure" | "uncertain" | "doubtful" | "unproven" => Word::Refuted,
-        _ => return None,
-    };
-    let rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
-    let rest = rest.strip_prefix("on ").unwrap_or(rest);
-    Some((word, rest.trim().to_owned()))
 }
 
 fn brief(text: &str) -> String {
@@ -198,15 +160,17 @@ mod tests {
         let confirmed = Ok(Fate::Confirmed("app.py:3".to_owned()));
         for answer in [
             "VERDICT: STANDS\nAt: app.py:9\nQuote: limit = size + 1",
-            "```\r\n**Verdict:** confirmed\r\nLines: 3\r\n```",
-            "STANDS: app.py:3",
+            "```\r\n**Verdict:** stands\r\nAt: 3\r\n```",
             "## Verdict\nStands\n\nQuote: `limit = size + 1`",
         ] {
             assert_eq!(fate(answer), confirmed, "{answer}");
         }
         let plausible = Fate::Plausible("depends on: the proxy strips it".to_owned());
-        assert_eq!(fate("DEPENDS on the proxy strips it"), Ok(plausible));
-        assert!(matches!(fate("Verdict: unsure"), Ok(Fate::Refuted(_))));
+        assert_eq!(
+            fate("VERDICT: DEPENDS\nFact: the proxy strips it"),
+            Ok(plausible)
+        );
+        assert!(matches!(fate("Verdict: refuted."), Ok(Fate::Refuted(_))));
     }
 
     #[test]
@@ -216,7 +180,8 @@ mod tests {
             "VERDICT: STANDS\nAt: app.py:3\nQuote: invented()",
             "VERDICT: DEPENDS\nFact: none",
             "VERDICT: STANDS\nAt: app.py:3\nVERDICT: REFUTED",
-            "Confirmed bugs are rare.",
+            "Verdict: unsure",
+            "It stands.",
         ] {
             assert!(fate(answer).is_err(), "{answer}");
         }

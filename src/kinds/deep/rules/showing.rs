@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::angles::reviewable;
 use super::place::cites;
 use super::siblings::is_sibling;
+use crate::contract::prompt;
 use crate::model::change::{Change, DiffLine, FileDiff, Hunk, LineKind, Side};
 use crate::model::finding::Finding;
 use crate::review::material::{fence, numbered};
@@ -40,6 +41,9 @@ pub fn claim(finding: &Finding) -> String {
             let _ = writeln!(text, "{label}: {}", shorten(value.trim(), FIELD_CHARS));
         }
     }
+    for at in &finding.also_at {
+        let _ = writeln!(text, "Also: {}:{}", one_line(&at.path), at.line);
+    }
     text
 }
 
@@ -56,13 +60,11 @@ pub fn claims(findings: &[&Finding], remark: impl Fn(usize) -> String) -> String
 /// What a judge of the claim must know about its kind.
 pub fn kind(finding: &Finding) -> String {
     let category = one_line(&finding.category);
-    let sibling = if is_sibling(finding) {
-        " It is a sibling: a confirmed fault's rule, said to be broken in code that the change did \
-         not touch. Its age is no objection."
-    } else {
-        ""
+    let sibling = match is_sibling(finding) {
+        true => prompt!("deep/is-a-sibling"),
+        false => "",
     };
-    format!("Its category is `{category}`.{sibling}\n\n")
+    format!("Category: `{category}`\n\n{sibling}")
 }
 
 /// The claim's test and what came of running it, if it has one.
@@ -92,17 +94,11 @@ pub fn change_around(change: &Change, findings: &[&Finding]) -> String {
         let near = reviewable(change).filter_map(|file| around(file, findings, reach));
         let paths = change.files.iter().take(MOST_FILES);
         let paths: String = paths.map(|file| one_line(&file.path) + "\n").collect();
-        let which = "That is only what lies near the cited lines. The change touches, at least:";
-        (
-            near.collect(),
-            format!("{which}\n\n{}", fence("files", &paths)),
-        )
+        let which = prompt!("deep/change-in-part");
+        (near.collect(), format!("{which}{}", fence("files", &paths)))
     };
-    format!(
-        "## The change\n\nEach line has its number in the file, then `+` if added or `-` if \
-         removed.\n\n{}{which}",
-        fence("diff", &numbered(&Change { files }))
-    )
+    let diff = fence("diff", &numbered(&Change { files }));
+    [prompt!("deep/change"), &diff, &which].concat()
 }
 
 fn around(file: &FileDiff, findings: &[&Finding], reach: usize) -> Option<FileDiff> {

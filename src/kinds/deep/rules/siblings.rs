@@ -4,10 +4,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::claims;
-use super::form::{self, plain_words, same_sentence};
+use super::form::same_sentence;
 use super::place::{near, on_changed_line};
 use crate::contract::answer::Answer;
-use crate::contract::fields::{Fields, Labels};
+use crate::contract::records::Form;
 use crate::contract::{Asked, Code, Standing};
 use crate::model::claim::{DropReason, Dropped};
 use crate::model::finding::Finding;
@@ -18,12 +18,17 @@ pub const MOST_A_FINDING: usize = 5;
 const PREFIX: &str = "sibling:";
 const RULE_CHARS: usize = 400;
 
-const LABELS: &Labels = &[
-    ("rule", &["rule", "general rule", "the rule"]),
-    ("retired", &["retired", "retired rule"]),
-];
+const FORM: Form = Form {
+    headers: &[
+        ("rule", &["rule"]),
+        ("retired", &["retired"]),
+        ("none", &["no siblings"]),
+    ],
+    fields: &[],
+};
 
-/// A sibling lies outside the change. It is reported, never fixed, and decides nothing.
+/// Returns true for an amplifier's finding outside the change. It is reported, never fixed, and
+/// decides nothing.
 pub fn is_sibling(finding: &Finding) -> bool {
     finding.category.starts_with(PREFIX)
 }
@@ -45,24 +50,23 @@ pub fn judge(
     retired: &[String],
     code: &dyn Code,
 ) -> Result<Result<Amplified, (String, Vec<Dropped>)>> {
-    let blocks = form::scan(answer, LABELS, &|_| false);
-    let fields = Fields::gather(&blocks, LABELS);
-    let first_line = |name| Some(form::given(&fields, name)?.lines().next()?.to_owned());
+    let answer = Answer::parse_with(answer, &FORM);
+    if let Some(why) = &answer.cannot_review {
+        return Ok(Err((format!("it could not search: {why}"), Vec::new())));
+    }
+    let first_line = |name| answer.records_named(name).next()?.items().first().copied();
     let Some(rule) = first_line("rule") else {
         let reason = "it states no rule; begin with `Rule:` and one sentence";
         return Ok(Err((reason.to_owned(), Vec::new())));
     };
     let mut amplified = Amplified {
-        retired: retired_as(&rule, first_line("retired").as_deref(), retired),
-        rule: shorten(&rule, RULE_CHARS).into_owned(),
+        retired: retired_as(rule, first_line("retired"), retired),
+        rule: shorten(rule, RULE_CHARS).into_owned(),
         ..Amplified::default()
     };
-    if Answer::parse(answer).claims.is_empty() {
-        let says_none = |line| {
-            let words = plain_words(line);
-            words.starts_with("no siblings") || words.starts_with("no issues found")
-        };
-        if amplified.retired.is_some() || answer.lines().any(says_none) {
+    if answer.claims.is_empty() {
+        let says_none = answer.records_named("none").next().is_some() || answer.is_all_clear();
+        if amplified.retired.is_some() || says_none {
             return Ok(Ok(amplified));
         }
         let reason = "it has no finding, and does not say `NO SIBLINGS`";
@@ -73,7 +77,7 @@ pub fn judge(
         category: &parent.category,
         files: &[],
     };
-    let judgement = claims::judge(answer, code, &asked, &[])?.judgement;
+    let judgement = claims::judge_answer(&answer, code, &asked, &[])?.judgement;
     if let (Standing::Broken(reason), None) = (judgement.standing, &amplified.retired) {
         return Ok(Err((reason, judgement.dropped)));
     }
@@ -84,7 +88,7 @@ pub fn judge(
     Ok(Ok(amplified))
 }
 
-/// Strict: the same sentence, or the amplifier's bare number with no hedge beside it.
+/// Returns the retired rule that has the same words, or that the amplifier names by a bare number.
 fn retired_as(rule: &str, named: Option<&str>, retired: &[String]) -> Option<String> {
     let numbered = || {
         let number: usize = named?
@@ -102,7 +106,7 @@ impl Amplified {
         let (reason, detail) = if self.retired.is_some() {
             let detail = "its rule was dismissed as not real";
             (DropReason::Dismissed, detail.to_owned())
-        } else if near(&candidate.at, &parent.at, 0) {
+        } else if (parent.also_at.iter().chain([&parent.at])).any(|at| near(&candidate.at, at, 0)) {
             let detail = format!("it repeats {}, which it was drawn from", parent.id);
             (DropReason::Malformed, detail)
         } else if self.candidates.len() == MOST_A_FINDING {

@@ -1,6 +1,6 @@
 //! Spots the ids of tickets in a branch's name and its commits' messages.
 
-use regex::Regex;
+use lazy_regex::regex;
 
 const MOST: usize = 3;
 
@@ -8,15 +8,14 @@ const MOST: usize = 3;
 const NOT_TICKETS: &str = "AES CP CVE CWE ECMA ES GHSA GPL HTTP IEEE ISO MD PEP RFC RSA SHA TLS UTF \
     X86 BUG BUGFIX CHORE FEAT FEATURE FIX HOTFIX PART PATCH PHASE PR RELEASE STEP TEST TRY V WIP";
 
-/// Only letters, digits, `-` and `#` come out, so an id is safe to put before the main loop.
+/// Returns up to three ids. They hold only letters, digits, `-` and `#`, so they are safe in a prompt.
 pub fn ids(branch: &str, messages: &str) -> Vec<String> {
-    let [in_branch, keyed, numbered] = [
-        // Trackers write a branch's name in lower case, with the id at the start of a part.
-        r"(?:^|/)([A-Za-z][A-Za-z0-9]{1,9}-[0-9]{1,7}|[0-9]{1,7})(?:$|[/_]|-[A-Za-z])",
-        r"(?-u)\b([A-Z][A-Z0-9]{1,9}-[0-9]{1,7})\b",
-        r"(?i-u)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|refs?|issue):? #([0-9]{1,7})\b",
-    ]
-    .map(|pattern| Regex::new(pattern).expect("a valid pattern"));
+    // Trackers write a branch's name in lower case, with the id at the start of a part.
+    let in_branch =
+        regex!(r"(?:^|/)([A-Za-z][A-Za-z0-9]{1,9}-[0-9]{1,7}|[0-9]{1,7})(?:$|[/_]|-[A-Za-z])");
+    let keyed = regex!(r"(?-u)\b([A-Z][A-Z0-9]{1,9}-[0-9]{1,7})\b");
+    let numbered =
+        regex!(r"(?i-u)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|refs?|issue):? #([0-9]{1,7})\b");
     let found = in_branch.captures_iter(branch);
     let found = found.chain(keyed.captures_iter(branch));
     let found = found.chain(keyed.captures_iter(messages));

@@ -3,29 +3,25 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::contract::Code;
-use crate::contract::blocks::{self, Block};
-use crate::contract::citation::Citation;
-use crate::contract::fields::{Fields, Labels, field_of};
+use crate::contract::records::{self, Form, Record, choice};
+use crate::contract::{Citation, Code};
 use crate::model::change::{Change, Side};
 
 /// What a citation calls the contract, and the artifact whatever its file's name.
 pub const CONTRACT: &str = "contract";
 pub const ARTIFACT: &str = "artifact";
 
-pub const FORM: &str = "FINDING: ID
-Class: misread-contract | actionable | trade-off | noise
-Cite: contract:LINE | artifact:LINE | PATH:LINE
-Quote: words copied from that line
-Reason: one sentence";
+pub const FORM: &str = include_str!("../../../../plugin/doubt-class.md").trim_ascii_end();
 
-const LABELS: &Labels = &[
-    ("finding", &["finding", "id"]),
-    ("class", &["class", "classification"]),
-    ("cite", &["cite", "citation"]),
-    ("quote", &["quote"]),
-    ("reason", &["reason", "why"]),
-];
+const ENTRIES: Form = Form {
+    headers: &[("finding", &["finding"])],
+    fields: &[
+        ("class", &["class"]),
+        ("cite", &["cite"]),
+        ("quote", &["quote"]),
+        ("reason", &["reason", "why"]),
+    ],
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -46,22 +42,21 @@ impl Class {
         }
     }
 
-    /// Parentheses hold a remark, as in "noise (not real)", or the class: "valid (trade-off)".
+    /// Reads a class by its name in the form, or by its label in a report.
     fn parse(text: &str) -> Option<Self> {
-        Self::named(text.split('(').next()?).or_else(|| Self::named(text))
-    }
-
-    fn named(text: &str) -> Option<Self> {
-        let text = text.to_lowercase();
-        let words = text.split(|c: char| !c.is_alphabetic());
-        let words = words.filter(|word| !["a", "valid", "and"].contains(word));
-        match &*String::from_iter(words) {
-            "misread" | "misreadcontract" | "contractmisread" => Some(Self::MisreadContract),
-            "actionable" => Some(Self::Actionable),
-            "tradeoff" => Some(Self::TradeOff),
-            "noise" => Some(Self::Noise),
-            _ => None,
+        let names = [
+            ("misread-contract", Self::MisreadContract),
+            ("actionable", Self::Actionable),
+            ("trade-off", Self::TradeOff),
+            ("tradeoff", Self::TradeOff),
+            ("noise", Self::Noise),
+        ];
+        // The form's own line, with all four classes, chooses none.
+        if text.contains('|') {
+            return None;
         }
+        choice(text, &names)
+            .or_else(|| choice(text, &names.map(|(_, class)| (class.label(), class))))
     }
 }
 
@@ -75,7 +70,7 @@ pub struct Classing {
 }
 
 /// What was said about one finding, before it is checked.
-pub struct Entry(Fields);
+pub struct Entry(Record);
 
 /// The texts that a citation may point into.
 pub struct Sources<'a> {
@@ -86,20 +81,15 @@ pub struct Sources<'a> {
 }
 
 pub fn entries(text: &str) -> Vec<Entry> {
-    let opens = |line: &str| matches!(field_of(line, LABELS), Some(("finding", _)));
-    let starts = |block: &Block| matches!(block, Block::Text(line) if opens(line));
-    let blocks = blocks::scan(text, &opens);
-    let records = blocks.chunk_by(|_, next| !starts(next));
-    let records = records.filter(|record| starts(&record[0]));
-    records
-        .map(|record| Entry(Fields::gather(record, LABELS)))
+    records::read(text, &ENTRIES)
+        .into_iter()
+        .map(Entry)
         .collect()
 }
 
 impl Entry {
     pub fn finding(&self) -> String {
-        let named = self.0.get("finding").unwrap_or_default();
-        let mut words = named.split(|c: char| !c.is_ascii_alphanumeric());
+        let mut words = self.0.value.split(|c: char| !c.is_ascii_alphanumeric());
         let id = words.find(|word| !word.is_empty());
         id.unwrap_or_default().to_ascii_lowercase()
     }
@@ -110,7 +100,8 @@ impl Entry {
             Ok(read) => read,
             Err(fault) => return Ok(Err(fault.to_owned())),
         };
-        let path = citation.path.trim_start_matches("./");
+        let written = citation.path.clone().unwrap_or_default();
+        let path = written.trim_start_matches("./");
         let (name, text) = if path.eq_ignore_ascii_case(CONTRACT) {
             (CONTRACT, Some(sources.contract.to_owned()))
         } else if path.eq_ignore_ascii_case(ARTIFACT) || path == sources.artifact_name {
@@ -127,11 +118,14 @@ impl Entry {
                 "the project has no text file {path}; give its path from the project's root"
             )));
         };
-        let found = citation.locate(&OneText {
-            path: [citation.path.clone()],
-            text,
-            change: Change::default(),
-        })?;
+        let found = citation.locate_as_evidence(
+            &written,
+            &OneText {
+                path: [written.clone()],
+                text,
+                change: Change::default(),
+            },
+        )?;
         Ok(found.map(|at| Classing {
             class,
             cited: format!("{name}:{}", at.line),
@@ -141,10 +135,11 @@ impl Entry {
     }
 
     fn read(&self) -> Result<(Class, Citation, String), &'static str> {
-        let fields = &self.0;
+        let fields = &self.0.fields;
         let class = fields.get("class").and_then(|text| Class::parse(&text));
         let place = fields.get("cite");
-        let citation = place.and_then(|place| Citation::parse(&place, fields.get("quote")));
+        let citation = place.map(|place| Citation::given(&place, fields.get("quote")));
+        let citation = citation.filter(|cited| cited.path.is_some() && cited.quote.is_some());
         Ok((
             class.ok_or("`Class:` must be misread-contract, actionable, trade-off or noise")?,
             citation.ok_or("it needs a `Cite:` line and a `Quote:` line")?,

@@ -48,7 +48,8 @@ impl Handover {
     }
 }
 
-/// Only a claim that is labelled as one can be caught. Code may have a field named `claim`.
+/// Fails if a line is labelled `CLAIM:` or `REASONING:`. Only capitals count, since code may have a
+/// field named `claim`.
 pub fn refuse_a_claim(text: &str) -> Result<()> {
     let is_claim = |line: &str| {
         let label = label_of(line).map(|(label, _)| label);

@@ -44,7 +44,3 @@ impl Proposal {
         }
     }
 }
-
-fn regex(pattern: &str) -> regex::Regex {
-    regex::Regex::new(pattern).expect("a valid pattern")
-}

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::answer::{Cited, Written};
+use super::answer::{Cut, Written};
 use super::splice::{self, Splice};
 use super::{Proposal, ROLE, fence};
-use crate::contract::{self, Code};
+use crate::contract::{self, Citation, Code};
 use crate::model::change::Side;
 use crate::model::claim::{DropReason, Dropped};
 use crate::syntax::Source;
@@ -45,8 +45,8 @@ pub fn dropped(written: &Written, (reason, detail): Fault) -> Dropped {
     Dropped {
         reason,
         detail,
-        path: Some(written.at.path.clone()),
-        line: written.at.first,
+        path: written.cuts[0].at.path.clone(),
+        line: written.cuts[0].at.number(),
         summary: shorten(summary, SUMMARY_CHARS).into_owned(),
         sources: vec![ROLE.to_owned()],
         id: None,
@@ -58,12 +58,12 @@ fn malformed<T>(detail: impl Into<String>) -> Result<Result<T, Fault>> {
 }
 
 fn edits(written: &Written, code: &dyn Code) -> Result<Result<Vec<Splice>, Fault>> {
-    if written.also.len() >= MOST_EDITS {
+    if written.cuts.len() > MOST_EDITS {
         return malformed(format!("a removal may edit at most {MOST_EDITS} places"));
     }
     let mut edits = Vec::new();
-    for cited in std::iter::once(&written.at).chain(&written.also) {
-        match edit(cited, code)? {
+    for cut in &written.cuts {
+        match edit(cut, code)? {
             Ok(edit) => edits.push(edit),
             Err(fault) => return Ok(Err(fault)),
         }
@@ -89,8 +89,13 @@ fn edits(written: &Written, code: &dyn Code) -> Result<Result<Vec<Splice>, Fault
     Ok(Ok(edits))
 }
 
-fn edit(cited: &Cited, code: &dyn Code) -> Result<Result<Splice, Fault>> {
-    let at = match contract::locate(&cited.path, cited.first, cited.quote.as_deref(), code)? {
+fn edit(cut: &Cut, code: &dyn Code) -> Result<Result<Splice, Fault>> {
+    let cited = &cut.at;
+    let Some(path) = &cited.path else {
+        return malformed("it names no file; start it with `REMOVE: path:first-last`");
+    };
+    // These lines will be edited, so a quote that is only nearly right must not choose them.
+    let at = match contract::locate_exactly(path, cited.number(), cited.quote.as_deref(), code)? {
         Ok(at) => at,
         Err(fault) => return Ok(Err(fault)),
     };
@@ -102,7 +107,7 @@ fn edit(cited: &Cited, code: &dyn Code) -> Result<Result<Splice, Fault>> {
     if let Some(why) = file.and_then(|file| file.skipped.as_ref()) {
         return malformed(format!("{path} is not to be edited ({why})"));
     }
-    if (cited.replacement.iter()).any(|line| line.contains("[REDACTED:")) {
+    if (cut.replacement.iter()).any(|line| line.contains("[REDACTED:")) {
         return malformed("its new code holds a masked value");
     }
     let lines: Vec<&str> = text.lines().collect();
@@ -110,9 +115,9 @@ fn edit(cited: &Cited, code: &dyn Code) -> Result<Result<Splice, Fault>> {
         at.line,
         at.line + at.excerpt.lines.len().saturating_sub(1) as u32,
     );
-    let (first, last) = match (cited.first, cited.last) {
+    let (first, last) = match (cited.number(), cited.last) {
         (Some(first), Some(last)) => range(cited, (first, last), at.line, &lines),
-        _ if cited.replacement.is_empty() => whole_definition(&path, text, quoted),
+        _ if cut.replacement.is_empty() => whole_definition(&path, text, quoted),
         _ => quoted,
     };
     let old = lines.get((first as usize).wrapping_sub(1)..last as usize);
@@ -124,12 +129,12 @@ fn edit(cited: &Cited, code: &dyn Code) -> Result<Result<Splice, Fault>> {
         path,
         first,
         last,
-        replacement: indented(&cited.replacement, opening),
+        replacement: indented(&cut.replacement, opening),
     }))
 }
 
 /// The cited range if the quote is in it; else one as long, from where the quote was found.
-fn range(cited: &Cited, (first, last): (u32, u32), found: u32, lines: &[&str]) -> (u32, u32) {
+fn range(cited: &Citation, (first, last): (u32, u32), found: u32, lines: &[&str]) -> (u32, u32) {
     let squeezed = |text: &str| String::from_iter(text.split_whitespace());
     let inside = lines.get((first as usize).wrapping_sub(1)..last as usize);
     let quote = squeezed(cited.quote.as_deref().unwrap_or_default().trim_matches('`'));
@@ -140,7 +145,7 @@ fn range(cited: &Cited, (first, last): (u32, u32), found: u32, lines: &[&str]) -
     }
 }
 
-/// To remove the line that opens a definition is to remove the definition.
+/// Widens a range that starts at a definition's first line to the whole definition.
 fn whole_definition(path: &str, text: &str, (first, last): (u32, u32)) -> (u32, u32) {
     let source = Source::parse(path, text);
     let mut definitions = source.iter().flat_map(Source::definitions);
@@ -150,7 +155,8 @@ fn whole_definition(path: &str, text: &str, (first, last): (u32, u32)) -> (u32, 
     })
 }
 
-/// A deleted definition's decorators and attributes would otherwise pass to the next one.
+/// Extends a definition's deletion over its decorators and attributes, which would otherwise pass
+/// to the next one.
 fn take_decorators(edits: &mut [Splice], at: usize, text: &str) {
     let Splice { first, last, .. } = edits[at];
     let path = edits[at].path.clone();
@@ -162,7 +168,7 @@ fn take_decorators(edits: &mut [Splice], at: usize, text: &str) {
     }
 }
 
-/// New code that was written at the margin moves in to where the old code stood.
+/// Gives new code that was written at the margin the indentation of the old code.
 fn indented(new: &[String], old: &str) -> Vec<String> {
     let at_margin = new
         .first()
