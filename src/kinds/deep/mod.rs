@@ -63,7 +63,10 @@ impl Kind for Options {
 }
 
 fn follow(pass: &mut Pass, options: &Options) -> Step<Draft> {
-    let mut draft = Draft::default();
+    let mut draft = Draft {
+        by_axis: true,
+        ..Draft::default()
+    };
     let mut fixes = None;
     if pass.has_models() {
         let mut found = finders::find(pass, options, &mut draft);

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use lazy_regex::regex_captures;
 use serde::Serialize;
 
-use super::form::{plain_words, same_sentence};
+use super::form::same_sentence;
 use super::place::near;
 use super::siblings::AMPLIFIER;
 use crate::contract::records::{self, Form};
@@ -84,13 +84,12 @@ pub fn identical(claims: &[Finding], answers: &Answers) -> Vec<Vec<usize>> {
 
 /// The claims that only a model can tell apart. The first `settled` are known to be distinct.
 pub fn doubtful(claims: &[Finding], answers: &Answers, settled: usize) -> Vec<usize> {
-    let words: Vec<HashSet<String>> = claims.iter().map(telling_words).collect();
+    let wordings: Vec<Wording> = claims.iter().map(Wording::of).collect();
     let mut doubtful = BTreeSet::new();
     for later in settled..claims.len() {
         for earlier in 0..later {
             let (a, b) = (&claims[earlier], &claims[later]);
-            let shared = words[earlier].intersection(&words[later]).count();
-            let alike = shared * 3 > words[earlier].len().min(words[later].len());
+            let alike = wordings[earlier].resembles(&wordings[later]);
             // Siblings are alike by design, so only citing the same line can make them one. In the
             // diff, which every angle has read, an amplifier mostly finds what is known already.
             let is_amplified = b.sources.iter().any(|source| source == AMPLIFIER);
@@ -104,12 +103,6 @@ pub fn doubtful(claims: &[Finding], answers: &Answers, settled: usize) -> Vec<us
         }
     }
     doubtful.into_iter().collect()
-}
-
-fn telling_words(claim: &Finding) -> HashSet<String> {
-    let words = plain_words(&claim.summary);
-    let words = words.split(' ').filter(|word| word.len() > 3);
-    words.map(str::to_owned).collect()
 }
 
 /// The groups that a merger names, as indices among the `count` claims it was shown.
