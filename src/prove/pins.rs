@@ -8,7 +8,7 @@ use crate::sys::{fs, paths};
 const MAX_READ: usize = 64 << 10;
 
 /// A tool's own version file, its names in `.tool-versions`, and the variables that choose it.
-const TOOLS: [(&str, &[&str], [&str; 3]); 3] = [
+const TOOLS: [(&str, &[&str], [&str; 3]); 4] = [
     (
         ".python-version",
         &["python"],
@@ -27,6 +27,11 @@ const TOOLS: [(&str, &[&str], [&str; 3]); 3] = [
         ".go-version",
         &["golang", "go"],
         ["GOENV_VERSION", "ASDF_GOLANG_VERSION", "MISE_GO_VERSION"],
+    ),
+    (
+        ".ruby-version",
+        &["ruby"],
+        ["RBENV_VERSION", "ASDF_RUBY_VERSION", "MISE_RUBY_VERSION"],
     ),
 ];
 

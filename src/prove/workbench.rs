@@ -31,9 +31,9 @@ pub(super) enum Side {
 /// Opening one does nothing: the sandbox is checked, and a copy made, when a test first needs it.
 #[derive(Debug)]
 pub struct Workbench {
-    repo: Repo,
+    pub(super) repo: Repo,
     pub(super) settings: Prove,
-    installed: Installed,
+    pub(super) installed: Installed,
     deadline: Instant,
     suite_limit: Option<Duration>,
     sandbox: Option<Result<Sandbox, String>>,

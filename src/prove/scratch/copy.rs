@@ -25,7 +25,7 @@ const MAX_RESULTS: usize = 64 << 20;
 
 /// The folders a test may write to. Their parents are out of its reach, so it cannot swap one for
 /// a link.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Dirs {
     pub tree: PathBuf,
     /// Emptied before each test.
