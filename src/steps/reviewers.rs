@@ -13,8 +13,11 @@ use crate::run::state::Answerer;
 use crate::run::workspace::Workspace;
 use crate::vendor::Backend;
 
-/// About 2,000 lines of diff: a reviewer can still read around every hunk.
-const PART_BYTES: usize = 96 << 10;
+/// About 1,000 lines of diff, for a reviewer who looks for every kind of fault in it. This much
+/// also fits the 128 KiB argument in which agy takes its prompt.
+const PART_BYTES: usize = 48 << 10;
+/// A reviewer with one question to ask can read twice as much.
+const FOCUSED_PART_BYTES: usize = 2 * PART_BYTES;
 
 #[derive(Debug, Clone)]
 pub struct Reviewer {
@@ -73,11 +76,12 @@ impl Reading<'_> {
             }),
             Answer::Given(judgement) => {
                 draft.put_to_reviewers |= !judgement.findings.is_empty();
+                draft.notes.extend(judgement.note(name));
+                let reason = format!("{name} {}", judgement.why_left_out());
                 draft.read.extend(files);
                 draft.add(judgement.findings);
                 draft.dropped.extend(judgement.dropped);
                 if let Standing::LeftOut(files) = judgement.standing {
-                    let reason = format!("{name} left it out of its all-clear");
                     draft.gaps.push(Gap { files, reason });
                 }
             }
@@ -147,21 +151,22 @@ impl Task for Reading<'_> {
     }
 }
 
-/// The change in parts, the same on every pass.
+/// Returns the change in parts for reviewers with one focus, the same on every pass.
 pub fn parts(pass: &mut Pass) -> Step<Vec<Part>> {
-    // agy takes its prompt as one argument, which holds 128 KiB.
-    let by_argument = pass.request().answerer == Answerer::Backend(Backend::Agy);
-    let size = if by_argument {
-        PART_BYTES / 2
-    } else {
-        PART_BYTES
-    };
-    pass.pin("parts", |workspace| Ok(split(workspace.change()?, size)))
+    match pass.request().answerer {
+        Answerer::Backend(Backend::Agy) => parts_of(pass, PART_BYTES),
+        _ => parts_of(pass, FOCUSED_PART_BYTES),
+    }
+}
+
+fn parts_of(pass: &mut Pass, bytes: usize) -> Step<Vec<Part>> {
+    let key = format!("parts/{bytes}");
+    pass.pin(&key, |workspace| Ok(split(workspace.change()?, bytes)))
 }
 
 /// Has each reviewer read each part, all at once.
 pub fn review(pass: &mut Pass, reviewers: &[Reviewer], draft: &mut Draft) -> Step<()> {
-    let parts = parts(pass)?;
+    let parts = parts_of(pass, PART_BYTES)?;
     let mut asked = Vec::new();
     for reviewer in reviewers {
         for part in &parts {
