@@ -61,12 +61,6 @@ impl Workbench {
         layout: &Layout,
         selection: &Selection,
     ) -> Result<Result<Vec<(Runner, Tests)>, Reading>> {
-        let existing = |path: &str, pick| Tests {
-            path: path.to_owned(),
-            pick,
-            first_line: 1,
-            is_script: false,
-        };
         match *selection {
             Selection::File { path, name } => {
                 let Some(text) = layout.text(path)? else {
@@ -75,7 +69,7 @@ impl Workbench {
                 let pick = name.map_or(Pick::File, |name| Pick::Named(vec![name.to_owned()]));
                 let runner = Runner::for_file(&self.settings, layout, path, &text)?;
                 Ok(runner
-                    .map(|runner| vec![(runner, existing(path, pick))])
+                    .map(|runner| vec![(runner, Tests::existing(path, pick))])
                     .map_err(Reading::NotRun))
             }
             Selection::Covering(paths) => {
@@ -86,7 +80,7 @@ impl Workbench {
                 }
                 Ok(Ok(suites
                     .into_iter()
-                    .map(|(runner, path)| (runner, existing(&path, Pick::Suite)))
+                    .map(|(runner, path)| (runner, Tests::existing(&path, Pick::Suite)))
                     .collect()))
             }
         }

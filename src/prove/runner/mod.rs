@@ -55,6 +55,16 @@ pub enum Pick {
 }
 
 impl Tests {
+    /// Tests that the project already has.
+    pub fn existing(path: &str, pick: Pick) -> Self {
+        Self {
+            path: path.to_owned(),
+            pick,
+            first_line: 1,
+            is_script: false,
+        }
+    }
+
     /// The line of the file from which a fault is the test's, and not the reviewed code's.
     fn own_from(&self) -> usize {
         if is_test_path(&self.path) {
