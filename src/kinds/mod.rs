@@ -77,6 +77,13 @@ fn follow(pass: &mut Pass) -> Step<Draft> {
     (kind.follow)(pass, &family)
 }
 
+/// Returns the names of the kinds of review that look for bugs in a change.
+pub fn bug_finders() -> Vec<&'static str> {
+    let family = <code_review::Options as Kind>::FAMILY;
+    let related = KINDS.iter().filter(|kind| kind.family == family);
+    related.map(|kind| kind.name).collect()
+}
+
 pub fn create(repo: Repo, subject: Subject, request: Request, origin: Origin) -> Result<Run> {
     Run::create(repo, subject, request, origin, follow)
 }
