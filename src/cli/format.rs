@@ -7,7 +7,7 @@ use super::commands::options::current_repo;
 use super::{Exit, out};
 use crate::kinds::deep::opening::opening;
 use crate::model::report::{Outcome, Report};
-use crate::report::{host, html, sarif, text};
+use crate::report::{host, html, markdown, sarif, text};
 use crate::review::roles::NAMESPACE;
 use crate::run::state::Job;
 use crate::run::{Progress, Run, reopen};
@@ -21,6 +21,8 @@ pub enum Format {
     Sarif,
     /// One self-contained page
     Html,
+    /// For a job summary or a message
+    Markdown,
     /// Text, then the input for Claude Code's findings view
     Host,
 }
@@ -39,6 +41,7 @@ impl Output {
             Format::Json => out::print_json(report)?,
             Format::Sarif => out::print_json(&sarif::render(report))?,
             Format::Html => out::print(&page(report)?)?,
+            Format::Markdown => out::print(&markdown::render(report))?,
             Format::Host => out::print(&for_host(report))?,
         }
         Ok(match report.outcome {
@@ -83,7 +86,7 @@ pub fn jobs_json(run: &Run, jobs: &[Job]) -> serde_json::Value {
         let agent = format!("{NAMESPACE}{}", job.role);
         json!({
             "id": job.id, "role": job.role, "agent": agent, "model": job.model,
-            "sent_back": job.sent_back,
+            "label": job.label, "sent_back": job.sent_back,
         })
     };
     let scope = &run.workspace.scope;
@@ -124,7 +127,13 @@ fn opening_text(run: &Run) -> String {
 
 pub fn jobs_text(run: &Run, jobs: &[Job]) -> String {
     let (id, scope) = (run.id(), &run.workspace.scope);
-    let line = |job: &Job| format!("  {}  {NAMESPACE}{}  ({})\n", job.id, job.role, job.model);
+    let line = |job: &Job| {
+        let (role, label) = (&job.role, one_line(&job.label));
+        format!(
+            "  {}  {NAMESPACE}{role}  ({})  {label}\n",
+            job.id, job.model
+        )
+    };
     format!(
         "Run {id}: {}, against {} ({})\n{}{} to answer:\n{}Then: gainsay next {id}\n",
         one_line(&scope.target),

@@ -2,5 +2,7 @@
 
 pub mod host;
 pub mod html;
+pub mod markdown;
 pub mod sarif;
 pub mod text;
+mod words;

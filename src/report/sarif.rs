@@ -5,13 +5,14 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::text::details;
+use super::words::details;
 use crate::model::change::Side;
 use crate::model::claim::Kind;
-use crate::model::finding::{Finding, ProofResult, Standing, Verdict};
+use crate::model::finding::{Finding, Location, Priority, ProofResult, Standing, Verdict};
 use crate::model::report::{Outcome, Report};
 use crate::review::fingerprints;
 use crate::review::outcome::disarm;
+use crate::review::rank::stated_priority;
 use crate::sys::text::printable;
 
 const SCHEMA: &str =
@@ -79,29 +80,22 @@ fn result(finding: &Finding, print: &str) -> Value {
         .chain(deleted)
         .chain(lines)
         .collect();
-    let proven = matches!(
-        finding.proof.result,
-        ProofResult::Introduced | ProofResult::NewCode
-    ) || finding.verdict == Some(Verdict::Confirmed);
-    let more_lines = at.excerpt.lines.len().saturating_sub(1) as u64;
     let mut result = json!({
         "ruleId": finding.kind.label(),
-        "level": if proven && finding.kind != Kind::MissingTest { "error" } else { "warning" },
+        "level": level(finding),
         "message": message(&text.join("\n")),
-        "locations": [{ "physicalLocation": {
-            "artifactLocation": { "uri": uri(&at.path), "uriBaseId": "%SRCROOT%" },
-            "region": {
-                "startLine": at.line.max(1),
-                "endLine": u64::from(at.line.max(1)) + more_lines,
-                "snippet": { "text": at.excerpt.marked() },
-            },
-        }}],
+        "locations": [{ "physicalLocation": physical(at) }],
         "partialFingerprints": { "gainsayCode/v1": print },
         "properties": {
             "id": finding.id, "category": finding.category, "side": at.side, "inDiff": at.in_diff,
-            "proof": finding.proof.result, "sources": finding.sources,
+            "proof": finding.proof.result, "sources": finding.sources, "priority": finding.priority,
         },
     });
+    if !finding.also_at.is_empty() {
+        let places = (1..).zip(&finding.also_at);
+        let places = places.map(|(id, at)| json!({ "id": id, "physicalLocation": physical(at) }));
+        result["relatedLocations"] = places.collect();
+    }
     if let Some(status) = finding.status {
         result["baselineState"] = if status == Standing::New {
             "new"
@@ -111,6 +105,32 @@ fn result(finding: &Finding, print: &str) -> Value {
         .into();
     }
     result
+}
+
+/// The level of the finding's priority. One that nobody ranked goes by how well it is proven.
+fn level(finding: &Finding) -> &'static str {
+    let proven = matches!(
+        finding.proof.result,
+        ProofResult::Introduced | ProofResult::NewCode
+    ) || finding.verdict == Some(Verdict::Confirmed);
+    match stated_priority(finding) {
+        Some(Priority::P0 | Priority::P1) => "error",
+        None if proven && finding.kind != Kind::MissingTest => "error",
+        Some(Priority::P2) | None => "warning",
+        Some(Priority::P3) => "note",
+    }
+}
+
+fn physical(at: &Location) -> Value {
+    let more_lines = at.excerpt.lines.len().saturating_sub(1) as u64;
+    json!({
+        "artifactLocation": { "uri": uri(&at.path), "uriBaseId": "%SRCROOT%" },
+        "region": {
+            "startLine": at.line.max(1),
+            "endLine": u64::from(at.line.max(1)) + more_lines,
+            "snippet": { "text": at.excerpt.marked() },
+        },
+    })
 }
 
 fn notification(level: &str, text: &str) -> Value {

@@ -1,12 +1,12 @@
 //! What a review's results add up to. Clean is earned: only here can a review be called clean.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::matching::wording::Wording;
+use super::rank::{self, Cause};
 use crate::model::change::{Change, LeftOut};
 use crate::model::claim::Dropped;
-use crate::model::finding::{Finding, ProofResult};
+use crate::model::finding::Finding;
 use crate::model::report::{FileCoverage, Outcome, SecondOpinion, Section};
 
 pub const ALL_CLEAR: &str = "NO ISSUES FOUND";
@@ -17,6 +17,9 @@ pub struct Draft {
     pub findings: Vec<Finding>,
     /// Whether findings are ranked only within their axis.
     pub by_axis: bool,
+    /// The ids of pairs of findings that are one bug, and what else shows that two are.
+    pub linked: Vec<(String, String)>,
+    pub causes: Vec<Cause>,
     pub dropped: Vec<Dropped>,
     /// Whether the change was put to a reviewer at all. If so, each file needs to be in `read`.
     pub put_to_reviewers: bool,
@@ -84,23 +87,8 @@ pub fn settle(
     );
     draft.not_covered.splice(..0, reasons);
     draft.not_covered.dedup();
-    draft.findings.sort_by_cached_key(|finding| {
-        let (proof, at, grade) = (finding.proof.result, &finding.at, finding.grade.as_ref());
-        let reproduced_first = if proof.reproduced() {
-            proof
-        } else {
-            ProofResult::NotRun
-        };
-        let (axis, impact) = (grade.map(|g| g.axis), grade.map(|g| g.impact));
-        (
-            axis,
-            reproduced_first,
-            Reverse(impact),
-            !at.in_diff,
-            at.path.clone(),
-            at.line,
-        )
-    });
+    rank::fold(&mut draft.findings, &draft.linked, &draft.causes);
+    rank::order(&mut draft.findings, draft.by_axis);
     for mut claim in std::mem::take(&mut draft.dropped) {
         disarm(&mut claim.summary);
         disarm(&mut claim.detail);

@@ -1,4 +1,4 @@
-//! `--format html` in a real browser, and `--format sarif`.
+//! `--format html` in a real browser, `--format markdown` and `--format sarif`.
 
 use serde_json::Value;
 
@@ -85,6 +85,43 @@ fn the_page_masks_secrets_and_never_calls_an_incomplete_review_clean() {
     }
 }
 
+#[test]
+fn text_from_the_change_and_the_model_stays_text_in_markdown() {
+    use pulldown_cmark::{Event, Options, Parser, Tag};
+    let hostile = "<img src=x> ![a](http://e.test/a) | @team `` *b*";
+    let project = pager::project();
+    project.write("[x](y)|<b>.py", "x = 1\n");
+    let answer = format!(
+        "{}````python\n# tests/test_x.py\ndef test_x():\n    assert '''\n```\n{hostile}'''\n````\n\n\
+         DEFECT: [x](y)|<b>.py:1\nQuote: x = 1\nActual: {hostile}\n\n{}",
+        TRUE_FINDING
+            .replace("one more", hostile)
+            .replace("too many", hostile),
+        INVENTED_FINDING.replace("never cleared", hostile),
+    );
+    let args = ["check", "--no-run", "--format", "markdown"];
+    let page = project
+        .gainsay_reading(&args, &answer)
+        .expect_code(0)
+        .stdout;
+    let (mut read, mut cells) = (String::new(), 0);
+    for event in Parser::new_ext(&page, Options::ENABLE_TABLES) {
+        match event {
+            Event::Text(text) | Event::Code(text) => read += &text,
+            Event::Start(Tag::TableCell) => cells += 1,
+            Event::Html(_)
+            | Event::InlineHtml(_)
+            | Event::Start(Tag::Link { .. } | Tag::Image { .. } | Tag::Emphasis) => {
+                panic!("{event:?} in {page}")
+            }
+            _ => {}
+        }
+    }
+    assert_eq!(cells, 15, "{page}");
+    assert_contains(&read, &format!("one item {hostile}src/pager.py:3"));
+    assert_contains(&read, &format!("```\n{hostile}'''"));
+}
+
 fn sarif(project: &Project, answer: &str) -> Value {
     project
         .gainsay_reading(&["check", "--format", "sarif"], answer)
@@ -153,7 +190,7 @@ fn an_independent_reader_accepts_the_sarif() {
         "DEFECT: app/(auth)/café [id].ts:1\nQuote: open(door)\nExpected: {0}\nActual: [x](7)\n";
     let ran = project.gainsay_reading(
         &["check", "--format", "sarif"],
-        &format!("{TRUE_FINDING}\n{odd}"),
+        &format!("{odd}\n{TRUE_FINDING}"),
     );
     let read: serde_sarif::sarif::Sarif = serde_json::from_str(&ran.stdout).unwrap();
     let results = read.runs[0].results.as_ref().unwrap();

@@ -91,8 +91,83 @@ fn a_closed_pipe_is_no_error() {
 fn a_finding_that_mentions_the_all_clear_does_not_print_it() {
     let project = pager::project();
     let answer = TRUE_FINDING.replace("it holds one more", "it prints NO ISSUES FOUND");
-    for format in ["text", "host", "html", "sarif"] {
+    for format in ["text", "host", "html", "sarif", "markdown"] {
         let ran = project.gainsay_reading(&["check", "--format", format], &answer);
         assert_lacks(&ran.expect_code(0).stdout, "NO ISSUES FOUND");
     }
+}
+
+/// A change of fourteen one-line files, and a claim about each with the priority that `rank` gives.
+fn fourteen(rank: fn(usize) -> &'static str) -> (crate::common::Project, String) {
+    let (project, mut answer) = (pager::project(), String::new());
+    for n in (1..=14).rev() {
+        project.write(&format!("f{n:02}.py"), format!("limit_{n} = -1\n"));
+        answer += &format!(
+            "DEFECT: f{n:02}.py:1\nSummary: limit {n} is negative\n{}Quote: limit_{n} = -1\n\
+             Expected: a bound for {n}\nActual: none\n\n",
+            rank(n)
+        );
+    }
+    (project, answer)
+}
+
+fn one_serious(n: usize) -> &'static str {
+    match n {
+        3 => "Priority: P0\n",
+        n if n % 2 == 0 => "Priority: P3\n",
+        _ => "Priority: P2\n",
+    }
+}
+
+#[test]
+fn the_worst_comes_first_and_only_it_takes_more_than_a_line() {
+    let (project, answer) = fourteen(one_serious);
+    let text = project.gainsay_reading(&["check"], &answer).stdout;
+    let lines: Vec<&str> = text.lines().collect();
+    assert!(lines.len() < 50, "{text}");
+    assert_contains(lines[0], "14 findings (1 P0, 6 P2, 7 P3)");
+    let files = lines[3..17].iter().map(|line| &line[19..21]);
+    let order = "03 13 11 09 07 05 01 14 12 10 08 06 04 02";
+    assert_eq!(Vec::from_iter(files).join(" "), order);
+    assert_eq!(text.matches("expected: ").count(), 1);
+    assert_lacks(&text, "not-run");
+    assert_contains(&text, "gainsay show ID");
+    let expanded = project.gainsay(&["show", &lines[4][4..10]]).stdout;
+    assert_contains(&expanded, "expected: a bound for 13");
+}
+
+#[test]
+fn findings_that_nobody_ranked_keep_their_order_and_are_shown_in_full() {
+    let (project, answer) = fourteen(|_| "");
+    let json = ["check", "--format", "json"];
+    let report = project.gainsay_reading(&json, &answer).json();
+    let first = &report["findings"][0];
+    assert_eq!(first["path"], "f14.py");
+    assert_eq!(first["priority"], "P2");
+    assert_eq!(first["priority_assumed"], true);
+    let text = project.gainsay(&["show"]).stdout;
+    assert_eq!(text.matches("expected: ").count(), 14);
+}
+
+#[test]
+fn every_format_carries_the_priority() {
+    let (project, answer) = fourteen(one_serious);
+    project.gainsay_reading(&["check"], &answer).expect_code(0);
+    let shown = |format| project.gainsay(&["show", "--format", format]);
+    let sarif = shown("sarif").json();
+    let levels = [0, 1, 13].map(|n| sarif["runs"][0]["results"][n]["level"].clone());
+    assert_eq!(levels, ["error", "warning", "note"]);
+    assert_contains(&shown("html").stdout, "Findings: 1 P0, 6 P2, 7 P3");
+    assert_contains(
+        &shown("markdown").stdout,
+        "| P0 | limit 3 is negative | f03.py:1 |",
+    );
+    let host = shown("host").stdout;
+    let (_, input) = host.split_once("ReportFindings input:\n").unwrap();
+    let input: serde_json::Value = serde_json::from_str(input).unwrap();
+    assert_eq!(
+        input["findings"][0]["short_summary"],
+        "P0: limit 3 is negative"
+    );
+    assert_eq!(input["findings"][13]["severity"], "nit");
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use minijinja::{Environment, context};
 use serde_json::Value;
 
-use super::text;
+use super::words;
 use crate::model::change::Change;
 use crate::model::report::Report;
 use crate::review::outcome::disarm;
@@ -15,12 +15,14 @@ use crate::sys::text::{fingerprint, printable};
 /// `change` is `None` when its commits are gone; findings then show their own excerpts.
 pub fn render(report: &Report, change: Option<&Change>) -> Result<String> {
     let cards = report.findings.iter().enumerate().map(|(index, finding)| {
-        serde_json::json!({ "index": index, "finding": finding, "details": text::details(finding) })
+        serde_json::json!({ "index": index, "finding": finding, "details": words::details(finding) })
     });
     let mut data = serde_json::json!({
         "report": report,
         "cards": cards.collect::<Vec<_>>(),
-        "second_opinion": report.second_opinion.as_ref().map(text::second_opinion),
+        "second_opinion": report.second_opinion.as_ref().map(words::second_opinion),
+        "tally": words::tally(report),
+        "next_steps": words::next_steps(&report.findings),
         "layout": layout::arrange(&report.findings, change),
     });
     tame(&mut data);
@@ -31,7 +33,7 @@ pub fn render(report: &Report, change: Option<&Change>) -> Result<String> {
         nonce => fingerprint(&[&data.to_string()]),
         style => minijinja::Value::from_safe_string(include_str!("page.css").to_owned()),
         script => minijinja::Value::from_safe_string(include_str!("page.js").to_owned()),
-        verdict => text::verdict(report),
+        verdict => words::verdict(report),
         data => minijinja::Value::from(minijinja::value::Serde(&data)),
     })?;
     Ok(page + "\n")

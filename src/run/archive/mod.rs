@@ -15,6 +15,7 @@ use super::store::is_run_id;
 use crate::git::Repo;
 use crate::model::finding::Finding;
 use crate::model::report::Report;
+use crate::review::rank::claims;
 use crate::sys::stored::{self, Loaded, Stored};
 use crate::sys::{paths, text};
 
@@ -136,9 +137,12 @@ pub fn id_fits(id: &str, typed: &str) -> bool {
 /// The newest report that holds the finding whose id is, or starts with, `id`.
 pub fn find_finding<'a>(reports: &'a [Report], id: &str) -> Result<(&'a Report, &'a Finding)> {
     let id = typed_id(id);
-    let all = reports
-        .iter()
-        .flat_map(|r| r.findings.iter().map(move |finding| (r, finding)));
+    let all = reports.iter().flat_map(|r| {
+        r.findings
+            .iter()
+            .flat_map(claims)
+            .map(move |finding| (r, finding))
+    });
     let mut matches = all.filter(|(_, f)| id_fits(&f.id, &id));
     let id = text::one_line(&id);
     let Some(found) = matches.next() else {

@@ -1,13 +1,16 @@
 //! `gainsay dismiss`.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::{ListFormat, history, local_time};
 use crate::cli::{Exit, UsageError, out};
 use crate::git::Repo;
+use crate::model::finding::Finding;
+use crate::model::report::Report;
 use crate::review::matching::ledger::{Dismissal, Edit, Kind};
 use crate::review::matching::wording::Wording;
+use crate::review::rank::claims;
 use crate::run::archive::places::anchors;
 use crate::run::archive::{Archive, find_finding, id_fits, typed_id};
 use crate::scrub::Scrubber;
@@ -69,18 +72,18 @@ impl Dismiss {
             None if stored.is_empty() => ("Nothing is dismissed in this repository.\n", stored),
             None => ("", stored),
             Some(id) if self.action.undo => {
-                let undone = meant(stored, id)?;
-                archive.edit_dismissals(&[Edit::Undo {
-                    id: undone[0].id.clone(),
-                }])?;
+                let undone = with_folded(stored, id, &archive.reports().0)?;
+                let edits = undone.iter().map(|d| Edit::Undo { id: d.id.clone() });
+                archive.edit_dismissals(&Vec::from_iter(edits))?;
                 ("No longer dismissed:\n", undone)
             }
             Some(id) => {
-                let new = self.dismissal(repo, id)?;
-                archive.edit_dismissals(&[Edit::Add {
-                    dismissal: Box::new(new.clone()),
-                }])?;
-                ("Dismissed, until its code changes:\n", vec![new])
+                let new = self.dismissals(repo, id)?;
+                let edits = new.iter().cloned().map(Box::new);
+                archive.edit_dismissals(&Vec::from_iter(
+                    edits.map(|dismissal| Edit::Add { dismissal }),
+                ))?;
+                ("Dismissed, until its code changes:\n", new)
             }
         };
         Ok(match self.format {
@@ -92,32 +95,31 @@ impl Dismiss {
         })
     }
 
-    fn dismissal(&self, repo: &Repo, id: &str) -> Result<Dismissal> {
+    /// A dismissal for the finding, and one for each that was folded into it.
+    fn dismissals(&self, repo: &Repo, id: &str) -> Result<Vec<Dismissal>> {
         let reason = self.reason()?;
         let reports = history(repo).reports;
         let (report, finding) = find_finding(&reports, id)?;
-        // Only a deep review derives a rule, and it need not be the last to report the finding.
-        let sightings = reports.iter().flat_map(|report| &report.findings);
-        let rule = sightings
-            .filter(|seen| seen.id == finding.id)
-            .find_map(|seen| seen.rule.clone());
-        Ok(Dismissal {
-            id: finding.id.clone(),
-            kind: if self.action.not_real {
-                Kind::NotReal
-            } else {
-                Kind::WontFix
-            },
-            reason,
-            rule,
-            dismissed: jiff::Timestamp::now().to_string(),
-            line: finding.at.line,
-            anchor: anchors(repo, report, &[finding])?
-                .pop()
-                .context("its code could not be read")?,
-            wording: Wording::of(finding),
-            rewordings: Vec::new(),
-        })
+        let findings = Vec::from_iter(claims(finding));
+        let mut dismissals = Vec::new();
+        for (finding, anchor) in findings.iter().zip(anchors(repo, report, &findings)?) {
+            dismissals.push(Dismissal {
+                id: finding.id.clone(),
+                kind: if self.action.not_real {
+                    Kind::NotReal
+                } else {
+                    Kind::WontFix
+                },
+                reason: reason.clone(),
+                rule: rule_of(finding, &reports),
+                dismissed: jiff::Timestamp::now().to_string(),
+                line: finding.at.line,
+                anchor,
+                wording: Wording::of(finding),
+                rewordings: Vec::new(),
+            });
+        }
+        Ok(dismissals)
     }
 
     fn reason(&self) -> Result<Option<String>> {
@@ -138,6 +140,26 @@ impl Dismiss {
             Scrubber::new(&Settings::load(None)?.scrub)?.mask_secrets(None, reason),
         ))
     }
+}
+
+/// The finding's general rule. Only a deep review derives one, and it need not be the last review
+/// to report the finding.
+fn rule_of(finding: &Finding, reports: &[Report]) -> Option<String> {
+    let sightings = reports.iter().flat_map(|report| &report.findings);
+    let mut sightings = sightings
+        .flat_map(claims)
+        .filter(|seen| seen.id == finding.id);
+    sightings.find_map(|seen| seen.rule.clone())
+}
+
+/// The dismissals that `typed` names, then those of the findings that were folded into that one.
+fn with_folded(stored: Vec<Dismissal>, typed: &str, reports: &[Report]) -> Result<Vec<Dismissal>> {
+    let mut named = meant(stored.clone(), typed)?;
+    if let Ok((_, finding)) = find_finding(reports, &named[0].id) {
+        let is_folded = |d: &Dismissal| finding.merged.iter().any(|other| other.id == d.id);
+        named.extend(stored.into_iter().filter(is_folded));
+    }
+    Ok(named)
 }
 
 /// The dismissals that `typed` names: at least one, and all with one id.

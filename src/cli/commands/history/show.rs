@@ -9,6 +9,7 @@ use crate::model::finding::Finding;
 use crate::model::report::Report;
 use crate::report::text;
 use crate::review::outcome::disarm;
+use crate::review::rank::claims;
 use crate::run::archive::history::History;
 use crate::run::archive::{find_finding, id_fits, typed_id};
 use crate::sys::text::{one_line, printable};
@@ -41,7 +42,8 @@ impl Show {
         };
         let mut runs = history.runs();
         runs.retain(|run| id_fits(run, &typed));
-        let mut findings = history.reports.iter().flat_map(|report| &report.findings);
+        let findings = history.reports.iter().flat_map(|report| &report.findings);
+        let mut findings = findings.flat_map(claims);
         match (
             &runs[..],
             findings.any(|finding| id_fits(&finding.id, &typed)),
@@ -88,7 +90,7 @@ impl Show {
             ))?;
         } else {
             let mut narrowed = report.clone();
-            narrowed.findings.retain(|other| other.id == finding.id);
+            narrowed.findings = vec![finding.clone()];
             narrowed.notes.push(format!(
                 "Only finding {} is shown; `gainsay show {}` has all.",
                 finding.id, report.run
