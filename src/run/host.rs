@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::lifecycle::find;
-use super::state::{Job, State, Status};
+use super::state::{Job, Status};
 use super::{Receipt, Run, store};
 use crate::git::Repo;
 use crate::review::material;
@@ -11,26 +11,15 @@ use crate::review::material;
 /// An agent that dies is tried once more; after that its job has failed.
 const MOST_DISPATCHES: u32 = 2;
 
-/// The job that a dispatch prompt names, if its run exists.
+/// Returns the job that a dispatch prompt names, if its run exists.
 pub fn job_named_in<'a>(repo: &Repo, prompt: &'a str) -> Option<&'a str> {
     let exists = |run| store::RunDir::existing(repo, run).is_ok();
     let mut words = prompt.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
     words.find(|word| store::run_of(word).is_some_and(exists))
 }
 
-/// The runs that our commands began in this turn of the conversation, newest first.
-pub fn runs_of_turn(repo: &Repo, turn: &str) -> impl Iterator<Item = State> + use<> {
-    let mut states = store::recent(repo).0;
-    states.retain(|state| state.origin.turn.as_deref() == Some(turn));
-    states.into_iter()
-}
-
-pub fn run_of_turn(repo: &Repo, turn: &str) -> Option<State> {
-    runs_of_turn(repo, turn).next()
-}
-
 impl Run {
-    /// The job, and the text that replaces whatever the dispatching model wrote.
+    /// Returns the job, and the text that replaces whatever the dispatching model wrote.
     pub fn dispatch(&self, id: &str) -> Result<(Job, String)> {
         let (job, brief) = self.brief(id)?;
         if job.status != Status::Open {
@@ -43,12 +32,8 @@ impl Run {
         Ok((job, format!("{}\n\n{brief}", material::heading(id))))
     }
 
-    /// Parts the run from the turn that began it.
-    pub fn leave_turn(&self) -> Result<()> {
-        self.update(|state| {
-            state.origin.turn = None;
-            Ok(())
-        })
+    pub fn job(&self, id: &str) -> Result<Job> {
+        Ok(find(&mut self.state()?, id)?.clone())
     }
 
     /// Takes an agent's answer as it stops.
@@ -74,10 +59,6 @@ impl Run {
         })?;
         if job.dispatches >= MOST_DISPATCHES {
             self.fail(id, "never answered")?;
-        }
-        // Here we are outside the host's sandbox, where tests can have a sandbox of their own.
-        if self.state()?.open_jobs().next().is_none() {
-            self.advance()?;
         }
         Ok(())
     }

@@ -81,7 +81,7 @@ impl State {
 pub struct Origin {
     pub worktree: String,
     pub session: Option<String>,
-    /// The host's id for the turn in which the user typed one of our commands.
+    /// The host's id for the turn in which a hook began it.
     pub turn: Option<String>,
 }
 

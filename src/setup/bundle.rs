@@ -24,6 +24,20 @@ pub fn folder() -> Result<PathBuf> {
     Ok(std::path::absolute(config)?.join("gainsay-plugin"))
 }
 
+/// Returns where the hooks keep what they remember of each session.
+pub fn sessions_folder() -> Result<PathBuf> {
+    Ok(folder()?.with_file_name("gainsay-sessions"))
+}
+
+/// Returns the command line that begins the run of a command or skill: its frontmatter's `starts`.
+pub fn start_line(name: &str) -> Option<&'static str> {
+    let command = EMBEDDED.get_file(format!("commands/{name}.md"));
+    let file = command.or_else(|| EMBEDDED.get_file(format!("skills/{name}/SKILL.md")))?;
+    let (frontmatter, _) = file.contents_utf8()?.split_once("\n---\n")?;
+    let mut lines = frontmatter.lines();
+    lines.find_map(|line| line.strip_prefix("starts: "))
+}
+
 #[derive(Debug, Default)]
 pub struct Bundle {
     files: BTreeMap<&'static Path, Vec<u8>>,

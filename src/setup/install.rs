@@ -48,7 +48,8 @@ pub fn uninstall() -> Result<bool> {
         site.host.plugin(&["marketplace", "remove", MARKETPLACE])?;
     }
     let present = site.folder.exists();
-    for dir in [&site.folder, &site.incoming(), &site.outgoing()] {
+    let sessions = bundle::sessions_folder()?;
+    for dir in [&site.folder, &site.incoming(), &site.outgoing(), &sessions] {
         remove(dir).with_context(|| format!("could not remove {}", dir.display()))?;
     }
     Ok(registered || present)

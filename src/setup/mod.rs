@@ -5,7 +5,9 @@ pub mod doctor;
 mod host;
 mod install;
 mod programs;
+pub mod rules;
 
+pub use bundle::{sessions_folder, start_line};
 pub use install::{install, uninstall};
 pub use programs::REINSTALL;
 

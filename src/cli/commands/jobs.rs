@@ -6,6 +6,8 @@ use anyhow::{Context, Result};
 
 use super::options::{Options, current_repo, origin};
 use crate::cli::format::{Format, Output, jobs_json};
+use crate::cli::hook::notes;
+use crate::cli::hook::session::Session;
 use crate::cli::{Exit, UsageError, out};
 use crate::contract::MAX_ANSWER_BYTES;
 use crate::git::Repo;
@@ -129,7 +131,7 @@ pub fn read_answer() -> Result<Vec<u8>> {
         .context("could not read the answer; send just the findings")
 }
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, clap::Parser)]
 pub struct Next {
     /// [default: the newest run, this session's first]
     run: Option<String>,
@@ -145,35 +147,60 @@ pub struct Next {
 impl Next {
     fn run(self) -> Result<Exit> {
         let repo = current_repo()?;
-        let id = self.run.map_or_else(|| newest_run(&repo), Ok)?;
-        let run = kinds::open(repo, &id)?;
-        if self.finish {
-            return self.output.report(&run.abandon("never answered")?);
+        let session = origin(&repo).session;
+        let (id, still_open) = self.run_id(&repo, session.as_deref())?;
+        if let Some(open) = still_open {
+            out::warn(&format!(
+                "this is run {id}; run {open} is still open: gainsay next {open}"
+            ));
         }
-        self.output.progress(&run, &run.advance()?)
+        let run = kinds::open(repo, &id)?;
+        self.finish_if_asked(&run)?;
+        let mut progress = run.advance()?;
+        if let (Progress::Jobs(jobs), Some(session)) = (&mut progress, &session)
+            && self.output.format != Format::Json
+        {
+            // Listed again, a job that a background agent holds would be dispatched twice.
+            let session = Session::read(Some(session)).unwrap_or_default();
+            let at_work = session.at_work(&id);
+            jobs.retain(|job| !at_work.contains(&&*job.id));
+            if jobs.is_empty() {
+                out::print(&(notes::about(&id, "at-work") + "\n"))?;
+                return Ok(Exit::Finished);
+            }
+        }
+        self.output.progress(&run, &progress)
     }
-}
 
-fn newest_run(repo: &Repo) -> Result<String> {
-    let (mut states, errors) = store::recent(repo);
-    // The unreadable run may be the one that was meant, and an older report must not pass for it.
-    if let Some(error) = errors.into_iter().next() {
-        return Err(error);
+    pub fn finish_if_asked(&self, run: &Run) -> Result<()> {
+        if self.finish && run.state()?.report.is_none() {
+            run.abandon("never answered")?;
+        }
+        Ok(())
     }
-    states.retain(|state| state.request.answerer == Answerer::Host);
-    let session = origin(repo).session;
-    let is_ours = |state: &State| session.is_some() && state.origin.session == session;
-    if states.iter().any(is_ours) {
-        states.retain(is_ours);
+
+    /// Returns the run that is meant and, if none was named, an older one that is still open.
+    pub fn run_id(&self, repo: &Repo, session: Option<&str>) -> Result<(String, Option<String>)> {
+        if let Some(id) = &self.run {
+            return Ok((id.clone(), None));
+        }
+        let (mut states, errors) = store::recent(repo);
+        // The unreadable run may be the one that was meant, and an older report must not pass for it.
+        if let Some(error) = errors.into_iter().next() {
+            return Err(error);
+        }
+        states.retain(|state| state.request.answerer == Answerer::Host);
+        let is_ours =
+            |state: &State| session.is_some() && state.origin.session.as_deref() == session;
+        if states.iter().any(is_ours) {
+            states.retain(is_ours);
+        }
+        let (newest, older) = states
+            .split_first()
+            .context("there is no run; begin one with `gainsay start`")?;
+        let open = older
+            .iter()
+            .find(|state| state.report.is_none() && !state.is_stranded());
+        Ok((newest.id.clone(), open.map(|state| state.id.clone())))
     }
-    let (newest, older) = states
-        .split_first()
-        .context("there is no run; begin one with `gainsay start`")?;
-    if let Some(open) = older.iter().find(|state| state.report.is_none()) {
-        out::warn(&format!(
-            "this is run {0}; run {1} is still open: gainsay next {1}",
-            newest.id, open.id
-        ));
-    }
-    Ok(newest.id.clone())
 }

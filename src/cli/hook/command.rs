@@ -4,22 +4,14 @@ use anyhow::{Context, Result, anyhow};
 use clap::Parser;
 
 use super::event::{Event, Reply};
+use super::session::Grant;
+use super::{cross, notes};
 use crate::cli::commands::jobs::Start;
 use crate::cli::format::{for_host, jobs_text};
 use crate::review::roles::NAMESPACE;
 use crate::run::Progress;
-use crate::run::state::Origin;
+use crate::setup;
 use crate::sys::text::printable;
-
-/// Each command that begins a run, and the flags of `gainsay start` that it stands for.
-const COMMANDS: [(&str, &[&str]); 6] = [
-    ("code-review", &[]),
-    ("deep-review", &["--deep"]),
-    ("simplify", &["--simplify"]),
-    ("adversarial-debate", &["--debate"]),
-    ("security-review", &["--security-audit", "--audit-only"]),
-    ("testing-strategy", &["--test-audit", "--audit-only"]),
-];
 
 pub fn typed(event: &Event) -> Reply {
     match start(event, &event.command_name, &event.command_args) {
@@ -28,38 +20,38 @@ pub fn typed(event: &Event) -> Reply {
     }
 }
 
-/// The model called the command through the Skill tool.
+/// The model called the command through the Skill tool, which the user's rules have let it do.
 pub fn called(event: &Event) -> Reply {
     start(event, event.input("skill"), event.input("args")).unwrap_or_else(|error| {
-        Reply::TellModel(format!(
-            "gainsay could not start the review. Tell the user: {error:#}"
-        ))
+        let error = format!("{error:#}");
+        Reply::TellModel(notes::text("not-started", &[("error", &error)]))
     })
 }
 
+/// Does what the `starts:` line in the command's own frontmatter says.
 fn start(event: &Event, command: &str, arguments: &str) -> Result<Reply> {
     let name = command.trim_start_matches('/').strip_prefix(NAMESPACE);
-    let Some((_, flags)) = COMMANDS.iter().find(|(ours, _)| Some(*ours) == name) else {
+    let Some(line) = name.and_then(setup::start_line) else {
+        return Ok(Reply::Nothing);
+    };
+    let Some(flags) = line.strip_prefix("gainsay start") else {
+        // Any other command needs text that the model has yet to write.
+        event.remember(|session| session.invited = true)?;
         return Ok(Reply::Nothing);
     };
     let words = words(arguments)?;
-    let fixed = std::iter::once(command).chain(flags.iter().copied());
+    let fixed = std::iter::once(command).chain(flags.split_whitespace());
     let start = Start::try_parse_from(fixed.chain(words.iter().map(String::as_str)))
         .map_err(|error| anyhow!("{}", error.to_string().trim()))?;
-    std::env::set_current_dir(&event.cwd).context("the current folder is gone")?;
-    let repo = event.repo()?;
-    let origin = Origin {
-        turn: event.prompt_id.clone(),
-        ..Origin::new(&repo, event.session_id.clone())
-    };
+    let (repo, origin) = event.enter()?;
     let (run, progress) = start.begin(repo, origin)?;
-    let shown = match progress {
-        Progress::Jobs(jobs) => jobs_text(&run, &jobs) + &super::cross::started(&run, event)?,
+    event.remember(|session| session.take_up(&run, event.turn()).grant = Grant::Commands)?;
+    let listing = match progress {
+        Progress::Jobs(jobs) => jobs_text(&run, &jobs) + &cross::started(&run, event)?,
         Progress::Finished(report) => for_host(&report),
     };
-    Ok(Reply::TellModel(format!(
-        "gainsay has started this review.\n{shown}"
-    )))
+    let note = notes::text("started", &[("listing", &listing)]);
+    Ok(Reply::TellModel(note))
 }
 
 /// Splits on spaces and honours quotes. Nothing is expanded, and `#7` is no comment.

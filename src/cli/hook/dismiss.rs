@@ -5,6 +5,7 @@
 use clap::Parser;
 
 use super::event::{Event, Reply};
+use super::notes;
 use crate::cli::commands::history::dismiss::Dismiss;
 use crate::gate::shell::plain_words;
 use crate::run::archive::NOT_STORED;
@@ -15,12 +16,13 @@ pub fn failed(event: &Event) -> Reply {
         return Reply::Nothing;
     };
     Reply::TellModel(match event.repo().and_then(|repo| dismiss.act(&repo)) {
-        Ok(done) => format!("gainsay's hook has now stored it, so do not run it again.\n{done}"),
+        Ok(done) => notes::text("dismissal-stored", &[("done", &done)]),
         Err(error) => format!("gainsay's hook could not store it either: {error:#}"),
     })
 }
 
-/// In a longer command line, there is no telling which parts ran or where.
+/// Returns the dismissal that could not be stored. In a longer command line,
+/// there is no telling which parts ran or where.
 fn refused_write(event: &Event) -> Option<Dismiss> {
     if !event.error.contains(NOT_STORED) {
         return None;

@@ -4,104 +4,113 @@
 //! the git directory read-only. So the hook does the work, and leaves the shell only the result
 //! to show.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Parser, ValueEnum};
 
 use super::event::{Event, Reply};
+use super::grants;
+use super::heredoc::Heredoc;
+use super::session::Grant;
 use crate::cli::commands::doubt::Arguments;
-use crate::gate::shell::plain_words;
 use crate::kinds::doubt::rules::ledger::Standing;
 use crate::kinds::doubt::session::Doubt;
-use crate::run::archive::Archive;
-use crate::run::host::run_of_turn;
-use crate::run::state::Origin;
+use crate::run::Run;
+use crate::run::store::is_run_id;
 
-/// `None` for an event that is not about a doubt.
-pub fn intercept(event: &Event) -> Option<Reply> {
-    match (&*event.hook_event_name, &*event.tool_name) {
-        ("PreToolUse", "Bash") => {
-            carry_out(event).unwrap_or_else(|e| Some(Reply::Deny(format!("gainsay: {e:#}"))))
-        }
-        ("Stop", _) => left_unclassed(event),
-        _ => None,
-    }
-}
-
-/// Anything but one plain, valid command is left to the shell and to the user's permissions.
-fn carry_out(event: &Event) -> Result<Option<Reply>> {
-    let Some((arguments, text)) = parse(event.input("command")) else {
+/// Returns `None` for anything but one plain, valid command, which is left to the shell and to the
+/// user's permissions.
+pub fn carry_out(event: &Event) -> Result<Option<Reply>> {
+    let Some((words, text)) = parse(event) else {
         return Ok(None);
     };
-    std::env::set_current_dir(&event.cwd).context("the current folder is gone")?;
-    let repo = event.repo()?;
-    let origin = Origin {
-        turn: event.prompt_id.clone(),
-        ..Origin::new(&repo, event.session_id.clone())
+    let Ok(arguments) = Arguments::try_parse_from(&words) else {
+        return Ok(None);
     };
+    let (repo, origin) = event.enter()?;
+    let (session, starts) = (event.session()?, words[1] == "start");
+    let named = words.get(2).map(String::as_str).filter(|id| is_run_id(id));
+    let earlier = Doubt::find(&repo, named, event.session_id.as_deref());
+    let earlier = earlier.ok().filter(|_| !starts);
+    let granted = earlier.filter(|doubt| session.grants_commands(doubt.run.id()));
     if !arguments.suits_a_hook(&repo, &origin) {
-        return Ok(None);
+        // It only shows the doubt, or reads a file outside the project. With no further argument,
+        // that file is one that the user has let this doubt read.
+        let is_bare = words.len() == 2 + usize::from(named.is_some());
+        let Some(doubt) = granted.filter(|_| is_bare || words[1] == "status") else {
+            return Ok(None);
+        };
+        event.remember(|session| session.invited |= words[1] == "revise")?;
+        return grants::for_command(event, doubt.run.id(), event.tool_input.clone()).map(Some);
     }
     let doubt = arguments.act(&repo, origin, &|| Ok(text.to_owned()))?;
-    let format = arguments.output().format.to_possible_value();
-    let format = format.as_ref().map_or("text", |value| value.get_name());
-    let mut input = event.tool_input.clone();
-    input["command"] = format!("gainsay doubt status {} --format {format}", doubt.run.id()).into();
-    Ok(Some(Reply::Rewrite(input)))
-}
-
-/// The arguments, and the text of the quoted heredoc if there is one.
-fn parse(command: &str) -> Option<(Arguments, &str)> {
-    let command = command.trim().strip_prefix("gainsay ")?;
-    let (line, text) = match command.split_once('\n') {
-        None => (command, ""),
-        Some((first, rest)) => {
-            let (line, tag) = first.split_once("<<")?;
-            let tag = tag.trim();
-            let quoted = |mark| tag.strip_prefix(mark)?.strip_suffix(mark);
-            let tag = quoted('\'').or_else(|| quoted('"'))?;
-            let (text, last) = rest.rsplit_once('\n')?;
-            let closed_once = last == tag && !text.lines().any(|line| line == tag);
-            closed_once.then_some((line, text))?
+    let is_new = session.review(doubt.run.id()).is_none();
+    let began_here = doubt.run.state()?.origin.session == event.session_id;
+    event.remember(|session| {
+        let invited = starts && std::mem::take(&mut session.invited);
+        let review = session.take_up(&doubt.run, event.turn());
+        if is_new && began_here {
+            let users = invited || granted.is_some();
+            review.grant = if users { Grant::Commands } else { Grant::Reads };
         }
-    };
-    let words = plain_words(line).filter(|words| words.first().is_some_and(|w| w == "doubt"))?;
-    Some((Arguments::try_parse_from(words).ok()?, text))
+    })?;
+    let (id, format) = (doubt.run.id(), arguments.output().format);
+    let format = format.to_possible_value();
+    let format = format.as_ref().map_or("text", |value| value.get_name());
+    let status = format!("gainsay doubt status {id} --format {format}");
+    grants::for_command(event, id, event.input_with("command", status)).map(Some)
 }
 
-/// A turn must not end with findings quietly passed over.
-fn left_unclassed(event: &Event) -> Option<Reply> {
-    let repo = event.repo().ok()?;
-    let state = run_of_turn(&repo, event.prompt_id.as_ref()?)?;
-    let doubt = Doubt::find(&repo, Some(&state.id), None).ok()?;
+/// Returns the words from `doubt` on, and the text of the quoted heredoc if there is one.
+fn parse(event: &Event) -> Option<(Vec<String>, &str)> {
+    let command = event.input("command");
+    let (line, text) = match Heredoc::parse(command) {
+        Some(heredoc) if heredoc.is_literal() => (heredoc.command, heredoc.text),
+        Some(_) => return None,
+        None => (command, ""),
+    };
+    Some((grants::our_command(event, line, "doubt")?, text))
+}
+
+/// Returns what to tell the user if `run` is a doubt whose findings were quietly passed over.
+pub fn loose_end(run: &Run) -> Option<String> {
+    let doubt = Doubt::find(&run.workspace.repo, Some(run.id()), None).ok()?;
     let problem = match doubt.ledger().ok()?.standing() {
         Standing::Unclassed => "has findings that nobody has classed",
         standing if standing.is_escalated() => "is escalated, and waits for your decision",
         _ => return None,
     };
-    Archive::of(&repo).flush();
-    Some(Reply::TellUser(format!(
+    Some(format!(
         "gainsay: this doubt {problem}. `gainsay doubt status {}` shows it.",
         doubt.run.id()
-    )))
+    ))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn text_taken(command: &str) -> Option<String> {
+        let event = Event {
+            tool_input: serde_json::json!({ "command": command }),
+            ..Event::default()
+        };
+        parse(&event).map(|(_, text)| text.to_owned())
+    }
+
     #[test]
     fn only_one_plain_command_with_literal_text_is_taken() {
-        let taken = parse("gainsay doubt start <<'END'\n# a $b\n{\"c\"}\nEND\n");
-        assert_eq!(taken.unwrap().1, "# a $b\n{\"c\"}");
-        assert!(parse("gainsay doubt stop").is_some());
+        let taken = text_taken("gainsay doubt start <<'END'\n# a $b\n{\"c\"}\nEND\n");
+        assert_eq!(taken.unwrap(), "# a $b\n{\"c\"}");
+        assert!(text_taken("gainsay doubt stop").is_some());
         for other in [
             "gainsay next",
             "gainsay doubt stop; ls",
+            "gainsay doubt stop\nls",
             "gainsay doubt class < notes.md",
             "gainsay doubt start <<END\n$a\nEND",
             "gainsay doubt start <<'END'\na\nEND\nls\nEND",
         ] {
-            assert!(parse(other).is_none(), "{other}");
+            assert_eq!(text_taken(other), None, "{other}");
         }
     }
 }

@@ -1,37 +1,44 @@
 //! Makes the host's findings view show what the engine checked, whatever the model typed.
+//!
+//! The view is ours from a review's start until another command or skill is called, or the user
+//! speaks after its report.
 
 use anyhow::Result;
 
 use super::event::{Event, Reply};
-use crate::kinds;
+use super::notes;
+use super::session::Review;
+use crate::model::report::Report;
 use crate::report;
-use crate::run::host::runs_of_turn;
+use crate::review::roles::NAMESPACE;
 
-/// Acts once for each review of ours in this turn, so another review's call is untouched.
 pub fn reporting(event: &Event) -> Result<Reply> {
-    let (Ok(repo), Some(turn)) = (event.repo(), &event.prompt_id) else {
+    let session = event.session()?;
+    let Some(current) = session.reviews.last().filter(|_| session.guards_view) else {
         return Ok(Reply::Nothing);
     };
-    let mut unshown = Vec::new();
-    for state in runs_of_turn(&repo, turn) {
-        let id = state.id;
-        match state.report {
-            None => {
-                return Ok(Reply::Deny(format!(
-                    "gainsay has not checked this review's findings yet; run `gainsay next {id} --format host`"
-                )));
-            }
-            // A review in which nothing was claimed has nothing that a model could misreport.
-            Some(report) if report.findings.is_empty() && report.dropped.is_empty() => {}
-            Some(report) => unshown.push((id, report::host::input(&report))),
+    for report in session.reviews.iter().rev().filter_map(report_of) {
+        let checked = report::host::input(&report);
+        // An earlier review's empty list must not pass for this one's all-clear.
+        if checked["findings"] == event.tool_input["findings"] && !report.findings.is_empty() {
+            return Ok(Reply::Rewrite(checked));
         }
     }
-    let typed = unshown
-        .iter()
-        .find(|(_, input)| input["findings"] == event.tool_input["findings"]);
-    let Some((id, input)) = typed.or(unshown.first()) else {
-        return Ok(Reply::Nothing);
-    };
-    kinds::open(repo, id)?.leave_turn()?;
-    Ok(Reply::Rewrite(input.clone()))
+    Ok(match report_of(current) {
+        Some(report) => Reply::Rewrite(report::host::input(&report)),
+        None => Reply::Deny(notes::about(&current.run, "unchecked")),
+    })
+}
+
+fn report_of(review: &Review) -> Option<Report> {
+    review.open().ok()?.state().ok()?.report
+}
+
+/// Leaves the view to a skill that is not ours, since it may be another review.
+pub fn calling_a_skill(event: &Event) -> Result<Reply> {
+    let skill = event.input("skill").trim_start_matches('/');
+    if !skill.starts_with(NAMESPACE) && event.session()?.guards_view {
+        event.remember(|session| session.guards_view = false)?;
+    }
+    Ok(Reply::Nothing)
 }

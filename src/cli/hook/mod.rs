@@ -4,69 +4,88 @@
 //! agent, command and tool call that is not ours.
 
 mod agents;
+pub(super) mod carrier;
 mod command;
 mod cross;
 mod dismiss;
 mod doubt;
 mod event;
 mod findings;
+mod grants;
+mod heredoc;
+pub(super) mod notes;
+mod returns;
+pub(super) mod session;
 mod standalone;
 mod ticket;
 mod transcript;
+mod turns;
 
 use anyhow::{Context, Result};
 
 use self::event::{Event, Reply};
+use self::returns::Notice;
 use super::{Exit, out};
-use crate::run::archive::Archive;
-use crate::run::host::run_of_turn;
-use crate::sys::fs;
+use crate::sys::{fs, log};
 
 const MAX_EVENT_BYTES: usize = 64 << 20;
 
-/// An error exits 1, which the host shows and otherwise ignores.
+/// Answers the event on stdin. An error exits 1, which the host shows and otherwise ignores.
 pub fn run() -> Result<Exit> {
     let bytes = fs::read_bounded(std::io::stdin(), MAX_EVENT_BYTES).context("the hook's event")?;
     let event: Event = serde_json::from_slice(&bytes).context("the hook's event is not valid")?;
-    if let Some(json) = reply(&event)?.to_json(&event) {
+    let reply = reply(&event)?;
+    log::note("hook", || {
+        format!("{} {}: {reply:?}", event.hook_event_name, event.tool_name)
+    });
+    if let Some(json) = reply.to_json(&event) {
         out::print(&format!("{json}\n"))?;
     }
     Ok(Exit::Finished)
 }
 
 fn reply(event: &Event) -> Result<Reply> {
-    if let Some(reply) = cross::intercept(event)?.or_else(|| doubt::intercept(event)) {
-        return Ok(reply);
-    }
     match (&*event.hook_event_name, &*event.tool_name) {
+        ("SessionStart", _) => turns::resumed(event),
+        ("UserPromptSubmit", _) => match Notice::parse(&event.prompt) {
+            Some(notice) => returns::from_background(event, &notice),
+            None => turns::prompted(event),
+        },
         ("UserPromptExpansion", _) => Ok(command::typed(event)),
+        ("PreToolUse", "Skill") => findings::calling_a_skill(event),
         ("PostToolUse", "Skill") => Ok(command::called(event)),
-        ("PreToolUse", "Agent" | "Task") => Ok(agents::dispatching(event)),
-        ("PreToolUse", "Bash") => Ok(ticket::handing_over(event)),
+        ("PreToolUse", "Agent" | "Task") => Ok(or_refuse(agents::dispatching(event))),
+        ("PreToolUse", "Read" | "Grep" | "Glob") => grants::reading(event),
+        ("PreToolUse", "Bash") => Ok(or_refuse(shell(event))),
+        ("PreToolUse", "SubagentHandback") => agents::handing_back(event),
+        ("PreToolUse", "ReportFindings") => Ok(or_refuse(findings::reporting(event))),
+        ("PostToolUse", "AskUserQuestion") => cross::answered(event),
         ("PostToolUseFailure", "Bash") => Ok(dismiss::failed(event)),
         ("SubagentStop", _) => agents::stopping(event),
-        ("PostToolUse" | "PostToolUseFailure", "Agent" | "Task") => agents::ended(event),
-        ("PreToolUse", "ReportFindings") => findings::reporting(event),
-        ("Stop", _) => Ok(stopping(event)),
+        ("PostToolUse" | "PostToolUseFailure", "Agent" | "Task") => returns::from_call(event),
+        ("Interrupt", _) => turns::interrupted(event),
+        ("Stop", _) => turns::ending(event),
         _ => Ok(Reply::Nothing),
     }
 }
 
-/// Finishes writes that the sandbox refused, and never lets a review end in silence.
-fn stopping(event: &Event) -> Reply {
-    let Ok(repo) = event.repo() else {
-        return Reply::Nothing;
-    };
-    Archive::of(&repo).flush();
-    let run = event
-        .prompt_id
-        .as_ref()
-        .and_then(|turn| run_of_turn(&repo, turn));
-    match run.filter(|state| state.report.is_none()) {
-        Some(state) => Reply::TellUser(format!(
-            "gainsay: review {0} has not finished, so nothing above is its report. `gainsay next {0}` continues it.",
-            state.id
-        )),
-        None => Reply::Nothing,
+/// Turns an error into a refusal, since a hook that merely fails lets the call through.
+fn or_refuse(reply: Result<Reply>) -> Reply {
+    reply.unwrap_or_else(|error| Reply::Deny(format!("gainsay: {error:#}")))
+}
+
+fn shell(event: &Event) -> Result<Reply> {
+    if carrier::is_carrier(&event.agent_type) {
+        return cross::shell(event);
     }
+    if !event.input("command").contains("gainsay ") {
+        return Ok(Reply::Nothing);
+    }
+    turns::engine_asked(event)?;
+    for ruling in [grants::next, doubt::carry_out, ticket::handing_over] {
+        if let Some(reply) = ruling(event)? {
+            return Ok(reply);
+        }
+    }
+    Ok(Reply::Nothing)
 }

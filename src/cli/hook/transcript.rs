@@ -2,49 +2,51 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
 
 use serde_json::Value;
+
+use super::event::Event;
+
+/// The host's own count for an agent is the sum of these in its last reply.
+const USAGE: [&str; 4] = [
+    "input_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+    "output_tokens",
+];
 
 #[derive(Debug, Default)]
 pub struct Transcript {
     pub prompt: String,
-    /// In auto mode an agent delivers its answer through a tool, and not as its last message.
-    pub handback: Option<String>,
+    pub tokens: Option<u64>,
 }
 
 impl Transcript {
-    /// Empty when it cannot be read; the answer is then taken when the agent's call returns.
-    pub fn read(path: Option<&Path>) -> Self {
+    /// Reads the transcript of an agent in the event's session. It is empty if it cannot be read.
+    pub fn of(event: &Event, agent: &str) -> Self {
+        let session = event.transcript_path.with_extension("");
+        let usual = session.join(format!("subagents/agent-{agent}.jsonl"));
         let mut transcript = Self::default();
-        let Some(file) = path.and_then(|path| File::open(path).ok()) else {
+        let Ok(file) = File::open(event.agent_transcript_path.as_ref().unwrap_or(&usual)) else {
             return transcript;
         };
         let lines = BufReader::new(file).lines().map_while(Result::ok);
-        for entry in lines.filter_map(|line| serde_json::from_str::<Value>(&line).ok()) {
-            let content = &entry["message"]["content"];
-            let blocks = || content.as_array().into_iter().flatten();
-            let text = content
-                .as_str()
-                .or_else(|| blocks().find_map(|b| b["text"].as_str()));
-            if let Some(text) = text.filter(|_| entry["type"] == "user") {
-                if transcript.prompt.is_empty() {
-                    transcript.prompt = text.to_owned();
-                }
-                // What was handed back before the agent was spoken to again is an earlier answer.
-                transcript.handback = None;
+        for entry in lines.flat_map(|line| serde_json::from_str::<Value>(&line)) {
+            let (content, usage) = (&entry["message"]["content"], &entry["message"]["usage"]);
+            if entry["type"] == "user" && transcript.prompt.is_empty() {
+                transcript.prompt = text_of(content);
             }
-            if let Some(call) = blocks().find(|block| block["name"] == "SubagentHandback") {
-                let fields = call["input"]
-                    .as_object()
-                    .into_iter()
-                    .flat_map(|input| input.values());
-                let longest = fields
-                    .filter_map(Value::as_str)
-                    .max_by_key(|text| text.len());
-                transcript.handback = longest.map(str::to_owned);
+            if usage.is_object() {
+                transcript.tokens = Some(USAGE.iter().flat_map(|key| usage[key].as_u64()).sum());
             }
         }
         transcript
     }
+}
+
+/// Returns the text of a message's content, which is a string or a list of blocks.
+pub fn text_of(content: &Value) -> String {
+    let blocks = content.as_array().into_iter().flatten();
+    let texts = blocks.flat_map(|block| block["text"].as_str());
+    Vec::from_iter(texts.chain(content.as_str())).join("\n")
 }

@@ -10,17 +10,11 @@ use crate::setup::VERSION;
 use crate::setup::bundle::Bundle;
 use crate::setup::host::{GET_CLAUDE, Host, PLUGIN, Plugin};
 use crate::setup::programs::{BINARIES, at_least, version_of};
-use crate::sys::{fs, paths};
+use crate::setup::rules::{MANAGED_SETTINGS, settings_files};
 
 /// The first version with every hook feature that the plugin uses.
 const OLDEST_HOST: &str = "2.1.295";
 const INSTALL: &str = "run `gainsay install`";
-const MAX_SETTINGS_BYTES: usize = 16 << 20;
-
-#[cfg(target_os = "macos")]
-const MANAGED_SETTINGS: &str = "/Library/Application Support/ClaudeCode/managed-settings.json";
-#[cfg(not(target_os = "macos"))]
-const MANAGED_SETTINGS: &str = "/etc/claude-code/managed-settings.json";
 
 pub fn in_host(subject: &Subject) -> Vec<Check> {
     let Some(host) = Host::find(&subject.cwd) else {
@@ -117,7 +111,8 @@ fn freshness(plugin: &Plugin, subject: &Subject) -> Result<Check> {
 
 fn hooks(root: &Path, subject: &Subject) -> Check {
     let off = "so the evidence gate is off and reviewers' answers are not captured";
-    if let Some((file, key)) = hooks_disabled_by(&settings_files(subject)) {
+    let files = settings_files(&[&subject.cwd, &subject.project]);
+    if let Some((file, key)) = hooks_disabled_by(&files) {
         let detail = format!("disabled by `{key}` in {}, {off}", file.display());
         return Check::problem("hooks", detail, format!("remove `{key}` from that file"));
     }
@@ -137,22 +132,6 @@ fn hooks(root: &Path, subject: &Subject) -> Check {
         }
         None => Check::ok("hooks", "live"),
     }
-}
-
-/// The host's settings files that parse, strongest first.
-fn settings_files(subject: &Subject) -> Vec<(PathBuf, Value)> {
-    let mut files = vec![PathBuf::from(MANAGED_SETTINGS)];
-    for dir in [&subject.cwd, &subject.project] {
-        files.extend(
-            ["settings.local.json", "settings.json"].map(|name| dir.join(".claude").join(name)),
-        );
-    }
-    files.extend(paths::claude_config().map(|dir| dir.join("settings.json")));
-    let read = |file: PathBuf| {
-        let text = fs::read_text(&file, MAX_SETTINGS_BYTES).ok()?;
-        Some((file, serde_json::from_str(&text).ok()?))
-    };
-    files.into_iter().filter_map(read).collect()
 }
 
 fn hooks_disabled_by(files: &[(PathBuf, Value)]) -> Option<(&Path, &'static str)> {
