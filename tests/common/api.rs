@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 use std::fs;
+use std::io::{Cursor, Read};
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
@@ -126,7 +128,28 @@ fn agent_prompted_by(system: &str) -> String {
 
 /// What the model says: text, tool calls, or both.
 #[derive(Debug, Clone, Default)]
-pub struct Reply(Vec<Block>);
+pub struct Reply(Vec<Block>, Option<Latch>);
+
+/// Holds back the replies that wait for it, until it is opened.
+#[derive(Debug, Clone, Default)]
+pub struct Latch(Arc<OnceLock<()>>);
+
+impl Latch {
+    pub fn open(&self) {
+        self.0.get_or_init(|| ());
+    }
+}
+
+struct Body(Cursor<String>, Option<Latch>);
+
+impl Read for Body {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        if let Some(latch) = &self.1 {
+            latch.0.wait();
+        }
+        self.0.read(buffer)
+    }
+}
 
 #[derive(Debug, Clone)]
 enum Block {
@@ -136,11 +159,11 @@ enum Block {
 
 impl Reply {
     pub fn text(text: impl Into<String>) -> Self {
-        Self(vec![Block::Text(text.into())])
+        Self(vec![Block::Text(text.into())], None)
     }
 
     pub fn call(tool: &str, input: Value) -> Self {
-        Self(vec![Block::Call(tool.into(), input)])
+        Self(vec![Block::Call(tool.into(), input)], None)
     }
 
     pub fn bash(command: &str) -> Self {
@@ -167,6 +190,11 @@ impl Reply {
             "run_in_background": false,
         });
         Self::call("Agent", input)
+    }
+
+    /// Sends this reply only once `latch` is open. Other requests are answered meanwhile.
+    pub fn after(self, latch: &Latch) -> Self {
+        Self(self.0, Some(latch.clone()))
     }
 
     /// Both in one reply; the host runs its calls in parallel where it can.
@@ -235,7 +263,7 @@ pub fn serve<T: Send>(
     let answer = |incoming: &mut tiny_http::Request| {
         let mut body = String::new();
         incoming.as_reader().read_to_string(&mut body).unwrap();
-        let (kind, text) = match incoming.url().split('?').next() {
+        let (status, kind, text, latch) = match incoming.url().split('?').next() {
             Some("/v1/messages") => {
                 let mut headers = incoming.headers().iter();
                 let id = headers.find(|header| header.field.equiv("x-claude-code-agent-id"));
@@ -244,24 +272,27 @@ pub fn serve<T: Send>(
                 let (agent, turn, latest) = (&request.agent, request.turn, &request.latest);
                 let heard = if turn == 0 { "" } else { latest };
                 println!("--- request from {agent:?}, turn {turn}\n{heard:.2000}");
-                let stream = model(&request).to_stream(&request.model, fastrand::usize(..));
+                let reply = model(&request);
+                let stream = reply.to_stream(&request.model, fastrand::usize(..));
                 log.push(request);
-                ("text/event-stream", stream)
+                (200, "text/event-stream", stream, reply.1)
             }
             Some("/v1/messages/count_tokens") => {
                 let count = json!({ "input_tokens": body.len() / 4 });
-                ("application/json", count.to_string())
+                (200, "application/json", count.to_string(), None)
             }
-            _ => return Response::from_string("").with_status_code(404),
+            _ => (404, "text/plain", String::new(), None),
         };
-        Response::from_string(text).with_header(Header::from_bytes("content-type", kind).unwrap())
+        let headers = vec![Header::from_bytes("content-type", kind).unwrap()];
+        let (length, body) = (text.len(), Body(Cursor::new(text), latch));
+        Response::new(status.into(), headers, body, Some(length), None)
     };
     let outcome = serve_http(answer, client);
     (outcome, log)
 }
 
 /// Answers HTTP on loopback with `answer`, on this thread, for as long as `client` runs.
-pub fn serve_http<T: Send, R: std::io::Read>(
+pub fn serve_http<T: Send, R: Read + Send + 'static>(
     mut answer: impl FnMut(&mut tiny_http::Request) -> Response<R>,
     client: impl FnOnce(&str) -> T + Send,
 ) -> T {
@@ -281,13 +312,13 @@ pub fn serve_http<T: Send, R: std::io::Read>(
                 .take()
                 .map_or_else(|| std::panic::catch_unwind(attempt), Err);
             // A client that has hung up is the test's to judge.
-            let _ = match answered {
-                Ok(response) => respond_and_close(request, response),
+            match answered {
+                Ok(response) => drop(std::thread::spawn(|| respond_and_close(request, response))),
                 Err(panic) => {
                     failure = Some(panic);
-                    respond_and_close(request, Response::empty(400))
+                    let _ = respond_and_close(request, Response::empty(400));
                 }
-            };
+            }
         }
         let outcome = failure.map_or(client.join(), Err);
         outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -298,7 +329,7 @@ pub fn serve_http<T: Send, R: std::io::Read>(
 /// it refuses to send the header that would end those.
 fn respond_and_close(
     request: tiny_http::Request,
-    response: Response<impl std::io::Read>,
+    response: Response<impl Read>,
 ) -> std::io::Result<()> {
     let mut bytes = Vec::new();
     let (version, head) = (

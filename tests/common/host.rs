@@ -28,7 +28,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-pub use self::api::{Reply, Request, ToolResult, in_order};
+pub use self::api::{Latch, Reply, Request, ToolResult, in_order};
 pub use self::netns::isolated;
 use crate::common::{CROSS_REVIEW, EVIDENCE_TRACKER, GAINSAY, Project, Ran, run, write};
 
@@ -47,7 +47,7 @@ const PLUGIN_PARTS: [&str; 8] = [
 const DEADLINE: Duration = Duration::from_secs(120);
 
 pub struct Host<'a> {
-    project: &'a Project,
+    pub project: &'a Project,
     /// On `PATH`, after the project's stand-ins: links to `claude` and the built binaries.
     pub programs: PathBuf,
     args: Vec<OsString>,
@@ -187,6 +187,15 @@ impl<'a> Host<'a> {
         })
     }
 
+    /// Returns the arguments given so far, with the default permission mode unless one is named.
+    pub fn args(&self) -> Vec<OsString> {
+        let mut args = self.args.clone();
+        if !args.contains(&"--permission-mode".into()) {
+            args.extend(["--permission-mode", "default"].map(OsString::from));
+        }
+        args
+    }
+
     /// Types `prompt` into `claude -p`, with `model` answering each request that follows.
     #[track_caller]
     pub fn run(&self, prompt: &str, model: impl FnMut(&Request) -> Reply) -> Session {
@@ -198,10 +207,7 @@ impl<'a> Host<'a> {
             "--include-hook-events",
         ];
         args.extend(stream.map(OsString::from));
-        if !self.args.contains(&"--permission-mode".into()) {
-            args.extend(["--permission-mode", "default"].map(OsString::from));
-        }
-        args.extend_from_slice(&self.args);
+        args.extend(self.args());
         let (ran, requests) = self.exec_with_model("claude", &args, model);
         Session::parse(&ran.expect_code(0).stdout, requests)
     }

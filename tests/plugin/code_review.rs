@@ -15,7 +15,7 @@ fn snapshot(request: &Request) -> PathBuf {
     request
         .prompt
         .lines()
-        .find(|line| line.ends_with("/snapshot"))
+        .find(|line| line.starts_with('/') && line.contains("/snapshot"))
         .unwrap()
         .into()
 }
@@ -168,13 +168,12 @@ fn the_author_can_neither_brief_the_reviewer_nor_edit_the_findings() {
             assert_lacks(&asked.everything(), "Smuggled");
             assert_contains(&asked.model, "opus");
         }
-        // The second call stands for another review in the same turn.
         let shown = session
             .events
             .iter()
             .map(|event| &event["tool_use_result"]["findings"][0]["file"]);
         let shown: Vec<_> = shown.filter_map(|file| file.as_str()).collect();
-        assert_eq!(shown, ["src/pager.py", "ghost.py"]);
+        assert_eq!(shown, ["src/pager.py", "src/pager.py"]);
     });
 }
 

@@ -63,8 +63,8 @@ fn dispatch(event: &Event, id: &str) -> Result<Reply> {
 /// Makes the run the session's, also if the shell began it and no hook saw that.
 fn adopt(event: &Event, run: &Run, began_here: bool) -> Result<()> {
     event.remember(|session| {
-        let grant = match session.review(run.id()) {
-            Some(review) => review.grant,
+        let grant = match session.review(run.id()).map(|review| review.grant) {
+            Some(grant) => grant,
             None if !began_here => Grant::Nothing,
             None if std::mem::take(&mut session.invited) => Grant::Commands,
             None => Grant::Reads,
