@@ -82,6 +82,7 @@ fn a_version_mismatch_names_the_side_to_upgrade() {
         &told,
         &format!("plugin is version {VERSION} but gainsay is version 0.0.9"),
     );
+    assert_contains(&told, &format!("download gainsay-{VERSION}-"));
     let command = shlex::split(told.split_once("run: ").unwrap().1).unwrap();
     assert_eq!(command[..2], ["cargo", "install"]);
     assert_eq!(command.last().map(PathBuf::from), Some(plugin.root.clone()));
