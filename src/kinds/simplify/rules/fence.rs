@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use lazy_regex::regex;
 
-use super::splice::{self, Splice};
+use super::splice;
 use crate::contract::fields::says_none;
 use crate::contract::records::choice;
 use crate::model::claim::DropReason;
+use crate::review::edit::Splice;
 use crate::syntax::{Source, is_word_at};
 
 /// Returns the stated reason for existing. `unknown` is the form's way to give none, and `unused`

@@ -8,7 +8,7 @@ pub mod splice;
 use serde::{Deserialize, Serialize};
 
 use crate::model::claim::{DropReason, Dropped};
-use splice::Splice;
+use crate::review::edit::{self, Splice};
 
 pub const ROLE: &str = "simplifier";
 
@@ -29,7 +29,7 @@ pub struct Proposal {
 impl Proposal {
     /// Each file that it edits, once.
     pub fn paths(&self) -> Vec<&str> {
-        splice::paths(&self.edits)
+        edit::paths(&self.edits)
     }
 
     pub fn dropped(&self, reason: DropReason, detail: String) -> Dropped {

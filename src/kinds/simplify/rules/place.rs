@@ -3,11 +3,11 @@
 use anyhow::Result;
 
 use super::answer::{Cut, Written};
-use super::splice::{self, Splice};
 use super::{Proposal, ROLE, fence};
 use crate::contract::{self, Citation, Code};
 use crate::model::change::Side;
 use crate::model::claim::{DropReason, Dropped};
+use crate::review::edit::{Splice, overlap, paths};
 use crate::syntax::Source;
 use crate::sys::text::{fingerprint, shorten};
 
@@ -68,14 +68,14 @@ fn edits(written: &Written, code: &dyn Code) -> Result<Result<Vec<Splice>, Fault
             Err(fault) => return Ok(Err(fault)),
         }
     }
-    if let Some(Splice { path, first, .. }) = splice::overlap(&edits) {
+    if let Some(Splice { path, first, .. }) = overlap(&edits) {
         return malformed(format!("two of its edits overlap at {path}:{first}"));
     }
     for at in 0..edits.len() {
         let text = code.text(Side::New, &edits[at].path)?.unwrap_or_default();
         take_decorators(&mut edits, at, text);
     }
-    for path in splice::paths(&edits) {
+    for path in paths(&edits) {
         let before = code.text(Side::New, path)?.unwrap_or_default();
         let after = fence::edited(path, before, &edits).unwrap_or_default();
         let parses = |text: &str| Source::parse(path, text).is_some_and(|s| !s.has_errors());
