@@ -97,9 +97,7 @@ fn an_auditor_that_cannot_review_is_not_asked_again() {
     let project = project();
     let run = Run::start(&project, &ONLY);
     let answer = format!("{TWO_TIERS}CANNOT REVIEW: the storage layer is elsewhere\n");
-    project
-        .gainsay_reading(&["submit", run.jobs[0]["id"].as_str().unwrap()], &answer)
-        .expect_code(0);
+    run.submit(0, &answer).expect_code(0);
     let shown = project.gainsay(&["next", &run.id]).expect_code(3);
     assert_contains(&shown.stdout, "the storage layer is elsewhere");
 }

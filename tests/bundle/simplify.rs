@@ -151,7 +151,7 @@ fn a_wrong_line_is_corrected_and_prose_or_a_stray_removal_goes_back() {
     );
     let narrow = Run::start(&project, &["--simplify", "urls.py:4-6"]);
     assert_contains(&narrow.rejection(&legacy()), "outside");
-    let report = narrow.answered("NOTHING TO SIMPLIFY\nReviewed: urls.py\n");
+    let report = narrow.answered("NO ISSUES FOUND\nReviewed: urls.py\n");
     assert_eq!(report["outcome"], "clean");
 }
 

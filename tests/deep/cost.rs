@@ -75,7 +75,7 @@ fn fourteen_equal_answers_are_verified_once_and_a_rate_limit_repeats_no_call() {
     project.user_settings("[review]\nparallel = 1\n");
     let claims: String = (0..10).map(|n| about(n, &format!("bug {n}"))).collect();
     let scores: String = (1..=10)
-        .map(|n| format!("CLAIM {n}: confidence 90, impact 70\n"))
+        .map(|n| format!("CLAIM {n}\nConfidence: 90\nImpact: 70\n"))
         .collect();
     let log = project.outer.join("calls");
     let script = format!(
@@ -84,7 +84,7 @@ fn fourteen_equal_answers_are_verified_once_and_a_rate_limit_repeats_no_call() {
          echo '429 Too Many Requests' >&2; exit 1; fi\n\
          echo \"$GAINSAY_ROLE $job\" >>\"$log\"\n\
          case $GAINSAY_ROLE in\n\
-         finder) echo '{claims}';;\nscorer) echo '{scores}';;\nrefuter) echo 'STANDS: ten.py:1';;\nesac",
+         finder) echo '{claims}';;\nscorer) echo '{scores}';;\nrefuter) echo 'VERDICT: STANDS\nAt: ten.py:1';;\nesac",
         log.display()
     );
     let with = format!("cmd:{}", project.stand_in("model", &script).display());
@@ -154,7 +154,7 @@ fn a_flood_of_claims_stops_at_the_caps_and_none_vanishes() {
         .unwrap()
         .to_owned();
     let scores: String = (1..=12)
-        .map(|n| format!("CLAIM {n}: confidence 90, impact 70\n"))
+        .map(|n| format!("CLAIM {n}\nConfidence: 90\nImpact: 70\n"))
         .collect();
     let mut open = Vec::new();
     for answer in [&claims, &scores] {

@@ -73,7 +73,9 @@ fn a_fix_is_thrown_away_if_it_leaves_the_hunks_stays_red_or_brings_a_finding() {
             Some(replace("pager.py", "LIMIT = 50", "LIMIT = 1"))
         }
         "fixer" if job.text.contains("Summary: stays red") => Some(slice_becomes("return items")),
-        _ if job.is_about("refuter", "only plausible") => Some("DEPENDS on the callers".to_owned()),
+        _ if job.is_about("refuter", "only plausible") => {
+            Some("VERDICT: DEPENDS\nFact: the callers".to_owned())
+        }
         _ => job
             .is_angle("The fix")
             .then(|| claim("pager.py", GOOD, "it copies the tail")),
@@ -121,7 +123,7 @@ fn separate_fixes_go_in_together_and_a_refuted_objection_stops_none() {
                 Some(replace("pager.py", "LIMIT = -1", "LIMIT = 50"))
             }
             "fixer" if job.text.contains("Summary: clashes") => Some(slice_becomes("return []")),
-            _ if job.is_about("refuter", "objection") => Some("REFUTED".to_owned()),
+            _ if job.is_about("refuter", "objection") => Some("VERDICT: REFUTED".to_owned()),
             _ => job
                 .is_angle("The fix")
                 .then(|| claim("pager.py", "def page", "objection")),

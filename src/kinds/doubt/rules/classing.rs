@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::contract::records::{self, Form, Record, choice};
+use crate::contract::records::{self, Form, Record};
 use crate::contract::{Citation, Code};
 use crate::model::change::{Change, Side};
 
@@ -42,21 +42,23 @@ impl Class {
         }
     }
 
-    /// Reads a class by its name in the form, or by its label in a report.
+    /// Reads a class by its name or its label. Parentheses hold a remark, as in "noise (not real)",
+    /// or the class: "valid (trade-off)".
     fn parse(text: &str) -> Option<Self> {
-        let names = [
-            ("misread-contract", Self::MisreadContract),
-            ("actionable", Self::Actionable),
-            ("trade-off", Self::TradeOff),
-            ("tradeoff", Self::TradeOff),
-            ("noise", Self::Noise),
-        ];
-        // The form's own line, with all four classes, chooses none.
-        if text.contains('|') {
-            return None;
+        Self::named(text.split('(').next()?).or_else(|| Self::named(text))
+    }
+
+    fn named(text: &str) -> Option<Self> {
+        let text = text.to_lowercase();
+        let words = text.split(|c: char| !c.is_alphabetic());
+        let words = words.filter(|word| !["a", "valid", "and"].contains(word));
+        match &*String::from_iter(words) {
+            "misread" | "misreadcontract" | "contractmisread" => Some(Self::MisreadContract),
+            "actionable" => Some(Self::Actionable),
+            "tradeoff" => Some(Self::TradeOff),
+            "noise" => Some(Self::Noise),
+            _ => None,
         }
-        choice(text, &names)
-            .or_else(|| choice(text, &names.map(|(_, class)| (class.label(), class))))
     }
 }
 
