@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::place::Masker;
 use crate::git::Repo;
 
+/// A partial clone fetches this much of a file's history, in one batch.
+const FETCHED_VERSIONS: &str = "--max-count=500";
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {
     pub commit: String,
@@ -29,6 +32,10 @@ pub fn blame(
     if lines.is_empty() {
         return Ok(Vec::new());
     }
+    if repo.is_partial() {
+        let command = repo.git(["--literal-pathspecs", "rev-list", FETCHED_VERSIONS, commit]);
+        repo.fetch_versions(&repo.output(command.args(["--", path]))?, &[path])?;
+    }
     let ranges = lines
         .iter()
         .map(|range| format!("-L{},{}", range.start(), range.end()));
@@ -40,7 +47,11 @@ pub fn blame(
         "--no-textconv",
         "--no-ignore-revs-file",
     ]);
-    let output = repo.text(command.args(ranges).args([commit, "--", path]))?;
+    let output = repo.text(
+        repo.offline(command)
+            .args(ranges)
+            .args([commit, "--", path]),
+    )?;
     let mut origins = parse(&output);
     let mut masker = Masker::new()?;
     for origin in &mut origins {

@@ -7,8 +7,15 @@ use super::codebase::{Codebase, REFERRING_BYTES};
 use super::history::is_code;
 use super::place::Masker;
 use crate::git::Repo;
-use crate::syntax::{Definition, DefinitionKind, Mention, Role, Source, is_test_path, is_word_at};
+use crate::model::change::Scope;
+use crate::syntax::{
+    Definition, DefinitionKind, Mention, Role, Source, is_prose, is_test_path, is_word_at,
+};
 use crate::sys::repo_path::file_name;
+
+const RECORDS: &str = "diff lock map patch po pot snap svg txt";
+/// More unsearched files than this tell the user nothing more.
+const MAX_NOT_SEARCHED: usize = 100;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -44,30 +51,40 @@ pub struct Site {
 /// Who uses each of `names` in `commit`, in one search. Names are matched without types, so uses
 /// of a namesake count too: the error is on the side of calling a name living.
 pub fn callers(repo: &Repo, commit: &str, names: &[&str]) -> Result<Vec<Callers>> {
-    let mut code = Codebase::at(repo, commit)?;
-    let hits = code.search(&names.iter().copied().collect(), |path| !is_prose(path))?;
-    let too_large: Vec<String> = code.unread().map(str::to_owned).collect();
+    search(Codebase::at(repo, commit)?, names)
+}
+
+/// [`callers`] in the code under review, untracked files beside a narrowed change included.
+pub fn callers_at_head(repo: &Repo, scope: &Scope, names: &[&str]) -> Result<Vec<Callers>> {
+    search(Codebase::at_head(repo, scope)?, names)
+}
+
+fn search(mut code: Codebase, names: &[&str]) -> Result<Vec<Callers>> {
+    let hits = code.search(&names.iter().copied().collect(), |path| !is_inert(path))?;
+    let unread = code.unread().chain(code.absent_sources());
+    let not_searched: Vec<String> = unread.take(MAX_NOT_SEARCHED).map(str::to_owned).collect();
     code.parse_within(
         hits.rarest_first(names.iter().copied()),
         4 * REFERRING_BYTES,
     )?;
     let mut masker = Masker::new()?;
-    let mut find = |name: &&str| {
+    let mut all = Vec::new();
+    for name in names {
         let mut found = Callers {
             name: (*name).to_owned(),
             usage: Usage::Unknown,
             definitions: Vec::new(),
             references: Vec::new(),
-            not_searched: too_large.clone(),
+            not_searched: not_searched.clone(),
         };
         let paths: Vec<&str> = hits.of(name).iter().map(String::as_str).collect();
         code.read(&paths, |path, text| {
             found.add(path, &text, code.source(path), &mut masker)
         })?;
         found.usage = found.judge();
-        Ok(found)
-    };
-    names.iter().map(&mut find).collect()
+        all.push(found);
+    }
+    Ok(all)
 }
 
 impl Callers {
@@ -155,32 +172,11 @@ fn lines_with_word(text: &str, word: &str) -> Vec<u32> {
     lines.map(|(_, number)| number).collect()
 }
 
-/// Documents, changelogs and records, which name code without running it.
-pub fn is_prose(path: &str) -> bool {
+/// Whether a file can name code without running it: a document, or a record such as a lock file.
+pub fn is_inert(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
     let extension = name.rsplit_once('.').map_or("", |(_, end)| end);
-    let by_extension = matches!(
-        extension,
-        "md" | "mdx"
-            | "markdown"
-            | "rst"
-            | "adoc"
-            | "org"
-            | "rdoc"
-            | "txt"
-            | "po"
-            | "pot"
-            | "snap"
-            | "lock"
-            | "patch"
-            | "diff"
-            | "map"
-            | "svg"
-    );
-    let by_name = matches!(
-        name.as_str(),
-        "changelog" | "changes" | "history" | "news" | "readme" | "license" | "authors"
-    );
-    let man_page = matches!(extension.as_bytes(), [b'1'..=b'9']);
-    (by_extension || by_name || man_page) && name != "cmakelists.txt"
+    let is_record = RECORDS.split(' ').any(|known| known == extension) && name != "cmakelists.txt";
+    let is_man_page = matches!(extension.as_bytes(), [b'1'..=b'9']);
+    is_prose(path) || is_record || is_man_page
 }

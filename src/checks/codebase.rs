@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::Result;
 
-use crate::git::Repo;
-use crate::syntax::{Language, MAX_SOURCE_BYTES, Source, is_word_at};
+use crate::git::{Repo, TreeEntry};
+use crate::model::change::Scope;
+use crate::syntax::{Language, MAX_SOURCE_BYTES, Source, is_code, is_word_at};
 use crate::sys::text::decode;
 
 // Budgets are in bytes, not seconds, so that a change always gets the same result.
@@ -17,25 +18,28 @@ pub const REFERRING_BYTES: usize = 8 << 20;
 const SEARCHED_BYTES: usize = 512 << 20;
 const BATCH_BYTES: usize = 32 << 20;
 
-/// Source in a language we parse, that the project wrote itself.
+/// Whether a file is the project's own source, in a language that we parse.
 pub fn is_own_source(path: &str) -> bool {
     Language::of(path).is_some() && !is_foreign(path)
 }
 
-/// Copied in or built, so not edited by hand.
+/// Whether a file was copied in or built, and so is not edited by hand.
 pub fn is_foreign(path: &str) -> bool {
     const FOLDERS: &[&str] = &["node_modules", "vendor", "third_party", "testdata", "dist"];
     path.ends_with(".min.js") || path.split('/').any(|folder| FOLDERS.contains(&folder))
 }
 
 struct Blob {
-    id: String,
+    /// `None` for an untracked file, which is read from the working tree.
+    id: Option<String>,
     size: usize,
 }
 
 pub struct Codebase<'a> {
     repo: &'a Repo,
     files: BTreeMap<String, Blob>,
+    /// The files whose content a partial clone lacks.
+    absent: BTreeSet<String>,
     parsed: HashMap<String, Source>,
     unread: BTreeSet<String>,
 }
@@ -59,19 +63,63 @@ impl Hits {
 
 impl<'a> Codebase<'a> {
     pub fn at(repo: &'a Repo, commit: &str) -> Result<Self> {
-        let listing =
-            repo.output(repo.git(["ls-tree", "-r", "-l", "-z", "--full-tree", commit]))?;
-        let listing = String::from_utf8_lossy(&listing);
+        let missing = repo.fetch_missing(&[commit])?;
+        let entries = repo.tree(commit)?.into_iter().filter(TreeEntry::is_file);
+        let (absent, present): (Vec<_>, Vec<_>) = entries.partition(|e| missing.contains(&e.id));
+        Ok(Self {
+            absent: absent.iter().map(|e| e.path().into_owned()).collect(),
+            ..Self::holding(repo, present)?
+        })
+    }
+
+    /// The head of a scope, with the untracked files that were kept out of its commit.
+    pub fn at_head(repo: &'a Repo, scope: &Scope) -> Result<Self> {
+        let mut code = Self::at(repo, &scope.head)?;
+        for path in repo.unrecorded(scope)? {
+            if let Ok(found) = repo.root.join(&path).symlink_metadata()
+                && found.is_file()
+            {
+                let size = found.len() as usize;
+                let path = path.to_string_lossy().into_owned();
+                code.files.insert(path, Blob { id: None, size });
+            }
+        }
+        Ok(code)
+    }
+
+    /// Only these paths of a commit, which a diff has read already.
+    pub fn part(repo: &'a Repo, commit: &str, paths: &[&str]) -> Result<Self> {
+        let wanted: BTreeSet<&str> = paths.iter().copied().collect();
+        let mut entries = repo.tree(commit)?;
+        entries.retain(|entry| entry.is_file() && wanted.contains(&*entry.path()));
+        Self::holding(repo, entries)
+    }
+
+    fn holding(repo: &'a Repo, entries: Vec<TreeEntry>) -> Result<Self> {
+        let sizes = repo.sizes(&entries)?;
+        let mut files = BTreeMap::new();
+        for (entry, size) in entries.into_iter().zip(sizes) {
+            let path = entry.path().into_owned();
+            let id = Some(entry.id);
+            files.insert(path, Blob { id, size });
+        }
         Ok(Self {
             repo,
-            files: listing.split('\0').filter_map(regular_file).collect(),
+            files,
+            absent: BTreeSet::new(),
             parsed: HashMap::new(),
             unread: BTreeSet::new(),
         })
     }
 
     pub fn has(&self, path: &str) -> bool {
-        self.files.contains_key(path)
+        self.files.contains_key(path) || self.absent.contains(path)
+    }
+
+    /// The project's source that a partial clone lacks, so that no search reads it.
+    pub fn absent_sources(&self) -> impl Iterator<Item = &str> {
+        let paths = self.absent.iter().map(String::as_str);
+        paths.filter(|path| is_code(path) && !is_foreign(path))
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
@@ -163,8 +211,13 @@ impl<'a> Codebase<'a> {
                 bytes += file.1.size;
                 batch.push(file);
             }
-            let ids: Vec<&str> = batch.iter().map(|(_, blob)| blob.id.as_str()).collect();
-            for ((path, _), content) in batch.iter().zip(self.repo.blobs(&ids)?) {
+            let ids = batch.iter().filter_map(|(_, blob)| blob.id.as_deref());
+            let mut stored = self.repo.blobs(&Vec::from_iter(ids))?.into_iter();
+            for (path, blob) in &batch {
+                let content = match blob.id {
+                    Some(_) => stored.next().flatten(),
+                    None => std::fs::read(self.repo.root.join(path)).ok(),
+                };
                 let text = decode(&content.unwrap_or_default());
                 if !text.contains('\0') {
                     each(path, text);
@@ -182,7 +235,7 @@ impl<'a> Codebase<'a> {
     ) -> (Vec<&'p str>, Vec<&'p str>) {
         let mut seen = BTreeSet::new();
         paths
-            .filter(|path| self.has(path) && seen.insert(*path))
+            .filter(|path| self.files.contains_key(*path) && seen.insert(*path))
             .partition(|path| {
                 let size = self.files[*path].size;
                 let fits = size <= budget.min(MAX_SOURCE_BYTES);
@@ -190,17 +243,4 @@ impl<'a> Codebase<'a> {
                 fits
             })
     }
-}
-
-/// Reads `MODE TYPE ID SIZE\tPATH`. Links and submodules hold no code.
-fn regular_file(record: &str) -> Option<(String, Blob)> {
-    let (header, path) = record.split_once('\t')?;
-    let [mode, _, id, size] = header.split_whitespace().collect::<Vec<_>>()[..] else {
-        return None;
-    };
-    let blob = Blob {
-        id: id.to_owned(),
-        size: size.parse().ok()?,
-    };
-    mode.starts_with("100").then(|| (path.to_owned(), blob))
 }

@@ -1,6 +1,6 @@
 //! Reports the definitions that a change removed or renamed while code still refers to them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 
@@ -9,10 +9,10 @@ use super::modules::Modules;
 use super::place::Places;
 use super::references::{Reference, Search};
 use super::removed::Gone;
-use super::{Checked, first_few};
-use crate::model::change::Change;
+use super::{Checked, MAX_FURTHER_PLACES, first_few};
+use crate::model::change::{Change, Status};
 use crate::model::claim::Kind;
-use crate::model::finding::{Finding, Location};
+use crate::model::finding::{Finding, Location, Priority};
 
 const SOURCE: &str = "check:removed-definition";
 const MAX_FINDINGS: usize = 50;
@@ -31,15 +31,32 @@ pub fn check(
     let mut places = Places::new(change)?;
     let mut reported = BTreeSet::new();
     let mut findings = 0;
+    // All that goes missing with a deleted file has that one cause.
+    let mut by_deleted_file: HashMap<&str, usize> = HashMap::new();
     for gone in gone {
         let search = Search::new(gone, hits, head, &modules, change);
         let (mut broken, doubtful) = search.references();
         broken.retain(|(user, mention)| reported.insert((user.path, mention.offset)));
         if let Some((user, mention)) = broken.first() {
-            findings += 1;
-            if findings <= MAX_FINDINGS {
+            let known = by_deleted_file.get(&*gone.path).copied();
+            findings += usize::from(known.is_none());
+            if findings > MAX_FINDINGS {
+                continue;
+            }
+            let index = known.unwrap_or(checked.findings.len());
+            if known.is_none() {
                 let at = places.in_text(user.path, user.source.text(), mention.line);
                 checked.add_finding(&gone.changed_path, finding(gone, at, &listed(&broken)));
+            }
+            for (user, mention) in broken.iter().take(MAX_FURTHER_PLACES + 1) {
+                let at = places.in_text(user.path, user.source.text(), mention.line);
+                checked.add_place(&gone.changed_path, index, at);
+            }
+            if change
+                .file(&gone.path)
+                .is_some_and(|file| file.status == Status::Deleted)
+            {
+                by_deleted_file.insert(&gone.path, index);
             }
         } else if !doubtful.is_empty() && gone.definition.is_some() {
             let (name, places) = (&gone.name, listed(&doubtful));
@@ -64,6 +81,7 @@ fn finding(gone: &Gone, at: Location, places: &str) -> Finding {
             "Nothing refers to `{name}` once {path} no longer has it"
         )),
         actual: Some(format!("It is still used at {places}")),
+        priority: Some(Priority::P1),
         reproducer: Some(format!("gainsay callers {}", gone.name)),
         ..Finding::new(Kind::Defect, at, "regressions", &summary, SOURCE)
     }

@@ -54,7 +54,7 @@ impl Lines {
     }
 }
 
-/// Neither blank nor a comment, as far as one line in an unknown language can tell.
+/// Whether a line is neither blank nor a comment, as far as one line in an unknown language can tell.
 pub fn is_code(line: &str) -> bool {
     let line = line.trim();
     let comment = ["//", "# ", "/*", "* ", "*/", "-- ", "<!--"]
@@ -102,14 +102,16 @@ pub struct Past {
     pub edit: Edit,
 }
 
-/// The edits that the commits up to `base` made to `paths`, newest first, by path.
-pub fn recent_edits<'a>(
+/// The edits that the commits up to `base` made to `paths`, newest first, by path. `None` when a
+/// partial clone cannot get them.
+pub fn recent_edits(
     repo: &Repo,
     base: &str,
-    paths: impl Iterator<Item = &'a str>,
-) -> Result<BTreeMap<String, Vec<Past>>> {
+    paths: &[&str],
+) -> Result<Option<BTreeMap<String, Vec<Past>>>> {
     let limit = format!("--max-count={RECENT_COMMITS}");
     let commits = repo.output(repo.git(["rev-list", "--no-merges", &limit, base, "--"]))?;
+    repo.fetch_versions(&commits, paths)?;
     let options = [
         "--stdin",
         "-r",
@@ -125,9 +127,11 @@ pub fn recent_edits<'a>(
         .git(["--literal-pathspecs", "diff-tree"])
         .args(options)
         .args(paths);
-    Ok(parse(&String::from_utf8_lossy(
-        &repo.output(command.stdin(commits))?,
-    )))
+    match repo.output(repo.offline(command).stdin(commits)) {
+        Ok(patches) => Ok(Some(parse(&String::from_utf8_lossy(&patches)))),
+        Err(_) if repo.is_partial() => Ok(None),
+        Err(error) => Err(error),
+    }
 }
 
 /// Reads `diff-tree --stdin`: a line with a commit's id, then its patches.

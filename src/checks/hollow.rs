@@ -9,7 +9,7 @@ use super::untested::{green_run, why_no_result};
 use crate::git::Repo;
 use crate::model::change::Change;
 use crate::model::claim::Kind;
-use crate::model::finding::{Finding, Location};
+use crate::model::finding::{Finding, Location, Priority};
 use crate::prove::{Edit, Outcome, Run, Selection, Workbench};
 use crate::syntax::{Language, Source, is_test_path};
 
@@ -109,7 +109,8 @@ pub fn try_without(
     })
 }
 
-/// Git would read a path with `.` or `..` from where it runs, or fail on it. Here it names no file.
+/// The path, or one that names no file if it has `.` or `..` in it. git would read that from where
+/// it runs, or fail on it.
 fn plain(path: &str) -> &str {
     if path.split('/').any(|part| matches!(part, "" | "." | "..")) {
         ""
@@ -207,6 +208,7 @@ fn finding(at: Location, prepared: &Prepared, run: Run) -> Finding {
     Finding {
         expected: Some("The test fails when what it sets up is missing".into()),
         actual: Some("It stays green, so it does not check the case that this line creates".into()),
+        priority: Some(Priority::P2),
         proof: green_run(run, "this line deleted"),
         ..Finding::new(Kind::MissingTest, at, "test-coverage", &summary, SOURCE)
     }

@@ -23,17 +23,18 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub use blame::{Origin, blame};
-pub use callers::{Callers, Site, Usage, callers};
+pub use callers::{Callers, Site, Usage, callers, callers_at_head};
 pub use history::is_code;
 pub use long::{LongFlag, long_flags};
 
 use crate::git::Repo;
 use crate::model::change::{Change, FileDiff, LineKind, Scope, Status};
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Location};
 use crate::sys::text::{count, one_line, shorten};
 use codebase::Codebase;
 
 const MAX_FACTS_A_FILE: usize = 12;
+const MAX_FURTHER_PLACES: usize = 20;
 
 /// What checks found. Every text in it comes from the change, with secrets masked.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -75,15 +76,27 @@ impl Checked {
 
     fn add_fact(&mut self, path: &str, fact: &str) {
         let facts = self.facts.entry(path.to_owned()).or_default();
-        if facts.len() < MAX_FACTS_A_FILE {
-            facts.push(one_line(&shorten(fact, 400)));
+        let fact = one_line(&shorten(fact, 400));
+        if facts.len() < MAX_FACTS_A_FILE && !facts.contains(&fact) {
+            facts.push(fact);
         }
     }
 
-    /// The reviewer of `changed` hears of the finding too, and need not make it again.
+    /// Adds a finding, and tells the reviewer of the file `changed` so that it is not made again.
     fn add_finding(&mut self, changed: &str, finding: Finding) {
         self.add_fact(changed, &format!("already reported: {}", finding.summary));
         self.findings.push(finding);
+    }
+
+    /// Adds a further place to the finding at `index`, whose cause it shares.
+    fn add_place(&mut self, changed: &str, index: usize, at: Location) {
+        let finding = &mut self.findings[index];
+        let is_known = finding.at == at || finding.also_at.contains(&at);
+        if !is_known && finding.also_at.len() < MAX_FURTHER_PLACES {
+            finding.also_at.push(at);
+        }
+        let fact = format!("already reported: {}", finding.summary);
+        self.add_fact(changed, &fact);
     }
 }
 
@@ -91,9 +104,7 @@ impl Checked {
 pub fn run(repo: &Repo, scope: &Scope, change: &Change) -> Checked {
     type Check = fn(&Repo, &Scope, &Change, &mut Checked) -> Result<()>;
     let checks: [(&str, Check); 3] = [
-        ("added secrets", |_, _, change, checked| {
-            secrets::check(change, checked)
-        }),
+        ("added secrets", secrets::check),
         ("silent reverts", reverts::check),
         ("references and lengths", check_definitions),
     ];
@@ -123,12 +134,11 @@ fn check_definitions(
     }
     // Should the parsing budget run out, files that can lose a definition come first.
     files.sort_by_cached_key(|file| !can_lose_definitions(file));
-    let (mut base, mut head) = (
-        Codebase::at(repo, &scope.base)?,
-        Codebase::at(repo, &scope.head)?,
-    );
     let losing = files.iter().filter(|file| can_lose_definitions(file));
-    base.parse_within(losing.map(|file| file.old_path()), codebase::CHANGED_BYTES)?;
+    let losing: Vec<&str> = losing.map(|file| file.old_path()).collect();
+    let mut base = Codebase::part(repo, &scope.base, &losing)?;
+    let mut head = Codebase::at_head(repo, scope)?;
+    base.parse_within(losing, codebase::CHANGED_BYTES)?;
     let existing = files.iter().filter(|file| file.status != Status::Added);
     head.parse_within(
         existing.map(|file| file.path.as_str()),
@@ -154,6 +164,13 @@ fn check_definitions(
             first_few(missed.iter().copied(), 3),
         );
         checked.not_reached.push(format!("The checks of references and lengths reached their size limits, and left {files} unread: {some}"));
+    }
+    let absent = head.absent_sources().count();
+    if absent > 0 && !gone.is_empty() {
+        let files = count(absent, "source file");
+        checked.not_reached.push(format!(
+            "The check of references did not read {files} that this partial clone lacks"
+        ));
     }
     impact::add_facts(&edited, &hits, &mut head, change, checked)
 }

@@ -1,5 +1,5 @@
-//! Decides which references to a name that is gone are broken. We have no types to go by, so one
-//! is only when imports and scopes lead it to the place that is now empty.
+//! Decides which references to a name that is gone are broken. We have no types to go by, so a
+//! reference counts as broken only if imports and scopes lead it to the place that lost the name.
 
 use std::collections::BTreeSet;
 
@@ -34,7 +34,7 @@ pub struct User<'a> {
 pub type Reference<'s, 'a> = (&'s User<'a>, &'s Mention);
 
 impl User<'_> {
-    /// Whether the whole file has a meaning for `name`.
+    /// Whether the file imports `name`, or declares it at its top level.
     fn binds(&self, name: &str) -> bool {
         self.source.import_called(name).is_some() || self.declares()
     }
@@ -93,7 +93,8 @@ impl<'a> Search<'a> {
             })
         };
         let users: Vec<User> = paths.clone().filter_map(user).collect();
-        let all_read = users.len() == paths.clone().count();
+        let all_read =
+            users.len() == paths.clone().count() && head.absent_sources().next().is_none();
         let home_read = paths
             .filter(|path| module_of(path) == module_of(&gone.path))
             .all(|path| head.source(path).is_some());
@@ -260,7 +261,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// `main.rs` shares its folder with `lib.rs`, and a declaration file with the code it describes.
+    /// Whether an import of the module can mean the file that lost the name. It may instead mean
+    /// the `lib.rs` beside a `main.rs`, or the code that a declaration file describes.
     fn is_importable(&self) -> bool {
         let path = &self.gone.path;
         let beside_library =
@@ -336,13 +338,14 @@ impl<'a> Search<'a> {
         self.orphaned && called && ours && knows_owner && self.owner_remains(owner)
     }
 
-    /// When the whole type goes, a dependency's may have taken its place; if not, its name dangles.
+    /// Whether the type that had the member is still there. If it is gone too, a dependency's may
+    /// have taken its place, and otherwise the type's own name is what gets reported.
     fn owner_remains(&self, owner: &str) -> bool {
         let of_owner = |d: &Definition| d.name == owner || d.owner.as_deref() == Some(owner);
         self.home_definitions().any(of_owner)
     }
 
-    /// Of the file that lost the name, and of its module's files that still spell it.
+    /// The definitions in the file that lost the name, and in its module's files that still use it.
     fn home_definitions(&self) -> impl Iterator<Item = &Definition> {
         let beside = self
             .users
@@ -388,7 +391,7 @@ impl<'a> Search<'a> {
     }
 }
 
-/// JavaScript that is no module shares its names with every other such file.
+/// Whether a file is JavaScript but no module. All such files share their names.
 fn is_script(source: &Source) -> bool {
     source.language == Language::JavaScript
         && source.imports().is_empty()

@@ -8,14 +8,14 @@ use anyhow::Result;
 
 use super::Checked;
 use super::blame::{Origin, blame};
-use super::callers::is_prose;
+use super::callers::is_inert;
 use super::codebase::is_foreign;
 use super::history::{self, Edit, Past};
 use super::place::Places;
 use crate::git::Repo;
 use crate::model::change::{Change, FileDiff, Hunk, LineKind, Scope, Side, Status};
 use crate::model::claim::Kind;
-use crate::model::finding::{Finding, Location};
+use crate::model::finding::{Finding, Location, Priority};
 use crate::syntax::{Language, is_test_path};
 use crate::sys::text::count;
 
@@ -41,7 +41,7 @@ pub fn check(repo: &Repo, scope: &Scope, change: &Change, checked: &mut Checked)
     let can_revert = |file: &&FileDiff| {
         file.status == Status::Modified
             && file.skipped.is_none()
-            && !is_prose(&file.path)
+            && !is_inert(&file.path)
             && !is_foreign(&file.path)
             && file.lines().any(|line| line.kind == LineKind::Removed)
     };
@@ -55,7 +55,12 @@ pub fn check(repo: &Repo, scope: &Scope, change: &Change, checked: &mut Checked)
         let left = count(files.split_off(MAX_FILES).len(), "file");
         checked.not_reached.push(format!("The check of silent reverts reads the history of {MAX_FILES} files, and left {left} unread"));
     }
-    let past = history::recent_edits(repo, &scope.base, files.iter().map(|file| file.old_path()))?;
+    let paths: Vec<&str> = files.iter().map(|file| file.old_path()).collect();
+    let Some(past) = history::recent_edits(repo, &scope.base, &paths)? else {
+        let why = "The check of silent reverts needs history that this partial clone cannot fetch";
+        checked.not_reached.push(why.to_owned());
+        return Ok(());
+    };
     let mut suspects: Vec<Suspect> = files
         .iter()
         .flat_map(|file| suspects(file, &past))
@@ -78,8 +83,8 @@ pub fn check(repo: &Repo, scope: &Scope, change: &Change, checked: &mut Checked)
     )
 }
 
-/// Keeps the suspects whose lines that very commit wrote: the same text elsewhere is no revert.
-/// An `announced` revert is still a fact, since the word may have been about something else.
+/// Reports each suspect whose lines, by `git blame`, that very commit wrote. When the change
+/// has `announced` a revert it is only a fact for the reviewer, who can tell if it is the same one.
 fn report(
     repo: &Repo,
     scope: &Scope,
@@ -90,6 +95,8 @@ fn report(
 ) -> Result<()> {
     let mut places = Places::new(change)?;
     let mut reported = BTreeSet::new();
+    // Undoing one commit is one finding, in however many files.
+    let mut by_commit: BTreeMap<&str, usize> = BTreeMap::new();
     for Suspect {
         file,
         hunk,
@@ -118,10 +125,14 @@ fn report(
                     && !meant_to_be_undone(&origin.subject)
                     && !is_test_path(&file.path) =>
             {
-                checked.add_finding(
-                    &file.path,
-                    finding(places.in_hunk(file, hunk, Side::New, *line), origin, &named),
-                );
+                let at = places.in_hunk(file, hunk, Side::New, *line);
+                match by_commit.get(commit) {
+                    Some(&index) => checked.add_place(&file.path, index, at),
+                    None => {
+                        by_commit.insert(commit, checked.findings.len());
+                        checked.add_finding(&file.path, finding(at, origin, &named));
+                    }
+                }
             }
             Some(line) => checked.add_fact(
                 &file.path,
@@ -155,6 +166,7 @@ fn finding(at: Location, origin: &Origin, named: &str) -> Finding {
             "What commit {short} did on {date} stays, or the change says that it reverts it"
         )),
         actual: Some("These lines are again exactly what they were before that commit".into()),
+        priority: Some(Priority::P2),
         reproducer: Some(format!("git show {}", origin.commit)),
         ..Finding::new(
             Kind::Defect,
@@ -211,7 +223,8 @@ fn inverse_within(edit: &Edit, earlier: &Edit) -> Option<(RangeInclusive<u32>, O
     (undone && matters).then_some((removed, Some(*restored.start())))
 }
 
-/// Braces, `else`, imports and version numbers go back and forth all the time.
+/// Whether a line says enough for its return to matter. Braces, `else`, imports and version numbers
+/// go back and forth all the time.
 fn has_substance(line: &str) -> bool {
     let words: Vec<String> = words(line).collect();
     let telling = words.iter().any(|word| {

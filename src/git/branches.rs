@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::Repo;
 use super::revision::is_id;
@@ -19,7 +19,7 @@ pub(super) const TRUNK_NAMES: [&str; 8] = [
     "devel",
 ];
 
-/// How many of those outrank a remote's default whose name is not among them.
+/// This many of [`TRUNK_NAMES`] are trusted over a remote's default that has an unusual name.
 const USUAL_DEFAULTS: usize = 3;
 
 #[derive(Debug, Clone)]
@@ -120,6 +120,8 @@ pub(super) struct Origin {
     pub created_at: Option<String>,
     /// What it was created from, as typed then: `HEAD`, `origin/dev`.
     pub created_from: String,
+    /// Every commit that it was created at or rebased onto.
+    pub starts: HashSet<String>,
     /// Commits that were made on it.
     pub own: HashSet<String>,
     /// For each rebase, oldest first: the tip before it, and the commit it went onto.
@@ -139,6 +141,7 @@ impl Origin {
                 && let Some(onto) = onto.rsplit(' ').next().filter(|onto| is_id(onto))
                 && !before.is_empty()
             {
+                origin.starts.insert(onto.to_owned());
                 origin.rebases.push((before.to_owned(), onto.to_owned()));
             }
             before = id;
@@ -146,6 +149,7 @@ impl Origin {
                 // Checking out a remote's copy continues a branch; it does not start one.
                 if !source.ends_with(&format!("/{name}")) {
                     origin.created_at = Some(id.to_owned());
+                    origin.starts.insert(id.to_owned());
                     source.clone_into(&mut origin.created_from);
                 }
             } else if ["commit", "cherry-pick", "revert", "am", "rebase"]
@@ -160,6 +164,33 @@ impl Origin {
 }
 
 impl Repo {
+    /// The branch that is checked out. `None` when `HEAD` is detached, or there are no commits yet.
+    pub fn current_branch(&self) -> Result<Option<String>> {
+        let full = match self.head()? {
+            Some(_) => self.full_name("HEAD")?,
+            None => return Ok(None),
+        };
+        Ok(full.strip_prefix("refs/heads/").map(str::to_owned))
+    }
+
+    /// The default branch's name and commit: its remote copy, unless the local one is ahead.
+    pub fn mainline(&self) -> Result<(String, String)> {
+        let branches = self.branches()?;
+        let name = branches.trunks.first().map_or("", String::as_str);
+        let local = branches.named(name).find(|branch| branch.is_local());
+        let remotes = || branches.named(name).filter(|branch| !branch.is_local());
+        let tracked = local.and_then(|local| remotes().find(|b| b.full == local.upstream));
+        let newest = match (local, tracked.or_else(|| remotes().next())) {
+            (Some(local), Some(remote)) if self.is_ancestor(&remote.id, &local.id)? => local,
+            (_, Some(branch)) | (Some(branch), None) => branch,
+            (None, None) => {
+                let head = self.head()?.context("there are no commits to sweep")?;
+                return Ok(("HEAD".to_owned(), head));
+            }
+        };
+        Ok((newest.shown().to_owned(), newest.id.clone()))
+    }
+
     pub(super) fn branches(&self) -> Result<Branches> {
         let format = "--format=%(refname) %(objectname) %(upstream) %(symref) %(objecttype)";
         let listing =

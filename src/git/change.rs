@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::patch::{self, Patch, Record, Version};
 use super::repo::checked;
-use super::{Repo, TreeEntry, kinds};
+use super::{Repo, TreeEntry, bulk, kinds, notebook, stand_ins};
 use crate::model::change::{Change, FileDiff, Scope, Side, Status};
 use crate::sys::process::{Cmd, Ending};
 use crate::sys::text;
@@ -34,11 +34,30 @@ pub(super) struct Entry<'a> {
     pub skipped: Option<&'static str>,
     /// The side that is binary, when the other is text.
     pub binary_side: Option<Side>,
+    /// Whether `patch` is of a notebook's cells.
+    pub is_notebook: bool,
 }
 
 impl Repo {
-    /// The files and hunks of a scope. They depend on its two commits and its paths alone.
+    /// The files and hunks of a scope as reviewers get them: notebooks as their cells, and bulk data
+    /// by a sample. They depend on the scope's two commits and its paths alone.
     pub fn change(&self, scope: &Scope) -> Result<Change> {
+        let mut change = self.read_change(scope, true)?;
+        for file in change.files.iter_mut().filter(|f| f.skipped.is_none()) {
+            stand_ins::mark(file);
+            if file.skipped.is_none() && file.unshown().is_none() {
+                bulk::sample(file);
+            }
+        }
+        Ok(change)
+    }
+
+    /// Every changed line of a scope as git stores it, for a check that must miss none.
+    pub fn whole_change(&self, scope: &Scope) -> Result<Change> {
+        self.read_change(scope, false)
+    }
+
+    fn read_change(&self, scope: &Scope, as_cells: bool) -> Result<Change> {
         let output = self.bounded_diff(self.diff_tree(scope))?;
         let (records, patches) = patch::split_records(&output).context(UNEXPECTED)?;
         let (folders, files): (Vec<_>, Vec<_>) = records.into_iter().partition(Record::is_folder);
@@ -50,6 +69,9 @@ impl Repo {
         let mut entries = pair(files, patches).context(UNEXPECTED)?;
         self.reveal_text(&mut entries, MAX_DIFF_BYTES - output.len())?;
         self.mark_generated(&scope.base, &folders, &mut entries)?;
+        if as_cells {
+            self.diff_notebooks(&mut entries)?;
+        }
         let files = entries.into_iter().map(Entry::finish).collect();
         Ok(Change { files })
     }
@@ -92,13 +114,17 @@ fn pair<'a>(records: Vec<Record<'a>>, text: &[u8]) -> Option<Vec<Entry<'a>>> {
         }
         let known = |version: Version| kinds::skipped_by_name(&version.path());
         // Both names count, so moving code to such a name, or out of one, does not hide it.
-        let skipped =
-            known(record.new).filter(|_| record.is_plain() && known(record.old).is_some());
+        let skipped = if record.is_submodule() {
+            Some(stand_ins::SUBMODULE)
+        } else {
+            known(record.new).filter(|_| record.is_plain() && known(record.old).is_some())
+        };
         Some(Entry {
             record,
             patch,
             skipped,
             binary_side: None,
+            is_notebook: false,
         })
     };
     let entries = records.into_iter().map(entry).collect();
@@ -171,6 +197,7 @@ impl Entry<'_> {
             return moved.then_some("renamed with no change to its content");
         }
         match (patch.old_lacks_newline, patch.new_lacks_newline) {
+            _ if self.is_notebook => Some(notebook::AS_CELLS),
             _ if self.binary_side == Some(Side::New) => Some("now binary, which is not shown"),
             _ if self.binary_side == Some(Side::Old) => Some("was binary, which is not shown"),
             _ if patch.withheld || self.record.changes_type() => None,

@@ -1,16 +1,13 @@
 //! Finds where a branch forked. When in doubt it goes further back: a base that is too early shows
 //! reviewers more than the branch did, but one that is too late hides some of it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::Repo;
-use super::branches::{Branch, Branches, Origin};
-use super::revision::{Base, quoted};
-
-/// Each branch that went on from where another was created costs a call to git.
-const MAX_PARENTS: usize = 8;
+use super::branches::{Branch, Branches};
+use super::revision::{Base, NoFork, quoted};
 
 /// A branch that a change may be meant for.
 pub(super) struct Trunk<'a> {
@@ -21,28 +18,14 @@ pub(super) struct Trunk<'a> {
 }
 
 impl Repo {
-    /// Where a branch, or `HEAD`, forked from the nearest branch it could have been cut from. That
-    /// is its own tip if it has no commits of its own; the default branch's own are the unpushed.
-    pub fn fork_point(&self, name: &str) -> Result<Base> {
-        let (name, id) = self.pin(name)?;
-        let branches = self.branches()?;
-        let detached = Branch {
-            full: name.clone(),
-            id,
-            upstream: String::new(),
-        };
-        let branch = branches.find(&self.full_name(&name)?).unwrap_or(&detached);
-        let found = self.fork_of(branch, &branches)?;
-        Ok(found.unwrap_or_else(|| Base::new(&branch.id, format!("the tip of {name}"))))
-    }
-
     /// The ref that `name` stands for; empty when it is not one.
     pub(super) fn full_name(&self, name: &str) -> Result<String> {
         let command = self.git(["rev-parse", "--verify", "--symbolic-full-name"]);
         self.text(command.args(["--end-of-options", name]))
     }
 
-    /// `None` for a long-lived branch that has nothing the others lack.
+    /// Where a branch forked from the nearest branch it could have been cut from. `None` for a
+    /// long-lived branch that has nothing the others lack.
     pub(super) fn fork_of(&self, branch: &Branch, branches: &Branches) -> Result<Option<Base>> {
         let is_alone = || branches.all.len() == 1 && !self.is_shallow();
         match branches
@@ -83,20 +66,23 @@ impl Repo {
             trunks.extend(branches.named(name).map(|other| trunk(other, if_absorbed)));
         }
         let nearest = self.nearest_fork(branch.shown(), &branch.id, &trunks)?;
-        let stacked = self.stacked_on(branch, branches, &origin, nearest.as_ref())?;
-        match (stacked.or(nearest), trunks.first()) {
+        let base = self.past_parent(branch, branches, &origin, nearest)?;
+        match (base, trunks.first()) {
             (Some(base), _) => Ok(base),
             (None, Some(first)) => Err(self.unrelated(branch.shown(), first.shown)),
-            (None, None) => bail!(
-                "cannot tell which branch {} was cut from; fetch that branch{}, and name it with \
-                 `--base REF`",
-                quoted(branch.shown()),
-                if self.is_shallow() {
+            (None, None) => {
+                let how = if self.is_shallow() {
                     " with `git fetch --unshallow`"
                 } else {
                     ""
-                }
-            ),
+                };
+                let name = quoted(branch.shown());
+                Err(NoFork(format!(
+                    "cannot tell which branch {name} was cut from; fetch that branch{how}, and \
+                     name it with `--base REF`"
+                ))
+                .into())
+            }
         }
     }
 
@@ -143,73 +129,9 @@ impl Repo {
             Base::new(commit, reason)
         }))
     }
-
-    /// A fork from another short-lived branch, later than the fork from any trunk.
-    fn stacked_on(
-        &self,
-        branch: &Branch,
-        branches: &Branches,
-        origin: &Origin,
-        floor: Option<&Base>,
-    ) -> Result<Option<Base>> {
-        let is_own_copy = |other: &Branch| {
-            other.name() == branch.name()
-                || (other.upstream == branch.full && !branch.is_local())
-                || (other.full == branch.upstream && !origin.is_from(other))
-        };
-        let mut others: Vec<&Branch> = branches.all.iter().filter(|b| !is_own_copy(b)).collect();
-        others.sort_by_key(|other| !origin.is_from(other));
-        let tips: HashMap<&str, &Branch> = others.iter().rev().map(|b| (&*b.id, *b)).collect();
-
-        let command = self.git(["rev-list", "--first-parent", &branch.id]);
-        let floor = floor.map(|base| format!("^{}", base.commit));
-        let listing = self.text(command.args(floor).arg("--"))?;
-        let line: Vec<&str> = listing.lines().collect();
-        let is_start = |commit: &str| origin.created_at.as_deref() == Some(commit);
-        let name = branch.shown();
-        if let Some(&tip) = line.first().filter(|tip| is_start(tip))
-            && let Some(parent) = tips.get(tip)
-        {
-            let reason = format!("{name} has no commits that {} lacks", parent.shown());
-            return Ok(Some(Base::new(tip, reason)));
-        }
-        // A branch that points into this one's own commits is a backup or a child, not its parent.
-        let first_own = line.iter().rposition(|&id| origin.own.contains(id));
-        for &[child, commit] in line[first_own.unwrap_or(0)..].array_windows() {
-            let parents = match tips.get(commit) {
-                Some(parent) => vec![trunk(parent, None)],
-                None if is_start(commit) => self.parting_at(commit, child, &others)?,
-                None => continue,
-            };
-            // Later than `commit` if the parent has been merged in since.
-            if let Some(base) = self.nearest_fork(name, &branch.id, &parents)? {
-                return Ok(Some(base));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Those of `others` that have `commit` but went on without `child`.
-    fn parting_at<'a>(
-        &self,
-        commit: &str,
-        child: &str,
-        others: &[&'a Branch],
-    ) -> Result<Vec<Trunk<'a>>> {
-        let command = self.git(["for-each-ref", "--format=%(refname)"]).args([
-            "--contains",
-            commit,
-            "--no-contains",
-            child,
-        ]);
-        let listing = self.text(command.args(["refs/heads", "refs/remotes"]))?;
-        let parted: HashSet<&str> = listing.lines().collect();
-        let parents = others.iter().copied().filter(|b| parted.contains(&*b.full));
-        Ok(parents.take(MAX_PARENTS).map(|b| trunk(b, None)).collect())
-    }
 }
 
-fn trunk<'a>(branch: &'a Branch, if_absorbed: Option<&'a str>) -> Trunk<'a> {
+pub(super) fn trunk<'a>(branch: &'a Branch, if_absorbed: Option<&'a str>) -> Trunk<'a> {
     Trunk {
         shown: branch.shown(),
         id: &branch.id,

@@ -1,5 +1,9 @@
 //! Tells text from binaries, and written files from generated ones, by name and first bytes.
 
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::syntax;
+
 /// How much of a file these judgements need. git looks at as much.
 pub(super) const SAMPLE_BYTES: usize = 8000;
 pub(super) const GENERATED: &str = "generated";
@@ -27,10 +31,8 @@ const GENERATED_ENDINGS: [&str; 13] = [
     "_pb2.pyi",
     "_pb2_grpc.py",
 ];
-const SOURCE_EXTENSIONS: &str = "\
-    bash bat c cc cjs clj cmake cmd cpp cs css cts cxx dart erl ex exs go gradle groovy h hpp hs \
-    htm html java js json jsx kt kts lua m md mjs mk mm mts php pl pm ps1 py r rb rs scala sh \
-    sql svelte swift tf toml ts tsx vue yaml yml zig zsh";
+/// Text that a program runs or obeys, beyond what [`syntax::is_code`] knows as a language.
+const OBEYED_EXTENSIONS: &str = "bat cmake cmd css gradle htm html json mk tf toml yaml yml";
 const BINARY_EXTENSIONS: &str = "\
     7z a avif bin bmp bz2 class db dll docx dylib eot exe gif gz ico jar jpeg jpg mo mov mp3 \
     mp4 npy o ogg otf parquet pdf png pyc so sqlite tar tiff ttf wasm wav webm webp woff woff2 \
@@ -64,17 +66,13 @@ pub(super) fn has_binary_name(path: &str) -> bool {
 /// The text of a UTF-16 file, with its own line endings. `None` for any other, such as 8-bit code
 /// behind a planted byte order mark, which some interpreters still run.
 pub(super) fn from_utf16(bytes: &[u8]) -> Option<String> {
-    let (unit, rest): (fn([u8; 2]) -> u16, _) = match bytes {
-        [0xFF, 0xFE, rest @ ..] => (u16::from_le_bytes, rest),
-        [0xFE, 0xFF, rest @ ..] => (u16::from_be_bytes, rest),
-        _ => return None,
-    };
+    let (encoding, mark) = Encoding::for_bom(bytes).filter(|(found, _)| *found != UTF_8)?;
+    let rest = &bytes[mark..];
     let pairs: &[[u8; 2]] = rest.as_chunks().0;
     let is_ascii = |pair: &&[u8; 2]| pair.iter().all(|byte| matches!(byte, b' '..=b'~'));
     let is_8_bit =
         str::from_utf8(rest).is_ok() && pairs.iter().filter(is_ascii).count() * 3 > pairs.len() * 2;
-    let units = pairs.iter().copied().map(unit);
-    (!is_8_bit).then(|| String::from_utf16_lossy(&Vec::from_iter(units)))
+    (!is_8_bit).then(|| encoding.decode_without_bom_handling(rest).0.into_owned())
 }
 
 /// Whether a file that starts with `sample` is text, even if it holds NUL bytes. Source code is,
@@ -88,7 +86,10 @@ pub(super) fn is_text(path: &str, sample: &[u8]) -> bool {
         !has_nul && !str::from_utf8(sample).is_err_and(|error| error.error_len().is_some())
     } else if !has_nul {
         true
-    } else if listed(SOURCE_EXTENSIONS, extension(path)) {
+    } else if syntax::is_code(path)
+        || syntax::is_prose(path)
+        || listed(OBEYED_EXTENSIONS, extension(path))
+    {
         !(listed("ts", extension(path)) && is_video_stream(sample))
     } else {
         let text = crate::sys::text::decode(sample);

@@ -1,25 +1,33 @@
 //! Everything we ask of git, through its plumbing commands.
 
 mod branches;
+mod bulk;
 mod change;
-mod deep_fix;
-mod deep_scope;
 mod export;
 mod forge;
 mod fork;
 mod generated;
 mod hidden;
+mod history;
+mod index;
 mod kinds;
+mod notebook;
 mod objects;
+mod partial;
 mod patch;
 mod pathspec;
 mod pull;
 mod repo;
 mod revision;
+mod scratch_commit;
 mod snapshot;
+mod stacked;
+mod stand_ins;
 mod status;
 mod target;
+mod work;
 
+pub use notebook::{is_notebook, readable};
 pub use objects::TreeEntry;
 pub use repo::Repo;
 pub use target::Target;

@@ -1,9 +1,12 @@
 //! Reads trees and files straight from commits, so no filter or setting alters them.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, ensure};
 
-use super::Repo;
 use super::repo::{checked, nul_terminated, records};
+use super::revision::is_id;
+use super::{Repo, readable};
 use crate::sys::process::Ending;
 use crate::sys::text;
 
@@ -25,6 +28,11 @@ impl TreeEntry {
     pub const LINK: u32 = 0o120_000;
     pub const SUBMODULE: u32 = 0o160_000;
 
+    /// Whether it is neither a link nor a submodule.
+    pub fn is_file(&self) -> bool {
+        !matches!(self.mode, Self::LINK | Self::SUBMODULE)
+    }
+
     pub fn path(&self) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(&self.raw_path)
     }
@@ -32,7 +40,7 @@ impl TreeEntry {
 
 /// A blob's size, and as much of its content as was asked for.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct BlobStart<'a> {
+pub struct BlobStart<'a> {
     pub id: &'a str,
     pub size: usize,
     pub bytes: &'a [u8],
@@ -55,6 +63,15 @@ impl Repo {
         entries.context("git ls-tree printed something unexpected")
     }
 
+    /// The size of each entry's blob, in one call.
+    pub fn sizes(&self, entries: &[TreeEntry]) -> Result<Vec<usize>> {
+        let input: String = entries.iter().flat_map(|e| [&e.id, "\n"]).collect();
+        let command = self.git(["cat-file", "--batch-check=%(objectsize)", "--buffer"]);
+        let listing = self.text(command.stdin(input))?;
+        let size = |line: &str| line.parse().with_context(|| format!("git: {line}"));
+        listing.lines().map(size).collect()
+    }
+
     /// The content of each named blob (an id, or `COMMIT:path`), in one call. `None` where the
     /// name is not a file.
     pub fn blobs(&self, names: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>> {
@@ -74,16 +91,27 @@ impl Repo {
 
     /// Shows `visit` the first `keep` bytes of each named blob, in order. git is stopped whenever
     /// its output fills a window, so memory is bounded and the rest of a huge blob is never read.
-    pub(super) fn visit_blobs(
+    pub fn visit_blobs(
         &self,
         names: &[impl AsRef<str>],
         keep: usize,
         mut visit: impl FnMut(usize, Option<BlobStart>) -> Result<()>,
     ) -> Result<()> {
+        // git would fetch each absent one by itself, and give up at the first that it cannot get.
+        let mut absent = HashSet::new();
+        if self.is_partial() {
+            let ids = names.iter().map(AsRef::as_ref).filter(|name| is_id(name));
+            absent = self.fetch_absent(ids.collect())?;
+        }
         let mut done = 0;
         while done < names.len() {
             let batch = names[done..].iter().take(BATCH_NAMES);
-            let batch: Vec<String> = batch.map(|n| n.as_ref().replace('\0', "?")).collect();
+            let batch = batch.map(|name| match name.as_ref() {
+                // An empty name is reported as missing, with no attempt to fetch it.
+                id if absent.contains(id) => String::new(),
+                name => name.replace('\0', "?"),
+            });
+            let batch: Vec<String> = batch.collect();
             let command = self.git(["cat-file", "--batch", "--buffer", "-z"]);
             let command = command.stdin(nul_terminated(&batch));
             let mut finished = self.attempt(command.max_output(keep + WINDOW))?;
@@ -103,13 +131,14 @@ impl Repo {
         Ok(())
     }
 
-    /// The decoded text of each path in a commit, in one call. Paths start at the root, with no
+    /// The [`readable`] text of each path in a commit, in one call. Paths start at the root, with no
     /// `./` or `../`.
     pub fn texts(&self, commit: &str, paths: &[impl AsRef<str>]) -> Result<Vec<Option<String>>> {
         let name = |path: &_| format!("{commit}:{}", AsRef::<str>::as_ref(path));
         let blobs = self.blobs(&paths.iter().map(name).collect::<Vec<_>>())?;
-        let decode = |blob: Option<Vec<u8>>| blob.map(|bytes| text::decode(&bytes));
-        Ok(blobs.into_iter().map(decode).collect())
+        let texts = blobs.into_iter().zip(paths);
+        let texts = texts.map(|(blob, path)| Some(readable(path.as_ref(), &blob?)));
+        Ok(texts.collect())
     }
 
     pub fn text_at(&self, commit: &str, path: &str) -> Result<Option<String>> {

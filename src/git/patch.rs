@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use memchr::{memchr, memmem};
 
 use super::TreeEntry;
-use crate::model::change::Hunk;
+use crate::model::change::{Hunk, HunkHeader};
 
 const FILE_HEADER: &[u8] = b"diff --git ";
 const HUNK_HEADER: &[u8] = b"@@ -";
@@ -52,6 +52,13 @@ impl Record<'_> {
         [self.old, self.new]
             .iter()
             .all(|v| v.is_file() || !v.exists())
+    }
+
+    /// Every side that exists is a submodule's pointer.
+    pub fn is_submodule(&self) -> bool {
+        [self.old, self.new]
+            .iter()
+            .all(|v| v.mode == TreeEntry::SUBMODULE || !v.exists())
     }
 
     pub fn is_rename(&self) -> bool {
@@ -132,8 +139,7 @@ fn patch(text: &[u8]) -> Option<Patch> {
 impl Patch {
     fn add_hunk(&mut self, text: &str) -> Option<()> {
         let (header, lines) = text.split_once('\n')?;
-        let (ranges, heading) = header.strip_prefix("@@ -")?.split_once(" @@")?;
-        let (old, new) = ranges.split_once(" +")?;
+        let header = HunkHeader::parse(header)?;
         let mut body = String::with_capacity(lines.len());
         let mut previous = "";
         for line in lines.split_inclusive('\n') {
@@ -146,22 +152,13 @@ impl Patch {
             previous = line;
         }
         self.hunks.push(Hunk {
-            old_start: first_line(old)?,
-            new_start: first_line(new)?,
-            heading: heading.trim().to_owned(),
+            old_start: header.old_start,
+            new_start: header.new_start,
+            heading: header.heading.trim().to_owned(),
             body,
         });
         Some(())
     }
-}
-
-/// git numbers an empty range by the line before it; we use the line after.
-fn first_line(range: &str) -> Option<u32> {
-    let (start, count) = range.split_once(',').unwrap_or((range, "1"));
-    start
-        .parse::<u32>()
-        .ok()?
-        .checked_add((count == "0").into())
 }
 
 #[cfg(test)]
@@ -183,14 +180,6 @@ mod tests {
             body: "--- c\n+++ y\n+diff --git a/y b/y\n @@ -1 +1 @@\n".into(),
         };
         assert_eq!(hunks, &[expected]);
-    }
-
-    #[test]
-    fn an_empty_side_is_numbered_by_the_next_line() {
-        assert_eq!(
-            ["0,0", "7,0", "7", "7,2"].map(first_line),
-            [1, 8, 7, 7].map(Some)
-        );
     }
 
     #[test]

@@ -1,12 +1,13 @@
 //! Turns the paths a user typed into git pathspecs from the repository's root.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Repo;
 use super::revision::quoted;
 use crate::model::change::Scope;
+use crate::sys::repo_path;
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '\\'];
 
@@ -95,13 +96,7 @@ fn pattern_from(here: &Path, path: &str) -> String {
 
 /// `path` from `root`, with `.` and `..` worked out. The file need not exist.
 fn within(root: &Path, path: &Path) -> Option<String> {
-    let mut clean = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(clean.pop()),
-            other => clean.push(other),
-        }
-    }
+    let clean = repo_path::tidy(path);
     // The user may have reached the root through a link.
     let is_root = |dir: &&Path| dir.canonicalize().is_ok_and(|real| real == root);
     let through_link = || clean.strip_prefix(clean.ancestors().find(is_root)?).ok();

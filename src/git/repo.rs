@@ -147,6 +147,11 @@ pub(super) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|r| !r.is_empty())
 }
 
+/// The records of `-z` output, as text.
+pub(super) fn names(output: &[u8]) -> impl Iterator<Item = String> {
+    records(output).map(|record| String::from_utf8_lossy(record).into_owned())
+}
+
 /// Records as `-z --stdin` takes them.
 pub(super) fn nul_terminated(records: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
     let mut input = Vec::new();

@@ -1,11 +1,11 @@
 //! Pins names to commits, and answers questions about ancestry.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::Repo;
-use super::repo::complaint;
+use super::repo::{complaint, names};
 use crate::sys::text::{one_line, shorten};
 
 /// Where a change starts, and why there.
@@ -24,6 +24,11 @@ impl Base {
         }
     }
 }
+
+/// The history that is here does not show where a branch began.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct NoFork(pub String);
 
 /// A name the user typed, fit for an error.
 pub(super) fn quoted(name: &str) -> String {
@@ -157,6 +162,28 @@ impl Repo {
         self.optional(self.git(["merge-base", one, other]))
     }
 
+    pub fn is_ancestor(&self, earlier: &str, later: &str) -> Result<bool> {
+        Ok(self.merge_base(earlier, later)?.as_deref() == Some(earlier))
+    }
+
+    /// The id of a commit's tree, which two commits with the same files share.
+    pub(super) fn tree_id(&self, commit: &str) -> Result<String> {
+        self.text(self.git(["rev-parse", "--verify", &format!("{commit}^{{tree}}")]))
+    }
+
+    /// The paths that differ between two commits, among those that `pathspecs` match.
+    pub(super) fn changed_paths(
+        &self,
+        from: &str,
+        to: &str,
+        pathspecs: &[String],
+    ) -> Result<BTreeSet<String>> {
+        let command = self
+            .git_on_objects(["diff-tree", "-r", "-z", "--name-only", "--no-renames"])
+            .args(["--ignore-submodules=none", from, to, "--"]);
+        Ok(names(&self.output(command.args(pathspecs))?).collect())
+    }
+
     /// The error for two histories with no commit in common.
     pub(super) fn unrelated(&self, one: &str, other: &str) -> anyhow::Error {
         let remedy = if self.is_shallow() {
@@ -165,7 +192,10 @@ impl Repo {
             "name a base with `--base REF`, or compare two commits directly with `A..B`"
         };
         let (one, other) = (one_line(one), one_line(other));
-        anyhow!("cannot find where {one} forked from {other}; {remedy}")
+        NoFork(format!(
+            "cannot find where {one} forked from {other}; {remedy}"
+        ))
+        .into()
     }
 
     /// How many commits `tip` has that `base` lacks.

@@ -1,6 +1,6 @@
 //! Works out what the user asked to review, and pins it to two commits.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::Repo;
 use super::branches::Branches;
@@ -8,68 +8,88 @@ use super::forge::PullRequest;
 use super::pathspec::Narrowing;
 use super::revision::{Base, quoted, short};
 use crate::model::change::Scope;
+use crate::sys::log;
 
 /// What to review, as the user typed it.
 #[derive(Debug, Clone, Default)]
 pub struct Target {
-    /// Nothing, a commit, a range, a branch or a pull request.
+    /// Nothing, a commit, a range, a branch, a pull request, or one of the two flags below.
     pub spec: Option<String>,
     pub base: Option<String>,
     /// From where the user stands.
     pub paths: Vec<String>,
 }
 
+impl Target {
+    /// The working tree against `HEAD`.
+    pub const UNCOMMITTED: &str = "--uncommitted";
+    /// The index against `HEAD`.
+    pub const STAGED: &str = "--staged";
+}
+
 impl Repo {
+    /// Pins a target. With none, that is the user's current work.
     pub fn resolve(&self, target: &Target) -> Result<Scope> {
-        let narrowings = target.paths.iter().map(|path| Narrowing::new(self, path));
-        let narrowings = narrowings.collect::<Result<Vec<_>>>()?;
         let base = target.base.as_deref().map(str::trim);
         let spec = target.spec.as_deref().unwrap_or_default().trim();
-        let mut scope = if spec.is_empty() {
-            self.working_tree(base, &narrowings)?
-        } else if let Some(request) = PullRequest::parse(spec)? {
-            self.pull_request(&request, base)?
-        } else if let Some((from, to)) = spec.split_once("..").filter(|_| !spec.starts_with(":/")) {
-            self.range(from, to, base)?
-        } else {
-            self.revision(spec, base)?
-        };
+        self.narrowed(&target.paths, |pathspecs| {
+            if spec.is_empty() {
+                self.current_work(base, pathspecs)
+            } else if spec == Target::UNCOMMITTED {
+                self.uncommitted(pathspecs)
+            } else if spec == Target::STAGED {
+                self.staged()
+            } else if let Some(request) = PullRequest::parse(spec)? {
+                self.pull_request(&request, base)
+            } else if let Some((from, to)) =
+                spec.split_once("..").filter(|_| !spec.starts_with(":/"))
+            {
+                self.range(from, to, base)
+            } else {
+                self.revision(spec, base)
+            }
+        })
+    }
+
+    /// The scope that `pin` gives, narrowed to `paths`. `pin` is told all that they could mean.
+    pub(super) fn narrowed(
+        &self,
+        paths: &[String],
+        pin: impl FnOnce(&[String]) -> Result<Scope>,
+    ) -> Result<Scope> {
+        self.refuse_ignored_folder()?;
+        let narrowings = paths.iter().map(|path| Narrowing::new(self, path));
+        let narrowings = narrowings.collect::<Result<Vec<_>>>()?;
+        let widest: Vec<String> = narrowings.iter().flat_map(Narrowing::widest).collect();
+        let mut scope = pin(&widest)?;
         scope.paths = self.pathspecs(&narrowings, &scope)?;
+        let (base, head) = (short(&scope.base), short(&scope.head));
+        log::note("git", || {
+            format!("{}: {base}..{head}, {}", scope.target, scope.base_reason)
+        });
         Ok(scope)
     }
 
-    fn working_tree(&self, base: Option<&str>, narrowings: &[Narrowing]) -> Result<Scope> {
-        let head = self.head()?;
-        let pathspecs: Vec<String> = narrowings.iter().flat_map(Narrowing::widest).collect();
-        let snapshot = self.snapshot_for(head.as_deref(), &pathspecs)?;
-        let uncommitted = snapshot.is_partial || head.as_ref() != Some(&snapshot.commit);
-        let (target, base) = match (head, base) {
-            (_, Some(base)) => {
-                let target = if uncommitted {
-                    "HEAD with uncommitted work"
-                } else {
-                    "HEAD"
-                };
-                (target.to_owned(), self.chosen_base(base, &snapshot.commit)?)
-            }
-            (Some(head), None) if !uncommitted => (
-                format!("the last commit, {}", short(&head)),
-                self.parent_of(&head)?,
-            ),
-            (Some(head), None) => (
-                "uncommitted work".into(),
-                Base::new(head, "the last commit"),
-            ),
-            (None, None) => {
-                let base = Base::new(self.empty_tree()?, "there are no commits yet");
-                ("uncommitted work".into(), base)
-            }
-        };
-        Ok(Scope {
-            uncommitted,
-            left_out: snapshot.left_out,
-            ..between(base, snapshot.commit, target)
-        })
+    /// Fails in a folder of which git tracks nothing and would track nothing, such as another
+    /// tool's workspace: whatever the user is working on there, it is not this repository.
+    fn refuse_ignored_folder(&self) -> Result<()> {
+        if self.prefix.is_empty() {
+            return Ok(());
+        }
+        let any_file = format!("./{}any file", self.prefix);
+        let command = self.git(["check-ignore", "--quiet", "--no-index", "--", &any_file]);
+        if !self.attempt(command)?.succeeded() {
+            return Ok(());
+        }
+        let command = self.git(["--literal-pathspecs", "ls-files", "--", &self.prefix]);
+        ensure!(
+            !self.output(command)?.is_empty(),
+            "git ignores the folder {}, so no review would see the work in it; run `git init` \
+             here to review that, or go to {} to review the repository around it",
+            quoted(&self.prefix),
+            self.root.display()
+        );
+        Ok(())
     }
 
     /// As for `git diff`: two dots compare the commits, and three start where they forked.

@@ -1,6 +1,12 @@
 //! A change between two commits, as files and hunks.
 
+use std::fmt;
+
+use lazy_regex::regex_captures;
 use serde::{Deserialize, Serialize};
+
+/// Opens a file's note when its hunks leave out part of what changed.
+const NOT_SHOWN: &str = "not shown: ";
 
 /// What a review looks at, pinned to commits.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -19,7 +25,7 @@ pub struct Scope {
     pub paths: Vec<String>,
     /// A pull request's title and description.
     pub description: Option<String>,
-    /// What the snapshot had to leave out, such as a nested repository.
+    /// Work that no reviewer is shown, such as a nested repository or the bulk of a data file.
     pub left_out: Vec<LeftOut>,
 }
 
@@ -68,6 +74,29 @@ impl FileDiff {
         self.renamed_from.as_deref().unwrap_or(&self.path)
     }
 
+    pub fn add_note(&mut self, note: &str) {
+        self.note = Some(match self.note.take() {
+            Some(earlier) => format!("{earlier}; {note}"),
+            None => note.to_owned(),
+        });
+    }
+
+    /// Records that the hunks leave `what` out. It must be the file's last note.
+    pub fn leave_unshown(&mut self, what: &str) {
+        self.add_note(&format!("{NOT_SHOWN}{what}"));
+    }
+
+    /// The part of this file's change that reviewers do not get, in words.
+    pub fn unshown(&self) -> Option<&str> {
+        let note = self.note.as_deref()?;
+        Some(&note[note.find(NOT_SHOWN)?..])
+    }
+
+    /// Whether the change adds this file with nothing in it but white space.
+    pub fn is_new_and_empty(&self) -> bool {
+        self.status == Status::Added && self.lines().all(|line| line.text.trim().is_empty())
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = DiffLine<'_>> {
         self.hunks.iter().flat_map(Hunk::lines)
     }
@@ -85,6 +114,43 @@ pub struct Hunk {
 }
 
 impl Hunk {
+    /// Hunks that hold `lines`: a new one starts wherever their numbers jump. Those in which
+    /// nothing changes are dropped.
+    pub fn gather<'a>(lines: impl IntoIterator<Item = DiffLine<'a>>) -> Vec<Self> {
+        let mut hunks: Vec<Self> = Vec::new();
+        let (mut old, mut new) = (0, 0);
+        for line in lines {
+            let (in_old, in_new) = (line.kind != LineKind::Added, line.kind != LineKind::Removed);
+            if hunks.is_empty() || (in_old && line.old != old) || (in_new && line.new != new) {
+                (old, new) = (line.old, line.new);
+                hunks.push(Self {
+                    old_start: old,
+                    new_start: new,
+                    heading: String::new(),
+                    body: String::new(),
+                });
+            }
+            if let Some(hunk) = hunks.last_mut() {
+                hunk.body.extend([line.kind.marker(), line.text, "\n"]);
+            }
+            old += u32::from(in_old);
+            new += u32::from(in_new);
+        }
+        hunks.retain(|hunk| hunk.lines().any(|line| line.kind != LineKind::Context));
+        hunks
+    }
+
+    pub fn header(&self) -> HunkHeader<'_> {
+        let without = |kind| self.lines().filter(|line| line.kind != kind).count() as u32;
+        HunkHeader {
+            old_start: self.old_start,
+            old_lines: without(LineKind::Added),
+            new_start: self.new_start,
+            new_lines: without(LineKind::Removed),
+            heading: &self.heading,
+        }
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = DiffLine<'_>> {
         let (mut old, mut new) = (self.old_start, self.new_start);
         self.body.lines().map(move |line| {
@@ -107,11 +173,81 @@ impl Hunk {
     }
 }
 
+/// A hunk's `@@ -1,2 +1,3 @@ heading` line. Its starts are as in [`Hunk`]; in the text, a side with
+/// no lines is numbered by the line before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct HunkHeader<'a> {
+    pub old_start: u32,
+    pub old_lines: u32,
+    pub new_start: u32,
+    pub new_lines: u32,
+    /// The rest of the line.
+    pub heading: &'a str,
+}
+
+impl<'a> HunkHeader<'a> {
+    /// Reads the line as git writes it or as people retype it. Of a merge's combined diff it gives
+    /// the first parent's side.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let (whole, old, old_lines, new, new_lines) = regex_captures!(
+            r"^@+ *-([0-9]+)(?:,([0-9]+))? +(?:-[0-9,]+ +)*\+([0-9]+)(?:,([0-9]+))? *@* ?",
+            line
+        )?;
+        let (old_start, old_lines) = side(old, old_lines)?;
+        let (new_start, new_lines) = side(new, new_lines)?;
+        Some(Self {
+            old_start,
+            old_lines,
+            new_start,
+            new_lines,
+            heading: &line[whole.len()..],
+        })
+    }
+}
+
+/// The start and length of one side of a hunk header.
+fn side(start: &str, lines: &str) -> Option<(u32, u32)> {
+    let lines = if lines.is_empty() {
+        1
+    } else {
+        lines.parse().ok()?
+    };
+    let start = start.parse::<u32>().ok()?;
+    Some((start.saturating_add((lines == 0).into()), lines))
+}
+
+impl fmt::Display for HunkHeader<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let old = self.old_start.saturating_sub((self.old_lines == 0).into());
+        let new = self.new_start.saturating_sub((self.new_lines == 0).into());
+        write!(
+            f,
+            "@@ -{old},{} +{new},{} @@",
+            self.old_lines, self.new_lines
+        )?;
+        match self.heading.trim_end() {
+            "" => Ok(()),
+            heading => write!(f, " {heading}"),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LineKind {
     Context,
     Added,
     Removed,
+}
+
+impl LineKind {
+    /// What such a line starts with in a diff.
+    pub fn marker(self) -> &'static str {
+        match self {
+            Self::Context => " ",
+            Self::Added => "+",
+            Self::Removed => "-",
+        }
+    }
 }
 
 /// A line's number on a side where it does not exist is that of the line that follows it there.
@@ -128,4 +264,24 @@ pub struct DiffLine<'a> {
 pub enum Side {
     New,
     Old,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hunk_header_reads_back_as_it_was_written() {
+        for line in [
+            "@@ -0,0 +1,2 @@",
+            "@@ -7,0 +8,1 @@ fn f() {",
+            "@@ -3,2 +2,0 @@",
+        ] {
+            assert_eq!(HunkHeader::parse(line).unwrap().to_string(), line);
+        }
+        let header = HunkHeader::parse("@@ -7,0 +9 @@ a @@ b").unwrap();
+        assert_eq!((header.old_start, header.new_start), (8, 9));
+        assert_eq!((header.new_lines, header.heading), (1, "a @@ b"));
+        assert_eq!(HunkHeader::parse("@@ @@"), None);
+    }
 }

@@ -5,6 +5,8 @@ use std::collections::{BTreeSet, VecDeque};
 use anyhow::Result;
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
+use crate::sys::repo_path;
+
 /// Rules past this would crowd the change out of the reviewer's attention.
 const BUDGET: usize = 24 << 10;
 const MOST_FILES: usize = 64;
@@ -113,7 +115,7 @@ fn sources(
             .filter_map(|word| word.strip_prefix('@'));
         let imports = imports.chain(is_link.then_some(&*text));
         let imports = imports.filter(|name| name.ends_with(".md"));
-        let imports = imports.map(|name| beside(&path, name));
+        let imports = imports.map(|name| repo_path::resolve(repo_path::parent(&path), name));
         queue.extend(imports.filter(|import| seen.insert(import.clone())));
         if !is_link && found.iter().all(|rules| rules.text != text) {
             found.push(Rules { path, text });
@@ -210,19 +212,6 @@ fn is_rule_file(path: &str) -> bool {
 
 fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(at, _)| &path[..at])
-}
-
-fn beside(file: &str, relative: &str) -> String {
-    let mut parts: Vec<&str> = file.split('/').collect();
-    parts.pop();
-    for part in relative.split('/') {
-        match part {
-            "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ mod lifecycle;
 pub mod pass;
 mod recipe;
 pub mod reopen;
+pub mod snapshot;
 pub mod spec;
 pub mod state;
 pub mod store;

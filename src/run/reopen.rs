@@ -9,9 +9,9 @@ use crate::review::known_secrets::KnownSecrets;
 use crate::scrub::Scrubber;
 use crate::settings::Settings;
 
-/// With its secrets masked, since a page gets passed around. Fails once git has pruned the commits.
-pub fn change_of(repo: &Repo, report: &Report) -> Result<Change> {
-    let mut change = repo.change(&Scope {
+/// What a stored report was about.
+pub fn scope_of(report: &Report) -> Scope {
+    Scope {
         base: report.base.clone(),
         head: report.head.clone(),
         target: report.target.clone(),
@@ -20,7 +20,12 @@ pub fn change_of(repo: &Repo, report: &Report) -> Result<Change> {
         paths: report.paths.clone(),
         description: None,
         left_out: Vec::new(),
-    })?;
+    }
+}
+
+/// The report's change with its secrets masked, since a page gets passed around. Fails once git has pruned the commits.
+pub fn change_of(repo: &Repo, report: &Report) -> Result<Change> {
+    let mut change = repo.change(&scope_of(report))?;
     let known = KnownSecrets::of(&change)?;
     let mut scrubber = Scrubber::new(&Settings::load(None)?.scrub)?;
     for file in &mut change.files {

@@ -16,7 +16,7 @@ const ID_DIGITS: usize = 8;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const KEEP_RUNS: Duration = DAY.saturating_mul(14);
 
-/// Holds what a run can make again: its snapshot and its jobs' texts.
+/// Holds what a run can make again: its jobs' texts, and its hold on a snapshot.
 pub const WORKING_FILES: &str = "files";
 
 #[derive(Debug, Clone)]
@@ -101,6 +101,7 @@ impl RunDir {
         file.try_lock().is_ok().then_some(file)
     }
 
+    /// Removes what the run can make again, which also frees its snapshot for another run.
     pub fn drop_working_files(&self) {
         let _ = std::fs::remove_dir_all(self.path.join(WORKING_FILES));
     }

@@ -2,25 +2,25 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::snapshot;
 use super::spec::Spec;
 use super::state::{Answerer, State};
 use super::store::WORKING_FILES;
-use super::subject::skip_matching;
 use crate::contract::Code;
-use crate::git::{Repo, TreeEntry};
+use crate::git::{self, Repo, TreeEntry};
 use crate::model::change::{Change, Scope, Side};
 use crate::model::finding::Finding;
 use crate::review::known_secrets::KnownSecrets;
 use crate::review::{conventions, material};
 use crate::scrub::Scrubber;
+use crate::settings::review::Skip;
 use crate::settings::{self, Settings};
-use crate::sys::{fs, text};
 
 pub struct Workspace {
     pub repo: Repo,
@@ -30,14 +30,13 @@ pub struct Workspace {
     pub settings: Settings,
     /// For files that live as long as the run is open.
     pub working_files: PathBuf,
-    /// A model's CLI is started inside a snapshot of its own; the host's agents are not.
+    /// A model's CLI is started inside the snapshot; the host's agents are not.
     reviewers_start_in_snapshot: bool,
     /// The task that agentm keeps, if this run left that until a job needs it.
     late_spec: Option<OnceLock<Option<Spec>>>,
     change: OnceLock<Change>,
     secrets: OnceLock<KnownSecrets>,
     trees: [OnceLock<Tree>; 2],
-    snapshot: Mutex<()>,
 }
 
 /// A commit's files, each read at most once.
@@ -67,13 +66,12 @@ impl Workspace {
             change: change.map(OnceLock::from).unwrap_or_default(),
             secrets: OnceLock::new(),
             trees: Default::default(),
-            snapshot: Mutex::new(()),
         }
     }
 
     pub fn change(&self) -> Result<&Change> {
         cached(&self.change, || {
-            skip_matching(self.repo.change(&self.scope)?, &self.settings.review.skip)
+            with_skips(self.repo.change(&self.scope)?, &self.settings)
         })
     }
 
@@ -86,18 +84,14 @@ impl Workspace {
         })
     }
 
-    /// A file's text on one side of the change.
+    /// A file's text on one side of the change. A notebook's is the source of its cells.
     pub fn text(&self, side: Side, path: &str) -> Result<Option<&str>> {
         let Some((id, text)) = self.tree(side)?.files.get(path) else {
             return Ok(None);
         };
         let read = || {
-            Ok(self
-                .repo
-                .blobs(&[id])?
-                .pop()
-                .flatten()
-                .map(|b| text::decode(&b)))
+            let blob = self.repo.blobs(&[id])?.pop().flatten();
+            Ok(blob.map(|bytes| git::readable(path, &bytes)))
         };
         Ok(cached(text, read)?.as_deref())
     }
@@ -106,23 +100,28 @@ impl Workspace {
         Ok(&self.tree(side)?.paths)
     }
 
-    /// The section of a job that says where to read the code. Makes the snapshot if need be.
+    /// The folder that holds this run's snapshot, which is made if need be. It stays as it is until
+    /// the run ends.
+    pub fn snapshot(&self) -> Result<PathBuf> {
+        if let Some(folder) = snapshot::made(&self.working_files) {
+            return Ok(folder);
+        }
+        let contents = snapshot::Contents {
+            repo: &self.repo,
+            scope: &self.scope,
+            settings: &self.settings,
+            change: self.change()?,
+            secrets: self.secrets()?,
+        };
+        contents.make(&self.working_files)
+    }
+
+    /// The section of a job that says where to read the code.
     pub fn where_to_read(&self) -> Result<String> {
         if self.reviewers_start_in_snapshot {
             return Ok(material::where_to_read(None));
         }
-        let _one_thread = self.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
-        let dir = self.working_files.join("snapshot");
-        if !dir.exists() {
-            let _one_process = fs::lock(&self.working_files.join("lock"))?;
-            if !dir.exists() {
-                let partial = tempfile::tempdir_in(&self.working_files)?;
-                self.repo
-                    .export_for_reading(&self.scope.head, partial.path())?;
-                std::fs::rename(partial.path(), &dir)?;
-            }
-        }
-        Ok(material::where_to_read(Some(&dir)))
+        Ok(material::where_to_read(Some(&self.snapshot()?)))
     }
 
     /// The sections of a job that give the task, and the base's rules that bear on `files`.
@@ -157,15 +156,8 @@ impl Workspace {
             return Ok(());
         }
         let mut scrubber = Scrubber::new(&self.settings.scrub)?;
-        for at in findings.iter_mut().map(|finding| &mut finding.at) {
-            let excerpt = &mut at.excerpt;
-            let parts = [&mut excerpt.before, &mut excerpt.lines, &mut excerpt.after];
-            let lines: Vec<&mut String> = parts.into_iter().flatten().collect();
-            let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-            let masked = scrubber.mask_secrets(Some(&at.path), &text);
-            for (line, masked) in lines.into_iter().zip(masked.split('\n')) {
-                masked.clone_into(line);
-            }
+        for finding in findings {
+            mask_places(finding, &mut scrubber);
         }
         Ok(())
     }
@@ -197,6 +189,23 @@ impl Workspace {
     }
 }
 
+/// Masks the excerpts of a finding, and of those that were folded into it.
+fn mask_places(finding: &mut Finding, scrubber: &mut Scrubber) {
+    for at in std::iter::once(&mut finding.at).chain(&mut finding.also_at) {
+        let excerpt = &mut at.excerpt;
+        let parts = [&mut excerpt.before, &mut excerpt.lines, &mut excerpt.after];
+        let lines: Vec<&mut String> = parts.into_iter().flatten().collect();
+        let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
+        let masked = scrubber.mask_secrets(Some(&at.path), &text);
+        for (line, masked) in lines.into_iter().zip(masked.split('\n')) {
+            masked.clone_into(line);
+        }
+    }
+    for folded in &mut finding.merged {
+        mask_places(folded, scrubber);
+    }
+}
+
 struct Commits<'a> {
     workspace: &'a Workspace,
     change: &'a Change,
@@ -220,6 +229,12 @@ impl Code for Commits<'_> {
 pub fn settings_at(repo: &Repo, commit: &str) -> Result<Settings> {
     let project = repo.text_at(commit, settings::PROJECT_FILE)?;
     Settings::load(project.as_deref())
+}
+
+/// The change, with the files that `review.skip` covers marked as skipped.
+pub(super) fn with_skips(mut change: Change, settings: &Settings) -> Result<Change> {
+    Skip::new(&settings.review.skip)?.mark(&mut change);
+    Ok(change)
 }
 
 fn cached<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {

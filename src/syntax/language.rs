@@ -1,6 +1,6 @@
 //! Which language a path holds, and the names each language supplies by itself.
 
-use super::{Grammar, file_kind, go, is_code, javascript, python, rust};
+use super::{Grammar, file_kind, go, javascript, python, rust};
 
 /// Files of one language can refer to each other, so TypeScript counts as JavaScript.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,11 +57,6 @@ pub(super) fn grammar_for(path: &str) -> Option<(Language, tree_sitter::Language
         _ => return None,
     };
     Some((language, grammar.into()))
-}
-
-/// Whether the file is a program's source in a language that we have no parser for.
-pub fn is_unparsed_source(path: &str) -> bool {
-    is_code(path) && Language::of(path).is_none()
 }
 
 /// Returns true if the file holds tests or their support.

@@ -23,7 +23,7 @@ use tree_sitter::{Node, Parser, Tree};
 pub use compare::{same_code, same_statements};
 pub use definitions::{Definition, DefinitionKind};
 pub use file_kind::{FileKind, file_kind, is_code, is_prose};
-pub use language::{Language, is_test_path, is_unparsed_source};
+pub use language::{Language, is_test_path};
 pub use mentions::{Import, Mention, Role, is_word_at};
 
 use node::At;

@@ -1,5 +1,7 @@
 //! Paths as git writes them: from the repository's root, which is "", with `/` between parts.
 
+use std::path::{Component, Path, PathBuf};
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
@@ -25,13 +27,19 @@ pub fn join(folder: &str, name: &str) -> String {
 
 /// Where `relative` leads from `folder`, with no `.`, `..` or empty part left.
 pub fn resolve(folder: &str, relative: &str) -> String {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(relative.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
+    let path = tidy(Path::new(&format!("/{folder}/{relative}")));
+    path.to_string_lossy()[1..].to_owned()
+}
+
+/// Works out `.` and `..` in any path without asking the disk. A `..` at the top is dropped.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(tidy.pop()),
+            Component::CurDir => {}
+            name => tidy.push(name),
         }
     }
-    parts.join("/")
+    tidy
 }

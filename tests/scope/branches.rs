@@ -2,18 +2,6 @@
 
 use crate::common::{Project, assert_contains};
 
-impl Project {
-    /// Cuts a branch from the current commit, and commits one file on it.
-    fn cut(&self, branch: &str, file: &str) {
-        self.git(&["checkout", "-qb", branch]);
-        self.add(file);
-    }
-
-    fn forget_reflogs(&self) {
-        self.sh("rm -r .git/logs");
-    }
-}
-
 #[test]
 fn cut_from_origin_while_local_main_is_behind() {
     let project = Project::started();

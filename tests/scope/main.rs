@@ -5,12 +5,16 @@ mod common;
 
 mod branches;
 mod contents;
-mod export;
+mod cost;
+mod current_work;
 mod hiding;
 mod limits;
 mod paths;
 mod pull_requests;
 mod settings;
+mod snapshot;
+mod stacks;
+mod stand_ins;
 mod support;
 mod targets;
 mod working_tree;

@@ -55,6 +55,31 @@ impl Project {
         self.commit(path)
     }
 
+    /// Cuts a branch from the current commit, and commits one file on it.
+    pub fn cut(&self, branch: &str, file: &str) {
+        self.git(&["checkout", "-qb", branch]);
+        self.add(file);
+    }
+
+    pub fn forget_reflogs(&self) {
+        self.sh("rm -r .git/logs");
+    }
+
+    /// Reviews with a stand-in that runs `first` in its folder, keeps its prompt and gives `answer`.
+    #[track_caller]
+    pub fn review_by(&self, first: &str, answer: &str, args: &[&str]) -> Report {
+        let outer = self.outer.display();
+        std::fs::write(self.outer.join("answer"), answer).unwrap();
+        let script = format!("{first}\ncat >>'{outer}/prompts'; cat '{outer}/answer'");
+        self.stand_in("reviewer", &script);
+        self.review(&[&["--with", "cmd:reviewer", "--no-run"], args].concat())
+    }
+
+    /// All that the stand-in of [`Project::review_by`] has been sent.
+    pub fn prompts(&self) -> String {
+        std::fs::read_to_string(self.outer.join("prompts")).unwrap_or_default()
+    }
+
     /// Runs a shell script in the project.
     #[track_caller]
     pub fn sh(&self, script: &str) {
@@ -131,4 +156,8 @@ pub fn diffs_in(jobs: &str) -> String {
 /// Lines `line 1` to `line N`.
 pub fn numbered_lines(count: usize) -> String {
     (1..=count).map(|n| format!("line {n}\n")).collect()
+}
+
+pub fn all_clear(paths: &str) -> String {
+    format!("NO ISSUES FOUND\nReviewed: {paths}\nCategories checked: spec, edge cases, security\n")
 }

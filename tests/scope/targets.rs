@@ -158,7 +158,10 @@ fn a_shallow_boundary_is_not_a_root_commit() {
 fn a_linked_worktree_has_its_own_change() {
     let project = diverged();
     project.sh("git worktree add -q ../linked feature; echo x >../linked/there; echo x >here");
-    assert_eq!(project.review_in("../linked", &[]).files(), ["there"]);
+    assert_eq!(
+        project.review_in("../linked", &[]).files(),
+        ["a", "b", "there"]
+    );
 }
 
 #[test]

@@ -156,7 +156,7 @@ fn a_merge_in_conflict_is_reviewed_as_it_stands() {
 }
 
 #[test]
-fn a_submodule_shows_its_commit_and_lists_its_uncommitted_work() {
+fn a_submodules_pointer_and_its_uncommitted_work_are_listed() {
     let project = Project::started();
     project.sh("git clone -q . ../lib
          git -c protocol.file.allow=always submodule -q add ../lib lib
@@ -166,9 +166,7 @@ fn a_submodule_shows_its_commit_and_lists_its_uncommitted_work() {
     let report = project.review(&[]);
     assert_eq!(report.files(), ["lib"]);
     assert_contains(&report.gap("lib"), "uncommitted work");
-    let diff = project.diff(&[]);
-    assert_contains(&diff, "(a submodule)");
-    assert_contains(&diff, "+Subproject commit");
+    assert_contains(&report.gap("lib"), "skipped (a submodule's pointer");
     assert_eq!(project.review_in("lib", &[]).files(), ["inside"]);
 }
 

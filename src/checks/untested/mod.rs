@@ -13,15 +13,15 @@ use serde::{Deserialize, Serialize};
 pub(super) use baseline::why_no_result;
 pub use new_tests::NewTest;
 
-use super::codebase::is_own_source;
+use super::codebase::is_foreign;
 use super::first_few;
 use super::place::Places;
 use crate::git::Repo;
 use crate::model::change::{Change, FileDiff, LineKind, Scope, Side, Status};
 use crate::model::claim::Kind;
-use crate::model::finding::{Finding, Proof, ProofResult};
+use crate::model::finding::{Finding, Priority, Proof, ProofResult};
 use crate::prove::{Edit, Run, Selection, Workbench};
-use crate::syntax::{Language, is_test_path, is_unparsed_source};
+use crate::syntax::{FileKind, Language, file_kind, is_test_path};
 use crate::sys::text::count;
 use baseline::{Baseline, Verdict};
 use pieces::{Piece, Subject};
@@ -115,12 +115,13 @@ pub fn analyse(
     Ok(result)
 }
 
-/// Code that tests should hold, parsed or not: a command from settings can run any language's.
+/// Whether a file is code that tests should hold. It may be in any language, since a command from
+/// settings can run its tests.
 pub fn is_product_source(path: &str) -> bool {
     let beside_the_product =
         |folder| matches!(folder, "examples" | "benches" | "benchmarks" | "docs");
-    (is_unparsed_source(path) || is_own_source(path))
-        && !is_test_path(path)
+    file_kind(path) == FileKind::Source
+        && !is_foreign(path)
         && !path.split('/').any(beside_the_product)
 }
 
@@ -195,7 +196,7 @@ impl<'a> Trial<'a, '_> {
             .collect())
     }
 
-    /// Every hunk gets its turn before any is looked at more closely.
+    /// Undoes each piece in turn. A hunk's parts wait until every whole hunk has been tried.
     fn try_pieces(
         &mut self,
         baseline: &Baseline,
@@ -323,6 +324,7 @@ impl<'a> Trial<'a, '_> {
         Some(Finding {
             expected: Some("A test fails without it, unless it changes no behaviour".into()),
             actual: Some(format!("With {undone}, no test fails that passed before")),
+            priority: Some(Priority::P3),
             proof: green_run(run, "this undone"),
             ..Finding::new(
                 Kind::MissingTest,

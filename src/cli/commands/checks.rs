@@ -23,6 +23,7 @@ use crate::run::state::{Answerer, Request};
 use crate::run::subject::Subject;
 use crate::run::workspace::settings_at;
 use crate::steps::untested::analyse_ahead;
+use crate::sys::repo_path;
 use crate::sys::text::{count, one_line};
 
 #[derive(Debug, clap::Subcommand)]
@@ -323,13 +324,7 @@ impl HollowArgs {
 
 /// A path as typed, from the repository's root. One that leads outside stays as it is.
 fn from_root(repo: &Repo, typed: &str) -> String {
-    let mut path = std::path::PathBuf::new();
-    for part in repo.root.join(&repo.prefix).join(typed).components() {
-        match part {
-            std::path::Component::ParentDir => drop(path.pop()),
-            part => path.push(part),
-        }
-    }
+    let path = repo_path::tidy(&repo.root.join(&repo.prefix).join(typed));
     path.strip_prefix(&repo.root)
         .map_or(typed.to_owned(), |inside| {
             inside.to_string_lossy().into_owned()

@@ -16,10 +16,18 @@ use crate::settings::Settings;
 
 #[derive(Debug, clap::Args)]
 pub struct Target {
-    /// A commit, A..B, A...B, a branch, #N or a pull request's URL [default: uncommitted work, or
-    /// the last commit when there is none]
+    /// A commit, A..B, A...B, a branch, #N or a pull request's URL [default: the branch since it
+    /// forked, with uncommitted work; on the default branch, uncommitted work or else the last commit]
     #[arg(value_name = "TARGET")]
     pub spec: Option<String>,
+
+    /// Only what is not committed
+    #[arg(long, conflicts_with_all = ["spec", "base"])]
+    uncommitted: bool,
+
+    /// Only what is staged: the index against HEAD
+    #[arg(long, conflicts_with_all = ["spec", "base", "uncommitted"])]
+    staged: bool,
 
     /// Compare with this commit, whatever the target would choose
     #[arg(long, value_name = "REF")]
@@ -36,8 +44,15 @@ impl Target {
     }
 
     fn as_typed(&self) -> git::Target {
+        let spec = if self.uncommitted {
+            Some(git::Target::UNCOMMITTED)
+        } else if self.staged {
+            Some(git::Target::STAGED)
+        } else {
+            self.spec.as_deref()
+        };
         git::Target {
-            spec: self.spec.clone(),
+            spec: spec.map(str::to_owned),
             base: self.base.clone(),
             paths: self.paths.clone(),
         }

@@ -11,18 +11,22 @@ use crate::cli::progress::Spinner;
 use crate::cli::terminal::{self, Driver};
 use crate::cli::{Exit, out};
 use crate::kinds;
-use crate::run::Progress;
+use crate::kinds::deep::opening::opening;
 use crate::run::kind::Recipe;
 use crate::run::state::{Answerer, Request};
 use crate::run::subject::Subject;
+use crate::run::{Progress, Run};
 use crate::settings::Settings;
 use crate::vendor::Backend;
+
+const UNANNOUNCED_CALLS: usize = 5;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Review a change, with a model's CLI answering
     #[command(after_help = "Examples:
-  gainsay review --with claude               uncommitted work, or the last commit
+  gainsay review --with claude               this branch, with uncommitted work
+  gainsay review --staged --with claude      what the next commit would hold
   gainsay review feature --with codex        a branch, from where it forked
   gainsay review '#42' --with claude         a pull request
   gainsay review v1.0..HEAD -- src/          a range, narrowed; built-in checks only")]
@@ -82,7 +86,7 @@ impl Review {
         let Answerer::Backend(backend) = &answerer else {
             return self.output.progress(&run, &run.advance()?);
         };
-        crate::cli::format::announce(&run)?;
+        announce(&run)?;
         let seconds = self
             .timeout
             .or(run.workspace.settings.review.timeout.map(Into::into));
@@ -110,6 +114,31 @@ impl Review {
         };
         Ok(Answerer::Backend(backend))
     }
+}
+
+/// Says what a review is about to cost, before its first call.
+fn announce(run: &Run) -> Result<()> {
+    // The estimate counts the first jobs, which are opened only as the run advances.
+    if run.state()?.calls == 0 {
+        run.advance()?;
+    }
+    if let Some(expected) = expected_calls(run) {
+        out::warn(&expected);
+    }
+    Ok(())
+}
+
+/// The line that says how many calls a review that has made none yet will make. A deep review
+/// always has one, and any other when they are more than a few.
+pub fn expected_calls(run: &Run) -> Option<String> {
+    if let Some(opening) = opening(run) {
+        return Some(opening.forecast.to_string());
+    }
+    let state = run.state().ok().filter(|state| state.calls == 0)?;
+    let jobs = state.open_jobs().count();
+    (jobs > UNANNOUNCED_CALLS).then(|| {
+        format!("Expected model calls: {jobs} if nothing is found; --max-calls sets a limit.")
+    })
 }
 
 #[derive(Debug, clap::Args)]

@@ -15,23 +15,22 @@ use crate::run::kind::{Asked, Choose, Chosen, TaskLookup};
 #[group(id = "deep-flags", requires = "deep")]
 #[command(next_help_heading = "Deep review")]
 pub struct Flags {
-    /// Review from many angles and refute every finding [default target: the branch since it
-    /// forked, with uncommitted work]
+    /// Review from many angles and refute every finding
     #[arg(long)]
     deep: bool,
 
     /// Before merging: review pull request N, or the branch as committed, and hunt siblings
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", conflicts_with_all = ["uncommitted", "staged"])]
     pr: Option<Option<String>>,
 
     /// Review everything merged into the default branch since the last sweep
-    #[arg(long, conflicts_with_all = ["pr", "spec", "base"])]
+    #[arg(long, conflicts_with_all = ["pr", "spec", "base", "uncommitted", "staged"])]
     sweep: bool,
 
     /// Start the sweep at this commit or date, such as v1.2, 2026-01-31 or '2 weeks ago'
     // clap waives `requires` for a flag that conflicts with another one given.
     #[arg(long, value_name = "REF|DATE", requires = "sweep")]
-    #[arg(conflicts_with_all = ["pr", "spec", "base", "fix"])]
+    #[arg(conflicts_with_all = ["pr", "spec", "base", "uncommitted", "staged", "fix"])]
     since: Option<String>,
 
     /// Only concurrency, security and contracts, at any impact
@@ -80,7 +79,7 @@ impl Choose for Flags {
         } else if self.pr.is_some() {
             repo.committed(&target)?
         } else {
-            repo.increment(&target)?
+            repo.resolve(&target)?
         };
         let tickets = if asked.has_spec || self.sweep {
             Vec::new()
@@ -134,9 +133,9 @@ impl Flags {
 }
 
 fn tickets_of(repo: &Repo, target: &Target, scope: &Scope) -> Result<Vec<String>> {
-    let branch = match &target.spec {
+    let branch = match target.spec.as_deref() {
+        None | Some(Target::UNCOMMITTED | Target::STAGED) => repo.current_branch()?,
         Some(_) => scope.target.strip_prefix("branch ").map(str::to_owned),
-        None => repo.current_branch()?,
     };
     let described = scope.description.as_deref().unwrap_or_default();
     let messages = format!("{described}\n{}", repo.messages(scope)?);

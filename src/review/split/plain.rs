@@ -1,6 +1,6 @@
 //! A change as a plain unified diff, which is also the measure of a part's size.
 
-use crate::model::change::{Change, FileDiff, Hunk, LineKind, Status};
+use crate::model::change::{Change, FileDiff, Hunk, HunkHeader, Status};
 use crate::sys::text::one_line;
 
 impl Change {
@@ -43,33 +43,20 @@ pub fn file_header(file: &FileDiff) -> String {
 }
 
 pub fn hunk_header(hunk: &Hunk) -> String {
-    let range = |start: u32, other: LineKind| {
-        let lines = hunk.lines().filter(|line| line.kind != other).count();
-        // A side with no lines is numbered by the line before it.
-        format!("{},{lines}", start.saturating_sub((lines == 0).into()))
-    };
-    let old = range(hunk.old_start, LineKind::Added);
-    header(
-        &old,
-        &range(hunk.new_start, LineKind::Removed),
-        &hunk.heading,
-    )
+    format!("{}\n", hunk.header())
 }
 
-/// No stretch of this hunk has a longer header.
+/// The length of the longest header that a stretch of this hunk can have.
 pub fn longest_hunk_header(hunk: &Hunk) -> usize {
-    let lines = hunk.lines().count();
-    let range = |start: u32| format!("{},{lines}", start as usize + lines);
-    header(
-        &range(hunk.old_start),
-        &range(hunk.new_start),
-        &hunk.heading,
-    )
-    .len()
-}
-
-fn header(old: &str, new: &str, heading: &str) -> String {
-    format!("{}\n", format!("@@ -{old} +{new} @@ {heading}").trim_end())
+    let lines = hunk.lines().count() as u32;
+    let longest = HunkHeader {
+        old_start: hunk.old_start.saturating_add(lines),
+        old_lines: lines,
+        new_start: hunk.new_start.saturating_add(lines),
+        new_lines: lines,
+        heading: &hunk.heading,
+    };
+    longest.to_string().len() + 1
 }
 
 /// A path as git writes it: in C quotes when it holds what would break the line.

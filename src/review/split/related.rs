@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::Seam;
 use crate::model::change::FileDiff;
+use crate::syntax::file_kind;
 
 /// A test is compared with this many sources of its name, beyond the one in its own folder.
 const MAX_NAMESAKES: usize = 16;
@@ -60,15 +61,16 @@ impl<'a> Name<'a> {
             .next()
             .filter(|stem| !stem.is_empty())
             .unwrap_or(name);
-        let suffixes = ["_test", "_tests", "_spec", "-test", "Test", "Tests", "Spec"];
+        let suffixes = [
+            "_test", "_tests", "_spec", "-test", "Test", "Tests", "Spec", "IT",
+        ];
         let by_name = (stem.strip_prefix("test_"))
             .or_else(|| suffixes.iter().find_map(|suffix| stem.strip_suffix(suffix)));
-        let marked = |word: &str| matches!(word, "test" | "tests" | "spec" | "__tests__");
-        let by_place = folder.split('/').chain(name.split('.').skip(1)).any(marked);
+        let is_test = file_kind(path).belongs_to_tests();
         Self {
             folder,
             stem,
-            subject: by_name.or(by_place.then_some(stem)),
+            subject: is_test.then(|| by_name.unwrap_or(stem)),
         }
     }
 }

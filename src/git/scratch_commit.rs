@@ -1,8 +1,7 @@
-//! Scratch commits for fixes. Only objects are written: no ref, index or file of the user's.
+//! Makes commits that hold a trial edit. Only objects are written: no ref, index or file of the user's.
 
 use anyhow::{Context, Result};
 
-use super::repo::records;
 use super::{Repo, TreeEntry};
 use crate::sys::reaper::Scratch;
 use crate::sys::text::one_line;
@@ -36,14 +35,5 @@ impl Repo {
             ])
             .args(["commit-tree", "--no-gpg-sign", "-m", "Fix", "-p", parent]);
         self.text(command.arg(tree))
-    }
-
-    /// The paths at which the working tree now differs from `commit`.
-    pub fn moved_since(&self, commit: &str) -> Result<Vec<String>> {
-        let now = self.snapshot()?.commit;
-        let command = self.git(["diff-tree", "-r", "-z", "--name-only", "--no-renames"]);
-        let listing = self.output(command.args([commit, &now]))?;
-        let path = |record| String::from_utf8_lossy(record).into_owned();
-        Ok(records(&listing).map(path).collect())
     }
 }

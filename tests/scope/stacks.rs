@@ -1,0 +1,96 @@
+//! A stacked branch shows only its own changes, whatever became of its parent.
+
+use crate::common::Project;
+
+/// `upper` is checked out, on `lower` with its two commits.
+fn stack() -> Project {
+    let project = Project::started();
+    project.cut("lower", "below-1");
+    project.add("below-2");
+    project.cut("upper", "mine-1");
+    project.add("mine-2");
+    project
+}
+
+const OWN: [&str; 2] = ["mine-1", "mine-2"];
+const SQUASH: &str = "git checkout -q main; git merge -q --squash lower; git commit -qm squashed";
+
+#[test]
+fn its_parent_was_rewritten() {
+    for rewrite in [
+        "echo again >below-2; git commit -qa --amend -m again",
+        "git reset -q --soft main; git commit -qm together",
+        "git checkout -q main; echo x >theirs; git add .; git commit -qm theirs; git rebase -q main lower",
+    ] {
+        let project = stack();
+        project.sh(&format!(
+            "git checkout -q lower; {rewrite}; git checkout -q upper"
+        ));
+        project.review(&[]).expect(&OWN, "lower, since rewritten");
+        assert_eq!(project.review(&["upper"]).files(), OWN);
+    }
+}
+
+#[test]
+fn its_parent_was_amended_again_after_a_restack() {
+    let project = stack();
+    let amend = "git checkout -q lower; echo x >>below-2; git commit -qa --amend -m again";
+    project.sh(&format!(
+        "{amend}; git rebase -q --onto lower upper~2 upper; {amend}"
+    ));
+    assert_eq!(project.review(&["upper"]).files(), OWN);
+}
+
+#[test]
+fn its_parent_was_force_pushed_by_somebody_else() {
+    let project = stack();
+    project.sh("git checkout -q main; git clone -q . ../clone
+         git checkout -q lower; git commit -q --amend -m again
+         cd ../clone; git checkout -qb child origin/lower --no-track
+         echo x >mine; git add mine; git commit -qm mine");
+    project.sh("echo y >below-2; git commit -qa --amend -m again; git -C ../clone fetch -q");
+    assert_eq!(project.review_in("../clone", &[]).files(), ["mine"]);
+}
+
+#[test]
+fn its_parent_was_squashed_into_main_and_deleted() {
+    let project = stack();
+    project.sh(&format!(
+        "{SQUASH}; git branch -qD lower; echo edited >below-1; git commit -qam later
+         git checkout -q upper"
+    ));
+    project.review(&[]).expect(&OWN, "main has since merged");
+    project.forget_reflogs();
+    project.review(&[]).expect(&OWN, "main has since merged");
+}
+
+#[test]
+fn main_was_merged_in_after_the_squash() {
+    let project = stack();
+    project.sh(SQUASH);
+    project.add("theirs");
+    project.sh("git checkout -q upper; git merge -q --no-edit main");
+    assert_eq!(project.review(&[]).files(), OWN);
+}
+
+#[test]
+fn a_branch_that_was_itself_squashed_still_shows_all_its_work() {
+    let project = stack();
+    project.sh(SQUASH);
+    project.forget_reflogs();
+    assert_eq!(project.review(&["lower"]).files(), ["below-1", "below-2"]);
+}
+
+#[test]
+fn commits_that_were_moved_off_another_branch_are_its_own() {
+    let project = Project::started();
+    project.add("by-mistake");
+    project.cut("feature", "mine");
+    project.sh("git checkout -q main; git reset -q --hard HEAD~1");
+    project.add("theirs");
+    assert_eq!(project.review(&["feature"]).files(), ["by-mistake", "mine"]);
+
+    let project = stack();
+    project.git(&["branch", "-D", "lower"]);
+    assert_eq!(project.review(&[]).files().len(), 4);
+}
