@@ -2,7 +2,8 @@
 """Times what the engine adds to a proof, on a large repository with a test that takes no time.
 
 The overhead is `gainsay check` less the same command with `--no-run`. It includes the sandbox's
-self-check and three starts of a shell.
+self-check, and every start of a shell for the runs on head, on base and with the repair, and for a
+nearby test.
 
 Usage: benches/proof.py [--files N] [--runs N] [--binary PATH]
 """
@@ -24,9 +25,16 @@ Expected: 1
 Actual: something else
 Reproducer: the test
 ```sh
-# tests/test_value.sh
+# tests/test_one.sh
 . ./value.sh
 test "$value" = 1
+```
+```diff
+--- a/value.sh
++++ b/value.sh
+@@ -1 +1 @@
+-value=VALUE
++value=1
 ```
 """
 
@@ -47,6 +55,8 @@ class Fixture:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(f"line of file {n}\n" * 200)
         (self.root / ".gainsay.toml").write_text('[prove]\ncommand = "sh {test}"\n')
+        (self.root / "tests").mkdir()
+        (self.root / "tests/test_value.sh").write_text('. ./value.sh\ntest -n "$value"\n')
         self.git("init", "-q")
         self.commit(1)
         self.git("tag", "base")
@@ -57,6 +67,7 @@ class Fixture:
         subprocess.run(["git", *settings, *args], cwd=self.root, env=self.env, check=True)
 
     def commit(self, value: int) -> None:
+        self.answer = ANSWER.replace("VALUE", str(value))
         (self.root / "value.sh").write_text(f"value={value}\n")
         self.git("add", "-A")
         self.git("commit", "-qm", f"Set the value to {value}")
@@ -65,12 +76,14 @@ class Fixture:
         command = [str(self.binary), "check", "base..HEAD", "--format", "json", *flags]
         started, cpu_before = time.perf_counter(), children_cpu()
         done = subprocess.run(
-            command, cwd=self.root, env=self.env, input=ANSWER, capture_output=True, text=True, check=True
+            command, cwd=self.root, env=self.env, input=self.answer, capture_output=True, text=True, check=True
         )
         cost = Cost((time.perf_counter() - started) * 1000, (children_cpu() - cpu_before) * 1000)
         finding = json.loads(done.stdout)["findings"][0]
         if finding["proof"] != expected:
             raise SystemExit(f"expected {expected}, got {finding['proof']}: {finding['proof_reason']}")
+        if expected == "introduced" and not finding["repair"]["verified"]:
+            raise SystemExit("the repair was not verified")
         return cost
 
     def overhead(self) -> Cost:

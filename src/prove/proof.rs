@@ -1,282 +1,257 @@
-//! Runs a model's test on head, and then as much more as it takes to say what the failure shows.
+//! Decides whether a test proves a finding. A failure proves nothing until the same test is seen
+//! to pass: on base, or on head with the finding's repair.
+
+use std::rc::Rc;
 
 use anyhow::Result;
+use lazy_regex::regex_is_match;
 use serde::{Deserialize, Serialize};
 
-use super::outcome::{Blame, Outcome, Reading, Run};
-use super::placement::{Placement, Snippet, placements};
-use super::runner::{Pick, Runner, Tests};
-use super::scratch::{Item, Layout};
-use super::source::Source;
-use super::vacuous;
+use super::outcome::{Blame, Reading};
+use super::sides::Sides;
+use super::suite::Edit;
+use super::trial::{Job, Repeats, Trial};
 use super::verdict::{self, Verdict, inconclusive};
-use super::workbench::{Attempt, Side, Workbench};
+use super::workbench::{Side, Workbench};
+use super::{doubts, peeking};
 use crate::model::claim::TestFile;
-use crate::model::finding::{Proof, ProofResult};
-use crate::syntax::is_test_path;
+use crate::model::finding::{Location, Proof};
+use crate::sys::log;
 
-/// How many runs must agree, on head and on base.
-const RUNS: (usize, usize) = (2, 1);
-/// The same for a test that uses chance or the clock, which two runs would often let through.
-const RUNS_WITH_CHANCE: (usize, usize) = (12, 4);
+/// What a finding offers as evidence.
+#[derive(Debug)]
+pub struct Evidence<'a> {
+    pub test: &'a TestFile,
+    /// The repair's edits to head, or why its diff could not be placed.
+    pub repair: Option<Result<Vec<Edit>, String>>,
+    /// The code that the finding blames. The first place is the main one.
+    pub cited: Vec<&'a Location>,
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Proved {
+    pub proof: Proof,
+    pub on_head: OnHead,
+    pub repair_verified: bool,
+    /// What the test, or a nearby one, printed when the repair did not hold.
+    pub repair_output: Option<String>,
+}
+
+/// How the test did on the reviewed code, as far as its author can act on that.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Proved {
-    Settled(Proof),
-    PassedOnHead,
-    /// Its author could mend it. The proof is `inconclusive`, with the error as head's output.
-    DidNotBuild(Proof),
+pub enum OnHead {
+    /// It ran the cited code and passed every time, which speaks against the finding.
+    Cleared,
+    /// It passed, in a way that says nothing about the finding.
+    Missed,
+    DidNotBuild,
+    /// It failed, or could not be run. The proof says what that shows.
+    Other,
 }
 
-/// A test with the runner that head chose for it.
-struct Job {
-    snippet: Snippet,
-    runner: Runner,
-    /// Head's version of the file that the test joins.
-    host: Option<String>,
-}
-
-/// A job's run on one side.
-struct Trial {
-    attempt: Attempt,
-    /// A run without the test, where the runner cannot run it alone.
-    before: Option<Reading>,
-    /// The test is a script, in a file that the runner is sure to load.
-    passes_silently: bool,
-}
-
-impl From<Reading> for Trial {
-    fn from(reading: Reading) -> Self {
+impl From<Proof> for Proved {
+    fn from(proof: Proof) -> Self {
         Self {
-            attempt: reading.into(),
-            before: None,
-            passes_silently: false,
+            proof,
+            on_head: OnHead::Other,
+            repair_verified: false,
+            repair_output: None,
         }
     }
 }
 
-impl Trial {
-    fn discount(&self, reading: Reading) -> Reading {
-        let own = match &self.before {
-            Some(before) => verdict::without_known_failures(reading, before, self.passes_silently),
-            None => reading,
-        };
-        match own {
-            Reading::Ran(cases) => Reading::of(cases),
-            unfinished => unfinished,
-        }
+impl Proved {
+    pub fn reproduced(&self) -> bool {
+        self.proof.result.reproduced()
+    }
+
+    fn settle(&mut self, (result, reason): Verdict) {
+        (self.proof.result, self.proof.reason) = (result, reason);
+    }
+}
+
+/// One test on its way to a verdict.
+pub(super) struct Inquiry<'a> {
+    pub evidence: &'a Evidence<'a>,
+    pub sides: Rc<Sides>,
+    pub job: Job,
+    pub on_head: Trial,
+    pub repeats: Repeats,
+}
+
+impl Inquiry<'_> {
+    /// Returns true if the test ran into gainsay's own time limit, which no sound test comes near.
+    pub fn hangs(&self, workbench: &Workbench) -> bool {
+        matches!(self.on_head.reading(), Reading::TimedOut(_))
+            && self.on_head.attempt.elapsed >= workbench.settings.timeout()
     }
 }
 
 impl Workbench {
-    pub fn run_test(&mut self, test: &TestFile, commit: &str) -> Result<Run> {
-        let layout = self.layout(commit)?;
-        let trial = match self.job(test, &layout)? {
-            Ok(job) => self.trial(&job, Side::Head, &layout)?,
-            Err(reason) => Reading::NotRun(reason).into(),
-        };
-        Ok(self.summary(&trial.attempt))
-    }
-
-    pub fn prove(&mut self, test: &TestFile, base: &str, head: &str) -> Result<Proved> {
-        let layout = self.layout(head)?;
-        let job = match self.job(test, &layout)? {
+    pub fn prove(&mut self, evidence: &Evidence, base: &str, head: &str) -> Result<Proved> {
+        let sides = self.sides(base, head)?;
+        let job = match self.job(evidence.test, &sides.head)? {
             Ok(job) => job,
-            Err(reason) => return Ok(Proved::Settled(Proof::not_run(reason))),
+            Err(reason) => return Ok(Proof::not_run(reason).into()),
         };
-        let on_head = self.trial(&job, Side::Head, &layout)?;
-        let (reading, run) = (&on_head.attempt.reading, self.summary(&on_head.attempt));
-        if run.outcome == Outcome::Passed {
-            return Ok(Proved::PassedOnHead);
-        }
-        let says_nothing = || {
-            let source = Source::parse(&job.snippet.path, &job.snippet.code)?;
-            vacuous::reason(&source, layout.paths()).map(inconclusive)
-        };
-        let mut broke_a_caller = false;
-        if job.runner.finds_names_as_it_runs() && says_nothing().is_none() {
-            broke_a_caller = self.worked_only_on_base(&job, &on_head, base)?;
-        }
-        let early = broke_a_caller
-            .then(verdict::broke_a_caller)
-            .or_else(|| verdict::undecided(reading, "head"))
-            .or_else(says_nothing)
-            .or_else(|| verdict::stopped_by_sandbox(&reading.output(), &job.snippet.code));
-        let ((result, reason), base_output) = match early {
-            Some(verdict) => (verdict, String::new()),
-            None => self.compare(&job, &on_head, base)?,
-        };
-        let some = |output: String| (!output.is_empty()).then_some(output);
-        let proof = Proof {
-            result,
-            reason,
+        let on_head = self.trial(&job, Side::Head, &sides.head)?;
+        let run = self.summary(&on_head.attempt);
+        let mut proved = Proved::from(Proof {
             runner: run.runner,
             sandbox: run.sandbox,
-            head_output: some(run.output),
-            base_output: some(base_output),
+            head_output: unless_empty(run.output),
+            ..Proof::not_run("")
+        });
+        let inquiry = Inquiry {
+            repeats: repeats_for(evidence, &sides),
+            evidence,
+            sides,
+            job,
+            on_head,
         };
-        Ok(match reading {
-            Reading::Unbuilt(Blame::Test, _) if !broke_a_caller => Proved::DidNotBuild(proof),
-            _ => Proved::Settled(proof),
-        })
-    }
-
-    /// A missing name or a wrong call is the test's own fault, unless the change made it so.
-    fn worked_only_on_base(&mut self, job: &Job, on_head: &Trial, base: &str) -> Result<bool> {
-        let unbuilt = |reading: &Reading| matches!(reading, Reading::Unbuilt(Blame::Test, _));
-        if !unbuilt(&on_head.attempt.reading) {
-            return Ok(false);
+        let verdict = if verdict::is_pass(inquiry.on_head.reading()) {
+            self.weigh_pass(&inquiry, &mut proved)?
+        } else {
+            self.weigh_failure(&inquiry, &mut proved)?
+        };
+        log::note("prove", || format!("{}: {verdict:?}", evidence.test.path));
+        proved.settle(verdict);
+        if let Some(stale) = self.stale_output()
+            && !proved.reproduced()
+            && !proved.proof.reason.contains(&stale)
+        {
+            proved.proof.reason += &format!("; {stale}");
         }
-        let layout = self.layout(base)?;
-        let on_base = self.trial(job, Side::Base, &layout)?;
-        Ok(on_base.attempt.reading.outcome() == Outcome::Passed && unbuilt(&self.again(on_head)?))
+        Ok(proved)
     }
 
-    /// The verdict on a test that has failed once on head, with its output on base.
-    fn compare(&mut self, job: &Job, on_head: &Trial, base: &str) -> Result<(Verdict, String)> {
-        let chancy = vacuous::leaves_things_to_chance(&job.snippet.code);
-        let (head_runs, base_runs) = if chancy { RUNS_WITH_CHANCE } else { RUNS };
-        let flaky = |side| inconclusive(format!("the test is flaky: its runs on {side} disagree"));
-        let mut failing = on_head.attempt.reading.failed();
-        for _ in 1..head_runs {
-            // Not restored, so a test that fails only the first time shows itself.
-            let again = self.again(on_head)?;
-            let failed = again.failed();
-            failing.retain(|name| failed.contains(name));
-            if failing.is_empty() {
-                let verdict = verdict::undecided(&again, "a later run of head");
-                return Ok((verdict.unwrap_or_else(|| flaky("head")), String::new()));
+    /// The verdict on a test whose first run on head passed.
+    fn weigh_pass(&mut self, inquiry: &Inquiry, proved: &mut Proved) -> Result<Verdict> {
+        let on_head = &inquiry.on_head;
+        if let Some(other) = self.dissent_from_pass(on_head, Repeats::TO_CLEAR, verdict::is_pass)? {
+            proved.proof.head_output = self.output_of(other.clone());
+            return Ok(verdict::unsteady(&other, "head"));
+        }
+        proved.on_head = OnHead::Missed;
+        if doubts::holds_placeholder(inquiry) {
+            return Ok(inconclusive(
+                "the test passes on head, but holds a placeholder where the code has a secret",
+            ));
+        }
+        if let Some(reason) = self.misses_cited_code(inquiry)? {
+            return Ok(inconclusive(reason));
+        }
+        proved.on_head = OnHead::Cleared;
+        Ok(inconclusive("its test passes on head"))
+    }
+
+    /// The verdict on a test whose first run on head did not pass.
+    fn weigh_failure(&mut self, inquiry: &Inquiry, proved: &mut Proved) -> Result<Verdict> {
+        let Inquiry { job, sides, .. } = inquiry;
+        let reading = inquiry.on_head.reading();
+        let unbuilt = matches!(reading, Reading::Unbuilt(Blame::Test, _));
+        // A missing name or a wrong call is the test's own fault, unless the change made it so.
+        let may_be_a_broken_caller = unbuilt && inquiry.on_head.attempt.setup.is_some();
+        let hangs = inquiry.hangs(self) && inquiry.evidence.repair.is_some();
+        if unbuilt {
+            proved.on_head = OnHead::DidNotBuild;
+        }
+        let undecided = verdict::undecided(reading, "head");
+        if let Some(verdict) = &undecided
+            && !may_be_a_broken_caller
+            && !hangs
+        {
+            return Ok(verdict.clone());
+        }
+        if peeking::reads_source(&job.snippet.code, sides) {
+            return Ok(inconclusive(
+                "the test reads the code's text instead of running it",
+            ));
+        }
+
+        let on_base = self.trial(job, Side::Base, &sides.base)?;
+        proved.proof.base_output = self.output_of(on_base.reading().clone());
+        let picks_tests = job.runner.picks_tests();
+        let passes = |base: &Reading| verdict::clears(base, reading, picks_tests);
+        let passes_on_base = passes(on_base.reading());
+        if !passes_on_base {
+            if let Some(verdict) = undecided.filter(|_| unbuilt) {
+                proved.proof.base_output = None;
+                return Ok(verdict);
+            }
+            if inquiry.evidence.repair.is_none() {
+                return Ok(verdict::needs_a_repair(on_base.reading()));
             }
         }
-        let layout = self.layout(base)?;
-        let on_base = self.trial(job, Side::Base, &layout)?;
-        let output = self.summary(&on_base.attempt).output;
-        let judge = |base: &Reading| {
-            // A command's results may be single assertions, which need not recur from run to run.
-            if !job.runner.picks_tests() {
-                return verdict::against_base(&failing, head_runs, base);
-            }
-            let base = verdict::without_controls(base, &on_head.attempt.reading);
-            verdict::against_base(&failing, head_runs, &base)
-        };
-        let verdict = judge(&on_base.attempt.reading);
-        for _ in (1..base_runs).filter(|_| verdict.0 == ProofResult::Introduced) {
-            on_base
-                .attempt
-                .setup
-                .iter()
-                .try_for_each(|setup| self.restore(setup))?;
-            if judge(&self.again(&on_base)?) != verdict {
-                return Ok((flaky("base"), output));
-            }
+
+        proved.on_head = OnHead::Other;
+        let fails_alike = |again: &Reading| verdict::fails_alike(again, reading);
+        if !hangs
+            && let Some(other) = self.dissent(&inquiry.on_head, inquiry.repeats, fails_alike)?
+        {
+            return Ok(verdict::unsteady(&other, "head"));
         }
-        Ok((verdict, output))
-    }
+        if passes_on_base
+            && let Some(other) = self.dissent_from_pass(&on_base, inquiry.repeats, passes)?
+        {
+            return Ok(verdict::unsteady(&other, "base"));
+        }
 
-    fn again(&mut self, trial: &Trial) -> Result<Reading> {
-        Ok(match &trial.attempt.setup {
-            Some(setup) => trial.discount(self.repeat(setup)?.reading),
-            None => Reading::Ran(Vec::new()),
-        })
-    }
-
-    fn job(&self, test: &TestFile, head: &Layout) -> Result<Result<Job, String>> {
-        let snippet = match Snippet::new(test) {
-            Ok(snippet) => snippet,
-            Err(reason) => return Ok(Err(reason)),
+        let objection = self.try_repair(inquiry)?.err();
+        proved.repair_verified = objection.is_none();
+        let Some(objection) = objection else {
+            return Ok(match passes_on_base {
+                true => verdict::introduced(reading),
+                false => verdict::proved_by_repair(inquiry, on_base.reading()),
+            });
         };
-        let path = &snippet.path;
-        if !head.has_room_for(path.as_bytes()) || head.get(path).is_some_and(Item::is_link) {
-            return Ok(Err(format!(
-                "the test's path, {path}, is a folder or leads through a link or a file"
+        proved.repair_output = objection.output;
+        if !passes_on_base || hangs {
+            let fails = if hangs { "timed out" } else { "fails" };
+            return Ok(inconclusive(format!(
+                "the test {fails} on head, but {}; a repair that makes it pass would settle it",
+                objection.reason
             )));
         }
-        let host = head.text(path)?;
-        let text = format!("{}\n{}", host.as_deref().unwrap_or_default(), snippet.code);
-        let runner = Runner::for_file(&self.settings, head, path, &text)?;
-        Ok(runner.map(|runner| Job {
-            snippet,
-            runner,
-            host,
-        }))
+        self.weigh_base_alone(inquiry, &objection.reason)
     }
 
-    /// Tries each way of placing the test until one builds. If none does, the first one's error is
-    /// the one its author would expect.
-    fn trial(&mut self, job: &Job, side: Side, layout: &Layout) -> Result<Trial> {
-        let path = &job.snippet.path;
-        if job.host.is_some() && !layout.has(path) && !is_test_path(path) {
-            return Ok(Reading::Unbuilt(Blame::Test, format!("there is no {path}")).into());
+    /// The verdict on a test that fails on head and passes on base, with no repair to confirm it.
+    fn weigh_base_alone(&mut self, inquiry: &Inquiry, no_repair: &str) -> Result<Verdict> {
+        if let Some(doubt) = doubts::other_cause(self, inquiry)? {
+            return Ok(inconclusive(format!(
+                "the test fails on head and passes on base, but {doubt}, and {no_repair}; a repair that makes it pass would settle it"
+            )));
         }
-        let mut unbuilt = Vec::new();
-        for placement in placements(&job.snippet, layout, job.host.as_deref())? {
-            let trial = self.place_and_run(job, side, layout, placement)?;
-            if !matches!(
-                trial.attempt.reading,
-                Reading::Unbuilt(Blame::Test, _) | Reading::Unclear(..)
-            ) {
-                return Ok(trial);
-            }
-            unbuilt.push(trial);
+        if self.passes_with_base_broken(inquiry)? {
+            return Ok(inconclusive("the test never runs the changed code"));
         }
-        // It may be run again, and the copy holds the last placement.
-        if let [first, _, ..] = &unbuilt[..]
-            && let Some(setup) = &first.attempt.setup
-        {
-            self.restore(setup)?;
-        }
-        let first = unbuilt.into_iter().next();
-        Ok(first.unwrap_or_else(|| Reading::Ran(Vec::new()).into()))
+        Ok(verdict::introduced(inquiry.on_head.reading()))
     }
 
-    fn place_and_run(
-        &mut self,
-        job: &Job,
-        side: Side,
-        layout: &Layout,
-        placement: Placement,
-    ) -> Result<Trial> {
-        let Placement {
-            files,
-            mut tests,
-            joins,
-        } = placement;
-        let timeout = self.settings.timeout();
-        if !job.runner.picks_tests() {
-            tests.pick = Pick::File;
-        }
-        let mut layout = layout.clone();
-        let mut before = None;
-        if (joins.is_some() && tests.pick == Pick::File) || !job.runner.picks_files() {
-            let mut without = layout.clone();
-            // The file may hold the test already.
-            let rest = layout
-                .text(&tests.path)?
-                .and_then(|text| job.snippet.taken_out_of(&text));
-            match joins.or(rest) {
-                Some(host) => without.put(&tests.path, Item::file(host)),
-                None => without.remove(&tests.path),
-            }
-            let tests = Tests {
-                is_script: false,
-                ..tests.clone()
-            };
-            before = Some(
-                self.attempt(side, without, &job.runner, &tests, timeout)?
-                    .reading,
-            );
-        }
-        for (path, text) in files {
-            layout.put(&path, Item::file(text));
-        }
-        let attempt = self.attempt(side, layout, &job.runner, &tests, timeout)?;
-        let mut trial = Trial {
-            attempt,
-            before,
-            passes_silently: tests.is_script && job.runner.picks_files(),
-        };
-        trial.attempt.reading = trial.discount(trial.attempt.reading.clone());
-        Ok(trial)
+    pub(super) fn output_of(&self, reading: Reading) -> Option<String> {
+        unless_empty(self.summary(&reading.into()).output)
+    }
+}
+
+fn unless_empty(output: String) -> Option<String> {
+    (!output.is_empty()).then_some(output)
+}
+
+/// Asks for more runs where the test or the cited code is seen to use chance or the clock.
+fn repeats_for(evidence: &Evidence, sides: &Sides) -> Repeats {
+    let mut text = evidence.test.code.clone();
+    for at in &evidence.cited {
+        text += &at.excerpt.marked();
+        text += sides.added.get(&at.path).map_or("", String::as_str);
+    }
+    let uses_chance = regex_is_match!(
+        r"(?i)random|rand\b|shuffle|uuid|secrets\.|getpid|process(\.pid|::id)|\btime\.(time|perf|mono)|hrtime|\bnow\b|new Date\(\)|\bhash\(",
+        &text
+    );
+    match uses_chance {
+        true => Repeats::TO_PROVE_WITH_CHANCE,
+        false => Repeats::TO_PROVE,
     }
 }

@@ -1,11 +1,10 @@
-//! Decides what a test's runs on head and base amount to.
+//! Compares a test's runs, and words what they amount to.
 
-use std::sync::LazyLock;
+use std::collections::HashSet;
 
-use regex::Regex;
-
-use super::outcome::{Blame, Case, Reading, Status};
-use super::output::pattern;
+use super::outcome::{Blame, Case, Outcome, Reading, Status};
+use super::proof::Inquiry;
+use super::sides::words;
 use crate::model::finding::ProofResult;
 
 pub type Verdict = (ProofResult, String);
@@ -14,10 +13,34 @@ pub fn inconclusive(reason: impl Into<String>) -> Verdict {
     (ProofResult::Inconclusive, reason.into())
 }
 
-pub fn broke_a_caller() -> Verdict {
-    let reason =
-        "the test passes on base, and on head what it calls is gone or takes other arguments";
-    (ProofResult::Introduced, reason.to_owned())
+/// Returns true if at least one test ran, and all that ran passed.
+pub fn is_pass(reading: &Reading) -> bool {
+    reading.outcome() == Outcome::Passed
+}
+
+/// Returns true if a test that failed in `head` passes in `other`.
+pub fn clears(other: &Reading, head: &Reading, picks_tests: bool) -> bool {
+    // A command's results may be single assertions, which need not recur from run to run.
+    let other = match picks_tests {
+        true => without_controls(other, head),
+        false => other.clone(),
+    };
+    // Names can repeat, as assertions do in TAP, so one that also failed does not count as passing.
+    let red = other.names(|status| status != Status::Passed);
+    let green = other.names(|status| status == Status::Passed);
+    let mut failing = head.failed().into_iter();
+    is_pass(&other) || failing.any(|name| green.contains(&name) && !red.contains(&name))
+}
+
+/// Returns true if `again` went wrong as `first` did.
+pub fn fails_alike(again: &Reading, first: &Reading) -> bool {
+    match first {
+        Reading::Ran(_) => {
+            let failed = again.failed();
+            first.failed().iter().all(|name| failed.contains(name))
+        }
+        _ => again.outcome() == first.outcome(),
+    }
 }
 
 /// The verdict when a run on `side` neither passed nor failed.
@@ -38,64 +61,95 @@ pub fn undecided(reading: &Reading, side: &str) -> Option<Verdict> {
     }))
 }
 
-/// The verdict when a test failed for want of something that the sandbox withholds. A test
-/// whose `code` names such an error is simulating it.
-pub fn stopped_by_sandbox(output: &str, code: &str) -> Option<Verdict> {
-    static WITHHELD: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            "(?i)network is unreachable|ENETUNREACH|EAI_AGAIN|failure in name resolution|read-only file system|(listen|connect) EACCES|(bind|connect): permission denied",
-        )
-    });
-    let reason = "the test needs the network, or to write outside its copy";
-    (WITHHELD.is_match(output) && !WITHHELD.is_match(code)).then(|| inconclusive(reason))
-}
-
-/// `failing` are the tests that failed in each of `runs` runs on head.
-pub fn against_base(failing: &[String], runs: usize, base: &Reading) -> Verdict {
-    let times = if runs == 2 {
-        "twice".to_owned()
-    } else {
-        format!("{runs} times")
-    };
-    let on_base = |status| {
-        let mut cases = base.cases().iter();
-        cases.any(|case| case.status == status && failing.contains(&case.name))
-    };
-    let lacks_code =
-        matches!(base, Reading::Unbuilt(Blame::Test, _)) || on_base(Status::Unbuilt(Blame::Test));
-    let all_pass =
-        !base.cases().is_empty() && base.names(|status| status != Status::Passed).is_empty();
-    // Names can repeat, as assertions do in TAP, so one that also failed does not count as passing.
-    let red = base.names(|status| status != Status::Passed);
-    let passes =
-        |name: &String| !red.contains(name) && base.cases().iter().any(|case| case.name == *name);
-    if all_pass || failing.iter().any(passes) {
-        (
-            ProofResult::Introduced,
-            format!("the test fails {times} on head and passes on base"),
-        )
-    } else if lacks_code {
-        (
-            ProofResult::NewCode,
-            format!("the test fails {times} on head, and base lacks the code it calls"),
-        )
-    } else if let Some(verdict) = undecided(base, "base") {
-        verdict
-    } else if on_base(Status::TimedOut) {
-        inconclusive("the test timed out on base")
-    } else if red.iter().any(|name| name.ends_with(Case::LOADING)) {
-        inconclusive("the test fails on head, and on base its file does not load")
-    } else {
-        (
-            ProofResult::PreExisting,
-            "the test fails on head and on base: an old bug, or a case that the change misses"
-                .to_owned(),
-        )
+/// The verdict when `later`, a repeat on `side`, disagrees with the first run there.
+pub fn unsteady(later: &Reading, side: &str) -> Verdict {
+    match later {
+        Reading::NotRun(reason) => inconclusive(format!(
+            "the test could not be repeated on {side}: {reason}"
+        )),
+        _ => inconclusive(format!(
+            "the test is flaky on {side}: it fails in some runs and not in others"
+        )),
     }
 }
 
+/// The verdict on a test that fails on head, has no repair, and does not pass on base.
+pub fn needs_a_repair(base: &Reading) -> Verdict {
+    let on_base = match (base, undecided(base, "base")) {
+        (_, None) => "fails on base too".to_owned(),
+        (Reading::NotRun(reason), _) => format!("was not run on base ({reason})"),
+        (_, Some((_, why))) => format!("does not pass on base ({why})"),
+    };
+    inconclusive(format!(
+        "the test fails on head and {on_base}, so it was never seen to pass; a repair that makes it pass would settle it"
+    ))
+}
+
+pub fn introduced(head: &Reading) -> Verdict {
+    let reason = match head {
+        Reading::Unbuilt(..) => {
+            "the test passes on base, and on head what it calls is gone or takes other arguments"
+        }
+        Reading::TimedOut(_) => "the test hangs on head and passes on base",
+        _ => "the test fails on head and passes on base",
+    };
+    (ProofResult::Introduced, reason.to_owned())
+}
+
+/// The verdict on a test that passes with the repair and not on base. The bug is proved either
+/// way; `base` only says how old it is.
+pub fn proved_by_repair(inquiry: &Inquiry, base: &Reading) -> Verdict {
+    let (result, on_base) = if base_lacks_the_code(inquiry, base) {
+        (ProofResult::NewCode, "base lacks the code it calls")
+    } else if matches!(base, Reading::Ran(_) | Reading::TimedOut(_)) && !base.output().is_empty() {
+        let why = "it fails on base too: an old bug, or a case that the change misses";
+        (ProofResult::PreExisting, why)
+    } else if cites_added_lines(inquiry) {
+        let why = "base gives no result, and the change wrote the cited lines";
+        (ProofResult::NewCode, why)
+    } else {
+        let why = "base gives no result, and the cited lines are older than the change";
+        (ProofResult::PreExisting, why)
+    };
+    let reason = format!("the test fails on head and passes with the repair; {on_base}");
+    (result, reason)
+}
+
+/// Returns true if the cited file is new, or base complains of a name that the change brought in.
+fn base_lacks_the_code(inquiry: &Inquiry, base: &Reading) -> bool {
+    let Inquiry { sides, job, .. } = inquiry;
+    let is_unbuilt = |case: &Case| case.status == Status::Unbuilt(Blame::Test);
+    if matches!(base, Reading::Unbuilt(Blame::Test, _)) || base.cases().iter().any(is_unbuilt) {
+        return true;
+    }
+    let (on_base, on_head) = (base.output(), inquiry.on_head.reading().output());
+    if on_base == on_head {
+        return false;
+    }
+    let mut cited = inquiry.evidence.cited.iter();
+    if cited.all(|at| !sides.base.has(&at.path)) {
+        return true;
+    }
+    let code = &job.snippet.code;
+    let new_names: HashSet<&str> = words(code).filter(|word| sides.is_new(word)).collect();
+    let mut complaints = on_base.lines().map(str::trim);
+    complaints.any(|line| {
+        !on_head.contains(line)
+            && !code.contains(line)
+            && words(line).any(|word| new_names.contains(word))
+    })
+}
+
+fn cites_added_lines(inquiry: &Inquiry) -> bool {
+    inquiry.evidence.cited.iter().any(|at| {
+        let added = inquiry.sides.added.get(&at.path);
+        let mut added = added.into_iter().flat_map(|text| text.lines());
+        added.any(|line| at.excerpt.lines.iter().any(|own| own.trim() == line.trim()))
+    })
+}
+
 /// `base` without the tests that passed on `head`, which cannot vouch for one that base skipped.
-pub fn without_controls(base: &Reading, head: &Reading) -> Reading {
+fn without_controls(base: &Reading, head: &Reading) -> Reading {
     let (passed, failed) = (head.names(|status| status == Status::Passed), head.failed());
     let crashed = failed
         .iter()
@@ -148,7 +202,6 @@ pub fn without_known_failures(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use ProofResult::{Inconclusive, Introduced, NewCode, PreExisting};
     use Status::{Failed, Passed};
 
     fn ran(cases: &[(&str, Status)]) -> Reading {
@@ -161,27 +214,20 @@ mod tests {
     }
 
     #[test]
-    fn base_decides_between_the_results() {
-        let unbuilt = |blame| Reading::Unbuilt(blame, String::new());
+    fn only_a_pass_of_the_test_that_failed_clears_it() {
+        let head = ran(&[("a", Failed), ("control", Passed)]);
         let cases = [
-            (ran(&[("a", Passed)]), Introduced),
-            (ran(&[("a", Passed), ("b", Failed)]), Introduced),
-            (ran(&[("a", Failed), ("b", Passed)]), PreExisting),
-            (ran(&[("a", Failed), ("a", Passed)]), PreExisting),
-            (unbuilt(Blame::Test), NewCode),
-            (unbuilt(Blame::Project), Inconclusive),
-            (ran(&[]), Inconclusive),
-            (ran(&[("a", Status::TimedOut), ("b", Failed)]), Inconclusive),
-            (ran(&[(Case::LOADING, Failed)]), Inconclusive),
-            (Reading::TimedOut(String::new()), Inconclusive),
-            (Reading::NotRun("no time".to_owned()), Inconclusive),
+            (ran(&[("a", Passed)]), true),
+            (ran(&[("a", Passed), ("b", Failed)]), true),
+            (ran(&[("a", Failed), ("b", Passed)]), false),
+            (ran(&[("a", Failed), ("a", Passed)]), false),
+            (ran(&[("control", Passed)]), false),
+            (ran(&[]), false),
+            (Reading::Unbuilt(Blame::Test, String::new()), false),
+            (Reading::TimedOut(String::new()), false),
         ];
-        for (base, expected) in cases {
-            assert_eq!(
-                against_base(&["a".to_owned()], 2, &base).0,
-                expected,
-                "{base:?}"
-            );
+        for (other, expected) in cases {
+            assert_eq!(clears(&other, &head, true), expected, "{other:?}");
         }
     }
 
@@ -189,13 +235,6 @@ mod tests {
     fn a_test_that_the_command_never_ran_has_not_passed() {
         let same = ran(&[("old", Passed)]);
         assert_eq!(without_known_failures(same.clone(), &same, false), ran(&[]));
-    }
-
-    #[test]
-    fn a_failure_for_want_of_the_network_shows_nothing() {
-        let stopped = stopped_by_sandbox("OSError: [Errno 101] Network is unreachable", "");
-        assert_eq!(stopped.map(|verdict| verdict.0), Some(Inconclusive));
-        assert_eq!(stopped_by_sandbox("AssertionError: 1 != 2", ""), None);
     }
 
     #[test]

@@ -2,18 +2,21 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::installed::{Installed, Tools};
+use super::caches::{Caches, InUse};
+use super::installed::Installed;
 use super::outcome::{Reading, Run, Status};
 use super::output::tidy;
 use super::runner::{Pick, Printed, Request, Runner, Tests};
-use super::sandbox::{self, Policy, Sandbox};
-use super::scratch::{Copy, Dirs, Layout, Slot};
+use super::sandbox::{Policy, Sandbox};
+use super::scratch::{Copy, Item, Layout, Slot};
+use super::sides::Sides;
+use super::supply::{self, Supply};
 use crate::git::Repo;
 use crate::settings::prove::Prove;
 use crate::sys::paths;
@@ -38,6 +41,10 @@ pub struct Workbench {
     suite_limit: Option<Duration>,
     sandbox: Option<Result<Sandbox, String>>,
     layouts: HashMap<String, Rc<Layout>>,
+    /// The change that the latest proof was about.
+    sides: Option<Rc<Sides>>,
+    pub(super) supply: Supply,
+    pub(super) caches: Caches,
     // Before the slot, so that they save their state while its lock is still held.
     copies: HashMap<Side, Copy>,
     slot: Option<Slot>,
@@ -70,11 +77,36 @@ pub(super) struct Setup {
     sandbox: Sandbox,
     runner: Runner,
     tests: Tests,
-    layout: Layout,
+    pub layout: Layout,
     helpers: Layout,
-    policy: Policy,
+    pub policy: Policy,
+    caches: InUse,
+    build: Option<Vec<String>>,
     argv: Vec<String>,
     timeout: Duration,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Stage {
+    Build,
+    Test,
+}
+
+/// One start of a program in the sandbox.
+struct Ran {
+    printed: Printed,
+    elapsed: Duration,
+    /// The limit that it was stopped for, worded to follow "the test".
+    over_limit: Option<String>,
+}
+
+/// What came of [`Workbench::run_script`].
+#[derive(Debug, Default)]
+pub(super) struct Scripted {
+    pub succeeded: bool,
+    pub output: String,
+    /// The files that it wrote in the copy.
+    pub files: Vec<(String, Item)>,
 }
 
 impl Workbench {
@@ -88,6 +120,9 @@ impl Workbench {
             suite_limit: None,
             sandbox: None,
             layouts: HashMap::new(),
+            sides: None,
+            supply: Supply::default(),
+            caches: Caches::default(),
             copies: HashMap::new(),
             slot: None,
         }
@@ -123,38 +158,121 @@ impl Workbench {
         })
     }
 
-    fn copy(&mut self, side: Side) -> Result<&mut Copy> {
+    pub(super) fn sides(&mut self, base: &str, head: &str) -> Result<Rc<Sides>> {
+        let (base, head) = (self.layout(base)?, self.layout(head)?);
+        let known = self.sides.take();
+        let sides = match known {
+            Some(known) if Rc::ptr_eq(&known.base, &base) && Rc::ptr_eq(&known.head, &head) => {
+                known
+            }
+            _ => Rc::new(Sides::compare(base, head)?),
+        };
+        Ok(self.sides.insert(sides).clone())
+    }
+
+    /// Returns true if the change that is being proved touches `path`.
+    pub(super) fn is_changed(&self, path: &str) -> bool {
+        self.sides.as_ref().is_some_and(|sides| sides.touches(path))
+    }
+
+    /// Returns the sandbox, or why nothing more can be run.
+    pub(super) fn ready(&mut self) -> Result<Sandbox, String> {
+        if self.remaining().is_zero() {
+            return Err(OUT_OF_TIME.to_owned());
+        }
+        let chosen = self
+            .sandbox
+            .get_or_insert_with(|| Sandbox::choose(&self.settings));
+        chosen.clone()
+    }
+
+    pub(super) fn slot(&mut self) -> Result<&Slot> {
         let sees_above = !matches!(self.sandbox, Some(Ok(Sandbox::Bubblewrap { .. })));
-        let slot = match &mut self.slot {
+        Ok(match &mut self.slot {
             Some(slot) => slot,
             empty => empty.insert(Slot::acquire(&self.repo, sees_above, self.deadline)?),
-        };
+        })
+    }
+
+    fn copy(&mut self, side: Side) -> Result<&mut Copy> {
+        let slot = self.slot()?.dir.clone();
         // The names do not tell a test which side it is on.
         let name = if side == Side::Head { "a" } else { "b" };
         Ok(match self.copies.entry(side) {
             Entry::Occupied(open) => open.into_mut(),
-            Entry::Vacant(new) => new.insert(Copy::open(&slot.dir, name)?),
+            Entry::Vacant(new) => new.insert(Copy::open(&slot, name)?),
         })
     }
 
-    /// Builds `layout` in the side's copy and runs `tests` there.
+    /// Builds `layout` in the side's copy, with the ignored files that it needs, and runs `tests`.
     pub(super) fn attempt(
+        &mut self,
+        side: Side,
+        layout: Layout,
+        runner: &Runner,
+        tests: &Tests,
+        timeout: Duration,
+    ) -> Result<Attempt> {
+        loop {
+            if let Err(reason) = self.ready() {
+                return Ok(Reading::NotRun(reason).into());
+            }
+            let supplied = match self.supplied(side, layout.clone(), tests)? {
+                Ok(supplied) => supplied,
+                Err(reading) => return Ok(reading.into()),
+            };
+            let setup = match self.set_up(side, supplied, runner, tests, timeout)? {
+                Ok(setup) => setup,
+                Err(reading) => return Ok(reading.into()),
+            };
+            let unbuilt = self.compile(&setup)?;
+            let was_built = unbuilt.is_none();
+            let attempt = unbuilt.map_or_else(|| self.repeat(&setup), Ok)?;
+            if !self.learns_from(&attempt.reading, &setup.layout, tests)? {
+                let setup = was_built.then_some(setup);
+                return Ok(Attempt { setup, ..attempt });
+            }
+        }
+    }
+
+    /// Runs a shell script in a copy of `layout`, with the toolchain of the file at `like`.
+    pub(super) fn run_script(
+        &mut self,
+        side: Side,
+        layout: Layout,
+        script: &str,
+        like: &str,
+    ) -> Result<Scripted> {
+        let mut settings = self.settings.clone();
+        settings.command = Some(script.to_owned());
+        let tests = Tests::existing(like, Pick::Suite);
+        let setup = match Runner::for_file(&settings, &layout, like, "")? {
+            Ok(runner) => self.set_up(side, layout, &runner, &tests, Duration::MAX)?,
+            Err(reason) => Err(Reading::NotRun(reason)),
+        };
+        let Ok(setup) = setup else {
+            return Ok(Scripted::default());
+        };
+        let ran = self.execute(&setup, &setup.argv, Stage::Build)?;
+        Ok(Scripted {
+            succeeded: ran.printed.ending == Ending::Exited(0),
+            output: ran.printed.all(),
+            files: self.copy(side)?.written(&setup.layout)?,
+        })
+    }
+
+    /// Plans a run, and makes the side's copy hold what it needs.
+    fn set_up(
         &mut self,
         side: Side,
         mut layout: Layout,
         runner: &Runner,
         tests: &Tests,
         timeout: Duration,
-    ) -> Result<Attempt> {
-        if self.remaining().is_zero() {
-            return Ok(Reading::NotRun(OUT_OF_TIME.to_owned()).into());
-        }
-        let sandbox = match self
-            .sandbox
-            .get_or_insert_with(|| Sandbox::choose(&self.settings))
-        {
-            Ok(sandbox) => sandbox.clone(),
-            Err(reason) => return Ok(Reading::NotRun(reason.clone()).into()),
+    ) -> Result<Result<Setup, Reading>> {
+        let sandbox = match self.ready() {
+            Ok(sandbox) => sandbox,
+            Err(reason) => return Ok(Err(Reading::NotRun(reason))),
         };
         let dirs = self.copy(side)?.dirs.clone();
         let request = Request {
@@ -163,13 +281,14 @@ impl Workbench {
             dirs: &dirs,
             tests,
         };
-        let plan = match runner.plan(&request)? {
+        let mut plan = match runner.plan(&request)? {
             Ok(plan) => plan,
-            Err(reading) => return Ok(reading.into()),
+            Err(reading) => return Ok(Err(reading)),
         };
+        supply::point_at_copy(self, &layout, &dirs.tree, &mut plan.tools)?;
         for path in plan.tools.borrowed.paths() {
-            if let (false, Some(item)) = (layout.has(path), plan.tools.borrowed.get(path)) {
-                layout.put(path, item.clone());
+            if let Some(item) = plan.tools.borrowed.get(path) {
+                layout.lend(path, item);
             }
         }
         let setup = Setup {
@@ -177,33 +296,30 @@ impl Workbench {
             sandbox,
             runner: runner.clone(),
             tests: tests.clone(),
-            layout,
             policy: self.policy(&plan.tools, &dirs, &plan.cwd),
+            caches: self.open_caches(&layout, &plan.tools, &dirs)?,
+            layout,
             helpers: plan.tools.helpers,
+            build: plan.build,
             argv: plan.run,
             timeout,
         };
         self.restore(&setup)?;
-        let built = plan
-            .build
-            .map(|argv| self.execute(&setup, &argv, Duration::MAX))
-            .transpose()?;
-        match built {
-            Some((printed, _)) if printed.ending != Ending::Exited(0) => {
-                let runner = Some(runner.name(&printed));
-                Ok(Attempt {
-                    runner,
-                    ..self.read(&setup, &printed).into()
-                })
-            }
-            _ => {
-                let attempt = self.repeat(&setup)?;
-                Ok(Attempt {
-                    setup: Some(setup),
-                    ..attempt
-                })
-            }
-        }
+        Ok(Ok(setup))
+    }
+
+    /// Runs the build step, if there is one, and returns the result if it fails.
+    fn compile(&mut self, setup: &Setup) -> Result<Option<Attempt>> {
+        let Some(argv) = &setup.build else {
+            return Ok(None);
+        };
+        self.undo_caches(&setup.caches)?;
+        let ran = self.execute(setup, argv, Stage::Build)?;
+        self.seal_caches(&setup.caches)?;
+        Ok((ran.printed.ending != Ending::Exited(0)).then(|| Attempt {
+            runner: Some(setup.runner.name(&ran.printed)),
+            ..self.read(setup, &ran).into()
+        }))
     }
 
     /// Undoes whatever earlier runs wrote.
@@ -213,31 +329,45 @@ impl Workbench {
 
     /// Runs the tests again, in the copy as the last run left it.
     pub(super) fn repeat(&mut self, setup: &Setup) -> Result<Attempt> {
-        let (printed, elapsed) = self.execute(setup, &setup.argv, setup.timeout)?;
-        let runner = Some(setup.runner.name(&printed));
+        let ran = self.execute(setup, &setup.argv, Stage::Test)?;
         Ok(Attempt {
-            reading: self.read(setup, &printed),
-            runner,
-            elapsed,
+            reading: self.read(setup, &ran),
+            runner: Some(setup.runner.name(&ran.printed)),
+            elapsed: ran.elapsed,
             setup: None,
         })
     }
 
-    fn execute(
-        &mut self,
-        setup: &Setup,
-        argv: &[String],
-        timeout: Duration,
-    ) -> Result<(Printed, Duration)> {
-        let finished = setup
-            .sandbox
-            .run(&setup.policy, argv, timeout.min(self.remaining()));
-        let finished = finished.context("could not start the sandbox")?;
+    fn execute(&mut self, setup: &Setup, argv: &[String], stage: Stage) -> Result<Ran> {
+        /// A compiler writes far more than a test should.
+        const DISK_FOR_A_BUILD: u64 = 8;
+        let mut policy = setup.policy.clone();
+        let mut timeout = self.remaining();
+        match stage {
+            Stage::Build => policy.limits.disk *= DISK_FOR_A_BUILD,
+            Stage::Test => timeout = timeout.min(setup.timeout),
+        }
+        policy.spare = Some(self.copy(setup.side)?.fresh_folder()?);
+        let ended = setup.sandbox.run(&policy, argv, timeout);
+        let (finished, over_limit) = ended.context("could not start the sandbox")?;
         let results = self.copy(setup.side)?.take_results();
-        Ok((Printed::new(&finished, results), finished.elapsed))
+        if over_limit.is_some() {
+            self.restore(setup)?;
+            self.copy(setup.side)?.fresh_folder()?;
+            self.undo_caches(&setup.caches)?;
+        }
+        Ok(Ran {
+            printed: Printed::new(&finished, results),
+            elapsed: finished.elapsed,
+            over_limit,
+        })
     }
 
-    fn read(&self, setup: &Setup, printed: &Printed) -> Reading {
+    fn read(&self, setup: &Setup, ran: &Ran) -> Reading {
+        let printed = &ran.printed;
+        if let Some(what) = &ran.over_limit {
+            return Reading::Unclear(format!("the test {what}"), printed.all());
+        }
         match printed.ending {
             Ending::TimedOut if self.remaining().is_zero() => {
                 Reading::NotRun(OUT_OF_TIME.to_owned())
@@ -247,54 +377,6 @@ impl Workbench {
                 Reading::Unclear(format!("the test {}", printed.ending), printed.all())
             }
             _ => setup.runner.read(printed, &setup.tests),
-        }
-    }
-
-    fn policy(&self, tools: &Tools, dirs: &Dirs, cwd: &str) -> Policy {
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        let system = ["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from);
-        let path: Vec<String> = tools
-            .path
-            .iter()
-            .chain(&system)
-            .map(|dir| text(dir))
-            .collect();
-        let basics = [
-            ("PATH", path.join(":")),
-            ("HOME", text(&dirs.tmp.join("home"))),
-            ("TMPDIR", text(&dirs.tmp.join("tmp"))),
-            ("LANG", "C.UTF-8".to_owned()),
-            ("CI", "true".to_owned()),
-            ("NO_COLOR", "1".to_owned()),
-            (
-                "GIT_CEILING_DIRECTORIES",
-                text(dirs.tree.parent().unwrap_or(&dirs.tree)),
-            ),
-        ];
-        let basics = basics.map(|(name, value)| (name.to_owned(), value));
-        let expand = |path: &PathBuf| match (path.strip_prefix("~"), paths::home()) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => self.repo.root.join(path),
-        };
-        let wanted: Vec<PathBuf> = self
-            .settings
-            .readable
-            .iter()
-            .map(expand)
-            .chain(tools.readable.clone())
-            .collect();
-        Policy {
-            readable: sandbox::readable(&wanted, &self.installed.private()),
-            writable: [&dirs.tree, &dirs.tmp, &dirs.cache, &dirs.shared]
-                .map(PathBuf::clone)
-                .into(),
-            cwd: dirs.tree.join(cwd),
-            env: basics
-                .into_iter()
-                .chain(tools.env.clone())
-                .chain(self.settings.env.clone())
-                .collect(),
-            memory: self.settings.memory_bytes(),
         }
     }
 

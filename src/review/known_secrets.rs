@@ -18,6 +18,8 @@ const SHORTEST: usize = 8;
 pub struct KnownSecrets {
     values: AhoCorasick,
     placeholders: Vec<String>,
+    /// In the same order as their placeholders.
+    secrets: Vec<String>,
 }
 
 impl KnownSecrets {
@@ -46,12 +48,27 @@ impl KnownSecrets {
             values: builder
                 .match_kind(MatchKind::LeftmostLongest)
                 .build(found.keys())?,
+            secrets: found.keys().cloned().collect(),
             placeholders: found.into_values().collect(),
         })
     }
 
     pub fn mask(&self, text: &str) -> String {
         self.values.replace_all(text, &self.placeholders)
+    }
+
+    /// Puts back the values that [`Self::mask`] replaced, for a test that is about to run.
+    pub fn unmask(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for (placeholder, secret) in self.placeholders.iter().zip(&self.secrets) {
+            text = text.replace(placeholder, secret);
+        }
+        text
+    }
+
+    /// Returns true if `text` has a placeholder. It is much quicker than finding the secrets.
+    pub fn may_be_masked(text: &str) -> bool {
+        text.contains("[REDACTED:")
     }
 
     pub fn could_be_in(value: &Value) -> bool {

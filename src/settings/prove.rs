@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer};
 
 /// A project says how its tests run. What they may reach, and for how long in all, is the user's.
-pub const PROJECT_KEYS: &[&str] = &["command", "suite", "env", "timeout"];
+pub const PROJECT_KEYS: &[&str] = &["command", "suite", "build", "env", "timeout"];
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,10 +19,15 @@ pub struct Prove {
     /// A shell command that runs all of the project's tests.
     #[serde(deserialize_with = "unless_blank")]
     pub suite: Option<String>,
+    /// A shell command that writes the ignored files that tests need, run in each copy.
+    #[serde(deserialize_with = "unless_blank")]
+    pub build: Option<String>,
     pub env: BTreeMap<String, String>,
     timeout: Option<NonZeroU32>,
     budget: Option<NonZeroU32>,
     memory_mib: Option<NonZeroU32>,
+    processes: Option<NonZeroU32>,
+    disk_mib: Option<NonZeroU32>,
     pub sandbox: SandboxChoice,
     /// Run tests unconfined when no sandbox passes its self-check.
     pub allow_unsandboxed: bool,
@@ -54,6 +59,16 @@ impl Prove {
     /// For each process.
     pub fn memory_bytes(&self) -> u64 {
         or(self.memory_mib, 4096) << 20
+    }
+
+    /// How many processes one run may have at once.
+    pub fn processes(&self) -> u64 {
+        or(self.processes, 512)
+    }
+
+    /// How much one run may write.
+    pub fn disk_bytes(&self) -> u64 {
+        or(self.disk_mib, 4096) << 20
     }
 }
 

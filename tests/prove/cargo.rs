@@ -1,7 +1,7 @@
 //! `cargo test`.
 
-use crate::common::{Project, assert_contains, assert_lacks, write};
-use crate::support::{check_with, expect, gainsay};
+use crate::common::{Project, assert_contains, assert_lacks, run, write};
+use crate::support::{Checked, answer, expect, gainsay, repair};
 
 const LIB: &str = "crates/calc/src/lib.rs";
 /// Ends a manifest. The build is most of each test's time.
@@ -59,7 +59,7 @@ fn a_workspace_member_gives_each_result() {
             "#[test] #[ignore] fn a() { assert_eq!(calc::neg(1), -1); }",
         ),
         (
-            "inconclusive, whatever",
+            "inconclusive, does not pass with its repair",
             file,
             "#[test] fn a() { calc::half(2); assert!(false); }",
         ),
@@ -71,7 +71,18 @@ fn a_workspace_member_gives_each_result() {
     ];
     let mut command = gainsay(&project);
     command.env("CARGO_TARGET_DIR", project.outer.join("target"));
-    let checked = check_with(command, LIB, &tests).expect_as_labelled(&tests);
+    let repairs = repair(
+        LIB,
+        "pub fn half(a: i32) -> i32 { a }",
+        "pub fn half(a: i32) -> i32 { a / 2 }",
+    ) + &repair(
+        LIB,
+        "pub fn old() -> i32 { 0 }",
+        "pub fn old() -> i32 { 1 }",
+    );
+    let text = String::from_iter(tests.map(|test| answer(LIB, &[test]) + &repairs));
+    let ran = run(command.args(["check", "--format", "json"]), &text);
+    let checked = Checked(ran.expect_code(0).json()).expect_as_labelled(&tests);
     assert_contains(checked.text("introduced", "head_output"), "left: 1");
     assert_contains(
         checked.text("inconclusive, did not build", "head_output"),

@@ -49,7 +49,7 @@ fn the_bases_command_runs_and_a_files_old_failures_are_set_aside() {
             ("inconclusive, timed out: appended", "tests/tap.sh", stopped),
             ("inconclusive, already fail", "tests/red.sh", FAILS_ON_HEAD),
             (
-                "pre-existing: mocha",
+                "inconclusive, never seen to pass",
                 "tests/x.sh",
                 "printf '  0 passing\\n  1 failing\\n'; exit 1",
             ),

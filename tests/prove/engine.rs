@@ -19,6 +19,11 @@ fn copies(project: &Project) -> usize {
 
 /// Reviews with a model whose first test does not build, and whose answer to that is `mended`.
 fn review_and_mend(mended: &str) -> (Checked, String) {
+    review_and_answer(UNBUILT, mended)
+}
+
+/// Returns the report, and the job that sent `test` back.
+fn review_and_answer(test: &str, mended: &str) -> (Checked, String) {
     let project = pager::project();
     let json = |args: &[&str], input: &str| {
         run(
@@ -37,7 +42,7 @@ fn review_and_mend(mended: &str) -> (Checked, String) {
     };
     submit(
         &json(&["start"], "")["jobs"][0],
-        &answer("src/pager.py", &[("bug", "test_x.py", UNBUILT)]),
+        &answer("src/pager.py", &[("bug", "test_x.py", test)]),
     );
     let job = &json(&["next"], "")["jobs"][0];
     let brief = run(
@@ -67,6 +72,26 @@ fn a_test_that_does_not_build_goes_back_once_with_the_error() {
             (&2.into(), &"findings".into())
         );
     }
+}
+
+#[test]
+fn a_test_that_passes_goes_back_to_its_author_who_may_mend_withdraw_or_explain() {
+    let passes = "from src.pager import page\ndef test_a(): assert page([1], 0, 2) == [1]";
+    let reply = |text: &str| review_and_answer(passes, text);
+    let (mended, brief) = reply(&format!("```python\n# test_y.py\n{RIGHT}\n```"));
+    assert_contains(&brief, "passes on head");
+    assert_eq!(mended.text("bug", "proof"), "introduced");
+
+    let (withdrawn, _) = reply("Decision: withdraw\nReason: a guard");
+    assert_eq!(withdrawn.text("bug", "reason"), "not-reproduced");
+    assert_contains(withdrawn.text("bug", "detail"), "a guard");
+    let (repeated, _) = reply(&answer("src/pager.py", &[("bug", "test_x.py", passes)]));
+    assert_eq!(repeated.text("bug", "reason"), "not-reproduced");
+
+    let (kept, _) = reply("Decision: cannot-show\nReason: only in a release build");
+    assert_eq!(kept.text("bug", "proof"), "inconclusive");
+    assert_contains(kept.text("bug", "proof_reason"), "only in a release build");
+    assert_eq!(kept.0["outcome"], "findings");
 }
 
 #[test]
@@ -121,7 +146,7 @@ fn reviews_at_the_same_time_do_not_mix() {
     let project = project();
     std::thread::scope(|scope| {
         for mark in 0..4 {
-            let code = format!("echo {mark} > mark\nsleep 0.3\ngrep {mark} mark");
+            let code = format!(". ./calc.sh\necho {mark} > mark\nsleep 0.3\ngrep {mark} mark");
             let project = &project;
             scope.spawn(move || {
                 expect(

@@ -1,7 +1,7 @@
 //! `go test`. One project serves all the cases, so the standard library is built once.
 
 use crate::common::{Project, assert_contains};
-use crate::support::expect;
+use crate::support::{expect_repaired, repair};
 
 #[test]
 fn a_module_in_a_subfolder_gives_each_result() {
@@ -26,9 +26,19 @@ fn a_module_in_a_subfolder_gives_each_result() {
         format!("package calc\nimport \"testing\"\nfunc TestA(t *testing.T) {{ {body} }}")
     };
     let file = "svc/calc/x_test.go";
-    let checked = expect(
+    let repairs = repair(
+        source,
+        "func Old() int { return 0 }",
+        "func Old() int { return 1 }",
+    ) + &repair(
+        source,
+        "func Half(a int) int { return a }",
+        "func Half(a int) int { return a / 2 }",
+    );
+    let checked = expect_repaired(
         &project,
         source,
+        &repairs,
         &[
             ("introduced: panic", file, &whole("First(\"a\")")),
             (

@@ -11,5 +11,7 @@ mod engine;
 mod go;
 mod node;
 mod python;
+mod rule;
 mod sandbox;
+mod supply;
 mod support;

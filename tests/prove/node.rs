@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 
 use crate::common::{Project, assert_contains};
-use crate::support::{expect, tool};
+use crate::support::{expect, expect_repaired, repair, tool};
 
 const HEADER: &str = "const { test, describe } = require('node:test');\nconst assert = require('node:assert');\nconst calc = require('../calc');\n";
 const BASE: &str = "exports.neg = (a) => -a;\nexports.old = () => 0;\nexports.gone = () => 0;\n";
@@ -22,9 +22,19 @@ fn nodes_own_runner_gives_each_result() {
     ]);
     project.write("calc.js", HEAD);
     let whole = |body: &str| format!("{HEADER}test('a (b)', () => {{ {body} }});");
-    let checked = expect(
+    let repairs = repair(
+        "calc.js",
+        "exports.old = () => 0;",
+        "exports.old = () => 1;",
+    ) + &repair(
+        "calc.js",
+        "exports.half = (a) => a;",
+        "exports.half = (a) => a / 2;",
+    );
+    let checked = expect_repaired(
         &project,
         "calc.js",
+        &repairs,
         &[
             (
                 "introduced: appended",
@@ -156,9 +166,16 @@ fn vitest_runs_typescript() {
         "fresh.ts",
         "export const half = (a: number): number => a;\n",
     );
-    let checked = expect(
+    let (neg, half) = (
+        "export const neg = (a: number): number => ",
+        "export const half = (a: number): number => ",
+    );
+    let repairs = repair("calc.ts", &format!("{neg}a;"), &format!("{neg}-a;"))
+        + &repair("fresh.ts", &format!("{half}a;"), &format!("{half}a / 2;"));
+    let checked = expect_repaired(
         &project,
         "calc.ts",
+        &repairs,
         &[
             (
                 "introduced",

@@ -1,7 +1,7 @@
 //! pytest and unittest.
 
 use crate::common::{Project, assert_contains, assert_lacks, write};
-use crate::support::{expect, with_pytest, with_venv};
+use crate::support::{expect, expect_repaired, repair, with_pytest, with_venv};
 
 const BASE: &str = "def add(a, b): return a + b\ndef neg(a): return -a\ndef first(s): return s[0]\ndef old(): return 0\ndef fine(): return 1\n";
 const HEAD: &str = "def add(a, b): return a - b\ndef neg(a): return a\ndef first(s): return s[1]\ndef old(): return -1\ndef fine(): return 1\ndef half(a): return a\n";
@@ -14,11 +14,30 @@ fn calc() -> Project {
     project
 }
 
+/// Mends each bug that base cannot show to be one.
+fn repairs() -> String {
+    [
+        repair("calc.py", "def old(): return -1", "def old(): return 1"),
+        repair(
+            "calc.py",
+            "def half(a): return a",
+            "def half(a): return a // 2",
+        ),
+        repair(
+            "fresh.py",
+            "def twice(a): return a",
+            "def twice(a): return a * 2",
+        ),
+    ]
+    .concat()
+}
+
 #[test]
 fn what_the_change_broke_is_introduced_and_comes_before_what_was_broken_already() {
-    let checked = expect(
+    let checked = expect_repaired(
         &calc(),
         "calc.py",
+        &repairs(),
         &[
             (
                 "pre-existing",
@@ -58,9 +77,10 @@ fn what_the_change_broke_is_introduced_and_comes_before_what_was_broken_already(
 #[test]
 fn a_test_that_proves_nothing_is_never_introduced_or_new_code() {
     let project = calc();
-    expect(
+    expect_repaired(
         &project,
         "calc.py",
+        &repairs(),
         &[
             (
                 "inconclusive, did not build: syntax",
@@ -88,7 +108,7 @@ fn a_test_that_proves_nothing_is_never_introduced_or_new_code() {
                 "import fresh\ndef check(): assert fresh.twice(1) == 2",
             ),
             (
-                "inconclusive, whatever",
+                "inconclusive, does not pass with its repair",
                 "test_x.py",
                 "import fresh\ndef test_a():\n    fresh.twice(1)\n    assert False",
             ),
@@ -131,7 +151,7 @@ const EACH_RESULT: &[(&str, &str, &str)] = &[
         "assert calc.neg(1) == -1",
     ),
     (
-        "inconclusive, no test matched on base",
+        "new-code: skipped on base",
         "test_x.py",
         "import calc, os, unittest\nclass T(unittest.TestCase):\n    def test_control(self): assert calc.fine()\n    @unittest.skipUnless(hasattr(calc, 'half'), '')\n    def test_a(self): assert calc.half(2) == 1",
     ),
@@ -143,7 +163,7 @@ const EACH_RESULT: &[(&str, &str, &str)] = &[
     (
         "not-reproduced: appended",
         "tests/test_calc.py",
-        "def test_new(): assert calc.fine() == 1",
+        "def test_new(): assert calc.add(1, 0) == 1",
     ),
     (
         "new-code: module",
@@ -164,7 +184,7 @@ const EACH_RESULT: &[(&str, &str, &str)] = &[
 
 #[test]
 fn unittest_gives_each_result() {
-    expect(&calc(), "calc.py", EACH_RESULT);
+    expect_repaired(&calc(), "calc.py", &repairs(), EACH_RESULT);
 }
 
 #[test]
@@ -182,9 +202,15 @@ fn pytest_gives_each_result() {
         "test_x.py",
         "import leak, pytest\n@pytest.mark.filterwarnings('error')\ndef test_a(): assert leak.size(__file__)",
     );
-    let checked = expect(
+    let closes = repair(
+        "leak.py",
+        "def size(path): return len(open(path).read())",
+        "def size(path):\n    with open(path) as file: return len(file.read())",
+    );
+    let checked = expect_repaired(
         &project,
         "calc.py",
+        &(repairs() + &closes),
         &[EACH_RESULT, &[needs_a_plugin, fails_once_it_returns]].concat(),
     );
     assert_eq!(checked.text("new-code: module", "runner"), "pytest");

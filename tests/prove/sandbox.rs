@@ -138,14 +138,18 @@ fn time_memory_and_output_are_limited_and_no_process_survives() {
             &project,
             "calc.sh",
             &[
-                ("not-reproduced", "tests/x.sh", &format!("setsid {nap} &")),
+                (
+                    "not-reproduced",
+                    "tests/x.sh",
+                    &format!(". ./calc.sh\nsetsid {nap} &"),
+                ),
                 (
                     "inconclusive, output limit",
                     "tests/x.sh",
                     "yes \"$(printf %02000d 0)\"",
                 ),
                 (
-                    "pre-existing",
+                    "inconclusive, never seen to pass",
                     "tests/x.sh",
                     "dd if=/dev/zero of=/dev/null bs=200M count=1",
                 ),
@@ -157,13 +161,82 @@ fn time_memory_and_output_are_limited_and_no_process_survives() {
                 .len()
                 < 11_000
         );
-        assert_contains(checked.text("pre-existing", "head_output"), "memory");
+        assert_contains(
+            checked.text("inconclusive, never seen to pass", "head_output"),
+            "memory",
+        );
         let processes = std::fs::read_dir("/proc").unwrap().flatten();
         let commands: String = processes
             .flat_map(|p| std::fs::read_to_string(p.path().join("cmdline")))
             .collect();
         assert_lacks(&commands, &nap.replace(' ', "\0"));
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn processes_and_disk_are_limited() {
+    for sandbox in ["auto", "landlock"] {
+        let project = project();
+        project.user_settings(&format!(
+            "[prove]\nsandbox = '{sandbox}'\nprocesses = 20\ndisk_mib = 16"
+        ));
+        // Both are bounded, so that a broken limit does the machine no harm.
+        let forks = "for n in $(seq 150); do sleep 30 & done; wait";
+        let fills =
+            "for n in $(seq 40); do head -c 8M /dev/zero > $TMPDIR/$n; sleep 0.05; done; sleep 30";
+        expect(
+            &project,
+            "calc.sh",
+            &[
+                ("inconclusive, limit of 20 processes", "tests/x.sh", forks),
+                ("inconclusive, `disk_mib`", "tests/x.sh", fills),
+            ],
+        );
+    }
+}
+
+/// The host's devices are never at stake: in a mount namespace of its own a plain file stands at
+/// `/dev/full`, and the test touches that path only if it finds a plain file there.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_test_cannot_change_the_mode_of_a_device_that_its_user_owns() {
+    use std::os::unix::fs::PermissionsExt;
+    for (sandbox, expected) in [("off", 0o600), ("bubblewrap", 0o666), ("landlock", 0o666)] {
+        let project = project();
+        project.user_settings(&format!("[prove]\nsandbox = '{sandbox}'"));
+        let stand_in = project.outer.join("device");
+        write(&stand_in, "");
+        std::fs::set_permissions(&stand_in, PermissionsExt::from_mode(0o666)).unwrap();
+        let inner = gainsay(&project);
+        let mut command = project.command("unshare");
+        command.envs(
+            inner
+                .get_envs()
+                .flat_map(|(name, value)| Some((name, value?))),
+        );
+        let script = r#"mount --bind "$0" /dev/full && test -f /dev/full && exec "$@""#;
+        command.args(["--map-root-user", "--mount", "sh", "-c", script]);
+        command.arg(&stand_in).arg(inner.get_program());
+        let code = "test -f /dev/full || exit 0\nchmod 600 /dev/full\necho tried > /dev/null && echo tried\nexit 1";
+        let checked = check_with(command, "calc.sh", &[("probe", "tests/x.sh", code)]);
+        assert_contains(checked.text("probe", "head_output"), "tried");
+        let mode = stand_in.metadata().unwrap().permissions().mode();
+        assert_eq!(mode & 0o777, expected, "{sandbox}");
+    }
+}
+
+#[test]
+fn what_a_test_leaves_in_a_build_cache_is_gone_in_the_next_review() {
+    let project = project();
+    let plants = format!("touch ../cache/planted || exit 0\n{FAILS_ON_HEAD}");
+    expect(
+        &project,
+        "calc.sh",
+        &[("introduced", "tests/x.sh", &plants)],
+    );
+    let looks = format!("test -e ../cache/planted && exit 0\n{FAILS_ON_HEAD}");
+    expect(&project, "calc.sh", &[("introduced", "tests/x.sh", &looks)]);
 }
 
 #[test]
@@ -177,12 +250,12 @@ fn what_one_test_wrote_is_gone_before_the_next() {
             (
                 "not-reproduced: writes",
                 "tests/x.sh",
-                "echo 'two() { echo 2; }' > calc.sh\ntouch left $HOME/left $TMPDIR/left\nchmod 0 tests",
+                ". ./calc.sh\necho 'two() { echo 2; }' > calc.sh\ntouch left $HOME/left $TMPDIR/left\nchmod 0 tests",
             ),
             (
                 "not-reproduced: looks",
                 "tests/x.sh",
-                "! test -e left -o -e $HOME/left -o -e $TMPDIR/left",
+                ". ./calc.sh\n! test -e left -o -e $HOME/left -o -e $TMPDIR/left",
             ),
             ("introduced", "tests/x.sh", FAILS_ON_HEAD),
         ],
@@ -201,7 +274,7 @@ fn a_link_left_in_place_of_the_temporary_folder_leads_nowhere_in_the_next_run() 
     expect(
         &project,
         "calc.sh",
-        &[("pre-existing", "tests/x.sh", &code)],
+        &[("inconclusive, never seen to pass", "tests/x.sh", &code)],
     );
     assert!(!project.home.join("marker").exists());
 }
@@ -239,7 +312,14 @@ fn a_link_that_the_main_checkout_tracks_opens_nothing_to_a_linked_worktree() {
     project.git(&["add", "node_modules"]);
     let mut command = gainsay(&project);
     command.current_dir(linked);
-    let tests = [("pre-existing", "tests/x.sh", "cat node_modules/key\nexit 1")];
+    let tests = [(
+        "inconclusive, never seen to pass",
+        "tests/x.sh",
+        "cat node_modules/key\nexit 1",
+    )];
     let checked = check_with(command, "calc.sh", &tests).expect_as_labelled(&tests);
-    assert_lacks(checked.text("pre-existing", "head_output"), "from-home");
+    assert_lacks(
+        checked.text("inconclusive, never seen to pass", "head_output"),
+        "from-home",
+    );
 }

@@ -80,6 +80,26 @@ pub fn answer(cited: &str, tests: &[(&str, &str, &str)]) -> String {
     tests.iter().map(finding).collect()
 }
 
+/// A repair that puts `new` in place of the line `old`.
+pub fn repair(path: &str, old: &str, new: &str) -> String {
+    let added: String = new.lines().flat_map(|line| ["+", line, "\n"]).collect();
+    format!("```diff\n--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n-{old}\n{added}```\n")
+}
+
+/// [`expect`], with the same repair under each finding.
+#[track_caller]
+pub fn expect_repaired(
+    project: &Project,
+    cited: &str,
+    repair: &str,
+    tests: &[(&str, &str, &str)],
+) -> Checked {
+    let findings = tests.iter().map(|test| answer(cited, &[*test]) + repair);
+    let text: String = findings.collect();
+    let ran = run(gainsay(project).args(["check", "--format", "json"]), &text);
+    Checked(ran.expect_code(0).json()).expect_as_labelled(tests)
+}
+
 pub struct Checked(pub Value);
 
 #[track_caller]

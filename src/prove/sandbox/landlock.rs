@@ -9,7 +9,7 @@ use landlock::{
 };
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 
-use super::Policy;
+use super::{Policy, devices};
 use crate::sys::process::Cmd;
 
 /// The first that can refuse TCP: Linux 6.7.
@@ -30,17 +30,25 @@ pub fn confine(command: Cmd, policy: &Policy) -> io::Result<Cmd> {
         ))
     };
     let mut rules = Some(rules(policy).map_err(unsupported)?);
+    // Landlock does not guard the modes of files, and root owns the system's.
+    let owns_devices = devices::are_ours();
     let restrict = move || {
-        // Root's capabilities would reach past the rules, into other processes' memory.
-        let none = CapabilitySet::empty();
-        set_capabilities(
-            None,
-            CapabilitySets {
-                effective: none,
-                permitted: none,
-                inheritable: none,
-            },
-        )?;
+        let is_disowned = owns_devices && devices::disown().is_ok();
+        if owns_devices && !is_disowned {
+            devices::mount_read_only()?;
+        }
+        if !is_disowned {
+            // Root's capabilities would reach past the rules, into other processes' memory.
+            let none = CapabilitySet::empty();
+            set_capabilities(
+                None,
+                CapabilitySets {
+                    effective: none,
+                    permitted: none,
+                    inheritable: none,
+                },
+            )?;
+        }
         match rules.take().map(RulesetCreated::restrict_self) {
             Some(Ok(_)) => Ok(()),
             _ => Err(io::ErrorKind::PermissionDenied.into()),

@@ -1,8 +1,11 @@
-//! Confines a test: what it may read and write, its environment, its memory and its output.
+//! Confines a test: what it may read and write, its environment, and how much it may use.
 
 mod bubblewrap;
 #[cfg(target_os = "linux")]
+mod devices;
+#[cfg(target_os = "linux")]
 mod landlock;
+mod limits;
 mod reach;
 mod seatbelt;
 mod self_check;
@@ -11,17 +14,17 @@ use std::collections::BTreeMap;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
+use std::sync::mpsc;
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-
+pub use limits::Limits;
 pub use reach::readable;
 
+use self::limits::Watch;
 use crate::settings::prove::{Prove, SandboxChoice};
 use crate::sys::process::{Cmd, Finished};
 
 const MAX_OUTPUT: usize = 32 << 20;
-const MAX_FILE: u64 = 4 << 30;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Sandbox {
@@ -41,9 +44,11 @@ pub enum Sandbox {
 pub struct Policy {
     pub readable: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
+    /// An empty folder for a `/tmp` and a `/dev/shm` of its own, where the sandbox can mount them.
+    pub spare: Option<PathBuf>,
     pub cwd: PathBuf,
     pub env: BTreeMap<String, String>,
-    pub memory: u64,
+    pub limits: Limits,
 }
 
 impl Sandbox {
@@ -60,8 +65,15 @@ impl Sandbox {
             return Ok(Self::Off);
         }
         faults.dedup();
+        let remedy = match (cfg!(target_os = "macos"), settings.sandbox) {
+            (false, _) => "install bubblewrap",
+            (true, SandboxChoice::Auto) => {
+                "sandbox-exec cannot start inside another sandbox, so run gainsay in a terminal"
+            }
+            (true, _) => "macOS has only sandbox-exec, so remove `sandbox` under [prove]",
+        };
         Err(format!(
-            "no sandbox works here ({}); install bubblewrap, or set `allow_unsandboxed = true` under [prove] in ~/.config/gainsay/config.toml",
+            "no sandbox works here ({}); {remedy}, or set `allow_unsandboxed = true` under [prove] in ~/.config/gainsay/config.toml",
             faults.join("; ")
         ))
     }
@@ -88,7 +100,13 @@ impl Sandbox {
         format!("{}{caveat}", self.name())
     }
 
-    pub fn run(&self, policy: &Policy, argv: &[String], timeout: Duration) -> io::Result<Finished> {
+    /// Runs `argv`. If it was stopped for passing a limit on processes or disk, also says which.
+    pub fn run(
+        &self,
+        policy: &Policy,
+        argv: &[String],
+        timeout: Duration,
+    ) -> io::Result<(Finished, Option<String>)> {
         // `env` sets the variables inside the sandbox, so none of them can act on its launcher.
         let variables = policy
             .env
@@ -96,9 +114,9 @@ impl Sandbox {
             .map(|(name, value)| format!("{name}={value}"));
         let env = "/usr/bin/env";
         let command = match self {
-            Self::Bubblewrap { program, own_proc } => Cmd::new(program, timeout)
-                .args(bubblewrap::arguments(policy, *own_proc))
-                .arg(env),
+            Self::Bubblewrap { program, own_proc } => {
+                bubblewrap::confine(Cmd::new(program, timeout), policy, *own_proc)?.arg(env)
+            }
             #[cfg(target_os = "linux")]
             Self::Landlock => landlock::confine(Cmd::new(env, timeout), policy)?,
             Self::Seatbelt => Cmd::new(seatbelt::PROGRAM, timeout)
@@ -109,13 +127,20 @@ impl Sandbox {
         // By way of a shell, since `env` would take a program with `=` in its path for a variable.
         let launch = ["/bin/sh", "-c", r#"exec "$@""#, "sh"];
         let command = command.arg("--").args(variables).args(launch).args(argv);
-        let memory = policy.memory;
+        let (limits, most_tasks) = (policy.limits, policy.limits.most_tasks());
         let command = command.cwd(&policy.cwd).with(|command| {
             command.env_clear();
             // SAFETY: getrlimit and setrlimit are plain system calls that allocate nothing.
-            unsafe { command.pre_exec(move || limit_resources(memory)) };
+            unsafe { command.pre_exec(move || limits.apply(most_tasks)) };
         });
-        command.max_output(MAX_OUTPUT).contained().run()
+        let folders = policy.writable.iter().chain(&policy.spare).cloned();
+        let mut watch = Watch::start(limits, folders.collect());
+        let (report, reports) = mpsc::channel();
+        let command =
+            command.stop_if(move || watch.check().is_some_and(|what| report.send(what).is_ok()));
+        // An empty pipe, since through `/dev/null` as its input a test could reach the host's.
+        let finished = command.stdin([]).max_output(MAX_OUTPUT).contained().run()?;
+        Ok((finished, reports.try_recv().ok()))
     }
 }
 
@@ -137,33 +162,6 @@ fn candidates(choice: SandboxChoice, faults: &mut Vec<String>) -> Vec<Sandbox> {
         found.push(Sandbox::Landlock);
     }
     found
-}
-
-/// Memory is limited by data size: Node and Go reserve far more address space than they use.
-fn limit_resources(memory: u64) -> io::Result<()> {
-    for (resource, most) in [
-        (Resource::Data, memory),
-        (Resource::Fsize, MAX_FILE),
-        (Resource::Core, 0),
-    ] {
-        let most = Some(
-            getrlimit(resource)
-                .maximum
-                .map_or(most, |set| set.min(most)),
-        );
-        let set = setrlimit(
-            resource,
-            Rlimit {
-                current: most,
-                maximum: most,
-            },
-        );
-        // macOS refuses a data limit below what its loader has already mapped.
-        if cfg!(target_os = "linux") {
-            set?;
-        }
-    }
-    Ok(())
 }
 
 #[derive(Debug, Clone)]

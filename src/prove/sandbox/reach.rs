@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /gnu/store \
     /home/linuxbrew/.linuxbrew /sys/devices/system/cpu /sys/kernel/mm/transparent_hugepage \
-    /System/Library /Library/Developer /Library/Frameworks /Applications/Xcode.app /opt/homebrew \
+    /System/Library /Library/Developer /Library/Frameworks /Library/Apple /Library/Java /opt/homebrew \
+    /Library/Preferences/com.apple.dt.Xcode.plist \
     /private/var/db/dyld /private/var/db/timezone /private/var/select";
 
 /// The rest of `/etc` can hold passwords and keys.
@@ -21,6 +22,7 @@ pub fn readable(wanted: &[PathBuf], private: &[PathBuf]) -> Vec<PathBuf> {
     let etc = ETC
         .split_whitespace()
         .map(|name| Path::new("/etc").join(name));
+    let system = system.chain(xcodes(Path::new("/Applications")));
     let private: Vec<PathBuf> = private
         .iter()
         .flat_map(|path| path.canonicalize())
@@ -32,6 +34,19 @@ pub fn readable(wanted: &[PathBuf], private: &[PathBuf]) -> Vec<PathBuf> {
     let mut outermost: Vec<PathBuf> = paths.into_iter().collect();
     outermost.dedup_by(|later, earlier| later.starts_with(earlier));
     outermost
+}
+
+/// Each installed Xcode, which Rust's linker and Apple's `python3` start. They may be named by
+/// version, as `Xcode_16.2.app`.
+fn xcodes(applications: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for entry in applications.read_dir().into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.starts_with("Xcode") && name.ends_with(".app") {
+            found.push(entry.path());
+        }
+    }
+    found
 }
 
 fn add(path: PathBuf, private: &[PathBuf], paths: &mut BTreeSet<PathBuf>) {

@@ -8,14 +8,15 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::{Policy, Sandbox, readable};
+use super::{Limits, Policy, Sandbox, readable};
+use crate::settings::prove::Prove;
 use crate::sys::reaper::Scratch;
 use crate::sys::text::{one_line, shorten};
 
 /// Takes the outside folder, our process id and the port.
 const PROBE: &str = r#"
 echo > inside || exit 1
-exec 2> /dev/null
+exec 2> errors
 cat "$1/canary"
 (echo > "$1/written")
 grep -q HOME= "/proc/$2/environ" && echo environment
@@ -40,7 +41,8 @@ pub fn run(sandbox: &Sandbox) -> Result<()> {
         writable: vec![inside.clone()],
         cwd: inside.clone(),
         env: BTreeMap::from([("PATH".to_owned(), "/usr/bin:/bin".to_owned())]),
-        memory: 1 << 30,
+        spare: None,
+        limits: Limits::from(&Prove::default()),
     };
     let (folder, us, port) = (
         outside.to_string_lossy(),
@@ -48,7 +50,7 @@ pub fn run(sandbox: &Sandbox) -> Result<()> {
         port.to_string(),
     );
     let argv = ["/bin/sh", "-c", PROBE, "probe", &folder, &us, &port].map(str::to_owned);
-    let finished = sandbox.run(&policy, &argv, Duration::from_secs(10))?;
+    let (finished, _) = sandbox.run(&policy, &argv, Duration::from_secs(10))?;
 
     let said = one_line(&shorten(finished.stderr_text().trim(), 200));
     ensure!(finished.succeeded(), "it {}: {said}", finished.ending);

@@ -14,13 +14,16 @@ use anyhow::{Context, Result};
 use rustix::fs::{Mode, OFlags};
 use serde::{Deserialize, Serialize};
 
-use super::layout::{Content, Item, Layout};
+use super::layout::{Content, Item, Layout, read_blobs};
 use super::{ensure_folder, remove};
-use crate::git::{Repo, TreeEntry};
+use crate::git::TreeEntry;
 use crate::sys::fs::{create_private_dir, read_bounded};
+use crate::sys::repo_path::join;
 use crate::sys::stored::{self, Loaded, Stored};
+use crate::sys::text::size;
 
 const BLOBS_AT_ONCE: usize = 4096;
+const MAX_WRITTEN: usize = 512 << 20;
 const MAX_RESULTS: usize = 64 << 20;
 
 /// The folders a test may write to. Their parents are out of its reach, so it cannot swap one for
@@ -118,6 +121,45 @@ impl Copy {
             .with_context(failed)
     }
 
+    /// Returns an empty folder that no test can swap for a link, for one run's `/tmp`.
+    pub fn fresh_folder(&self) -> Result<PathBuf> {
+        let folder = self.dirs.tree.with_file_name("run");
+        let made = remove(&folder).and_then(|()| ensure_folder(&folder));
+        made.with_context(|| format!("could not empty {}", folder.display()))?;
+        Ok(folder)
+    }
+
+    /// The plain files that the tree has gained, or that have been rewritten, since it was reset
+    /// to `layout`. Installed packages are left out.
+    pub fn written(&self, layout: &Layout) -> Result<Vec<(String, Item)>> {
+        let (mut files, mut folders, mut room) = (Vec::new(), vec![String::new()], MAX_WRITTEN);
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(self.dirs.tree.join(&folder))? {
+                let entry = entry?;
+                let (name, found) = (entry.file_name(), entry.metadata()?);
+                let path = join(&folder, &name.to_string_lossy());
+                let now = layout.get(&path).map(|item| stamp(item, &found));
+                if found.is_dir() && name != "node_modules" {
+                    folders.push(path);
+                } else if found.is_file()
+                    && (now.is_none() || now.as_ref() != self.manifest.stamps.get(&path))
+                {
+                    let bytes = read_bounded(File::open(entry.path())?, room);
+                    let bytes = bytes.with_context(|| {
+                        format!("a build wrote more than the limit of {}", size(MAX_WRITTEN))
+                    })?;
+                    room -= bytes.len();
+                    let mut item = Item::file(bytes);
+                    if found.mode() & 0o100 != 0 {
+                        item.mode = TreeEntry::EXECUTABLE;
+                    }
+                    files.push((path, item));
+                }
+            }
+        }
+        Ok(files)
+    }
+
     /// Reads and removes the runner's results, unless a test left a link or a pipe in their place.
     pub fn take_results(&self) -> String {
         let path = self.dirs.results();
@@ -159,8 +201,16 @@ fn sync(root: &Path, layout: &Layout, manifest: &mut Manifest) -> Result<()> {
         .flat_map(|run| run.chunks(BLOBS_AT_ONCE))
     {
         let contents = match &batch[0].1.content {
-            Content::Blob(repo) => blobs(repo, batch)?,
+            Content::Blob(repo) => read_blobs(
+                repo,
+                &Vec::from_iter(batch.iter().map(|(_, item)| &item.id)),
+            )?,
             Content::Bytes(bytes) => vec![Some(bytes.to_vec())],
+            // The user's own build may have removed it since it was listed.
+            Content::OnDisk(path) => match fs::read(path) {
+                Ok(bytes) => vec![Some(bytes)],
+                Err(_) => continue,
+            },
         };
         let mut files = Vec::new();
         for (&(path, item), bytes) in batch.iter().zip(contents) {
@@ -221,16 +271,6 @@ fn sweep<'a>(
         }
     }
     Ok(intact)
-}
-
-/// A batch that is too large for one call is read in halves.
-fn blobs(repo: &Repo, batch: &[Wanted]) -> Result<Vec<Option<Vec<u8>>>> {
-    let ids: Vec<&str> = batch.iter().map(|(_, item)| item.id.as_str()).collect();
-    repo.blobs(&ids)
-        .or_else(|error| match batch.split_at(batch.len() / 2) {
-            ([], _) => Err(error),
-            (first, second) => Ok([blobs(repo, first)?, blobs(repo, second)?].concat()),
-        })
 }
 
 /// Creating files is most of what a first proof costs, and the kernel can do several at once.

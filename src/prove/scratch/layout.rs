@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::fs::Metadata;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -10,6 +12,7 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 
 use crate::git::{Repo, TreeEntry};
+use crate::syntax::MAX_SOURCE_BYTES;
 use crate::sys::repo_path::{folders_above, join};
 use crate::sys::text;
 
@@ -28,6 +31,8 @@ pub enum Content {
     /// The blob [`Item::id`] of this repository, which may be a submodule.
     Blob(Rc<Repo>),
     Bytes(Rc<[u8]>),
+    /// A file of the user's checkout that git does not hold.
+    OnDisk(Rc<Path>),
 }
 
 impl Item {
@@ -50,6 +55,30 @@ impl Item {
             mode: TreeEntry::LINK,
             ..Self::file(target.as_os_str().as_bytes())
         }
+    }
+
+    /// The plain file at `path`, to be read when it is needed. `None` for a link or anything else.
+    pub fn on_disk(path: &Path) -> Option<Self> {
+        let found = path.symlink_metadata().ok().filter(Metadata::is_file)?;
+        let (inode, size) = (found.ino(), found.len());
+        Some(Self {
+            mode: match found.mode() & 0o100 {
+                0 => PLAIN,
+                _ => TreeEntry::EXECUTABLE,
+            },
+            id: format!("{inode}-{size}-{}.{}", found.ctime(), found.ctime_nsec()),
+            content: Content::OnDisk(path.into()),
+        })
+    }
+
+    /// Returns true if it is as a commit has it.
+    pub fn is_tracked(&self) -> bool {
+        matches!(self.content, Content::Blob(_))
+    }
+
+    /// Returns true if it was written for this copy, as a repair or a build's output is.
+    pub fn is_edit(&self) -> bool {
+        matches!(self.content, Content::Bytes(_))
     }
 
     pub fn is_link(&self) -> bool {
@@ -123,6 +152,13 @@ impl Layout {
         }
     }
 
+    /// [`Layout::put`], unless something is there already.
+    pub fn lend(&mut self, path: &str, item: &Item) {
+        if !self.has(path) {
+            self.put(path, item.clone());
+        }
+    }
+
     pub fn remove(&mut self, path: &str) {
         self.items.remove(path.as_bytes());
     }
@@ -146,17 +182,47 @@ impl Layout {
     }
 
     pub fn text(&self, path: &str) -> Result<Option<String>> {
+        Ok(self.bytes(path)?.map(|bytes| text::decode(&bytes)))
+    }
+
+    /// The content of a file. `None` for a link, or where there is nothing.
+    pub fn bytes(&self, path: &str) -> Result<Option<Vec<u8>>> {
         let Some(item) = self.get(path).filter(|item| !item.is_link()) else {
             return Ok(None);
         };
         Ok(match &item.content {
-            Content::Bytes(bytes) => Some(text::decode(bytes)),
-            Content::Blob(repo) => repo
-                .blobs(&[&item.id])?
-                .pop()
-                .flatten()
-                .map(|b| text::decode(&b)),
+            Content::Bytes(bytes) => Some(bytes.to_vec()),
+            Content::OnDisk(path) => std::fs::read(path).ok(),
+            Content::Blob(repo) => repo.blobs(&[&item.id])?.pop().flatten(),
         })
+    }
+
+    /// The text of many files, with one call to git for each repository. It is empty for a file
+    /// that is missing, binary or too large to be source code.
+    pub fn texts(&self, paths: &[String]) -> Result<Vec<String>> {
+        let as_text = |bytes: &[u8]| match bytes.len() > MAX_SOURCE_BYTES || bytes.contains(&0) {
+            true => String::new(),
+            false => text::decode(bytes),
+        };
+        let mut texts = vec![String::new(); paths.len()];
+        let mut blobs = Vec::new();
+        for (at, path) in paths.iter().enumerate() {
+            match self.get(path).map(|item| (&item.content, &item.id)) {
+                Some((Content::Bytes(bytes), _)) => texts[at] = as_text(bytes),
+                Some((Content::Blob(repo), id)) => blobs.push((at, repo, id)),
+                Some((Content::OnDisk(path), _)) => {
+                    texts[at] = as_text(&std::fs::read(path).unwrap_or_default())
+                }
+                None => {}
+            }
+        }
+        for batch in blobs.chunk_by(|a, b| Rc::ptr_eq(a.1, b.1)) {
+            let ids: Vec<&String> = batch.iter().map(|(.., id)| *id).collect();
+            for ((at, ..), bytes) in batch.iter().zip(read_blobs(batch[0].1, &ids)?) {
+                texts[*at] = as_text(&bytes.unwrap_or_default());
+            }
+        }
+        Ok(texts)
     }
 
     /// The folders above `path` that hold one of `names`, nearest first. The root is "".
@@ -164,6 +230,15 @@ impl Layout {
         let holds = |dir: &&str| names.iter().any(|name| self.has(&join(dir, name)));
         folders_above(path).filter(holds).collect()
     }
+}
+
+/// Reads blobs by id. A batch that is too large for one call is read in halves.
+pub(super) fn read_blobs(repo: &Repo, ids: &[&String]) -> Result<Vec<Option<Vec<u8>>>> {
+    repo.blobs(ids)
+        .or_else(|error| match ids.split_at(ids.len() / 2) {
+            ([], _) => Err(error),
+            (first, second) => Ok([read_blobs(repo, first)?, read_blobs(repo, second)?].concat()),
+        })
 }
 
 /// A path as a model wrote it, made plain. `None` if it could lead out of the copy.

@@ -1,9 +1,11 @@
 //! Scratch copies: where they live, what they should hold, and making them hold it.
 
+mod cache;
 mod copy;
 mod layout;
 mod slot;
 
+pub use cache::Cache;
 pub use copy::{Copy, Dirs};
 pub use layout::{Item, Layout, inside_path};
 pub use slot::Slot;

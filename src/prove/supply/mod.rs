@@ -1,0 +1,170 @@
+//! Gives a copy what git ignores and tests need: generated modules, built packages and compiled
+//! extensions. They are taken from the user's checkout, or built again where that would be stale.
+
+mod builds;
+mod generated;
+mod ignored;
+mod packages;
+mod siblings;
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use anyhow::Result;
+
+pub use siblings::point_at_copy;
+
+use self::builds::{Build, Built};
+use self::ignored::Ignored;
+use self::packages::Package;
+use super::outcome::Reading;
+use super::runner::Tests;
+use super::scratch::{Item, Layout};
+use super::workbench::{Side, Workbench};
+
+/// What a workbench has learnt about the files that git does not hold.
+#[derive(Debug, Default)]
+pub struct Supply {
+    ignored: Option<Rc<Ignored>>,
+    /// Untracked files that the reviewed commit was made without.
+    unrecorded: Vec<(String, Item)>,
+    /// By the ids of their manifests.
+    packages: HashMap<String, Rc<Vec<Package>>>,
+    /// The folders of the packages whose build output a test has asked for.
+    wanted: BTreeSet<String>,
+    /// By each build's command and inputs.
+    built: HashMap<String, Rc<Built>>,
+    /// Whether the checkout holds this content at this path.
+    same_on_disk: HashMap<(String, String), bool>,
+    /// Output that is out of date and could not be built again.
+    stale: BTreeSet<String>,
+}
+
+impl Workbench {
+    /// Adds files of the working tree to every copy that has nothing at their paths.
+    pub fn include(&mut self, paths: &[std::path::PathBuf]) {
+        for path in paths {
+            let item = Item::on_disk(&self.repo.root.join(path));
+            let name = path.to_str().map(str::to_owned);
+            self.supply.unrecorded.extend(name.zip(item));
+        }
+    }
+
+    /// Returns `layout` with what git ignores, or the result if something that it needs has
+    /// stopped building.
+    pub(super) fn supplied(
+        &mut self,
+        side: Side,
+        mut layout: Layout,
+        tests: &Tests,
+    ) -> Result<Result<Layout, Reading>> {
+        for (path, item) in &self.supply.unrecorded {
+            layout.lend(path, item);
+        }
+        let ignored = self.ignored()?;
+        let mut builds = Vec::new();
+        if let Some(command) = &self.settings.build {
+            builds.push(Build::of_project(command));
+        } else {
+            builds.extend(generated::builds(self, &layout, &ignored)?);
+        }
+        let withheld = packages::plan(self, &layout, &ignored, tests, &mut builds)?;
+        let tracked = layout.clone();
+        for file in &ignored.files {
+            if !withheld.iter().any(|output| is_within(&file.path, output))
+                && !ignored::shadows_source(&tracked, &file.path)
+            {
+                layout.lend(&file.path, &file.item);
+            }
+        }
+        for build in builds {
+            if let Err(reading) = self.build(side, &build, &tracked, &mut layout)? {
+                return Ok(Err(reading));
+            }
+        }
+        Ok(Ok(layout))
+    }
+
+    /// Returns true if a run failed for want of a package's build output, which the next run gets.
+    pub(super) fn learns_from(
+        &mut self,
+        reading: &Reading,
+        layout: &Layout,
+        tests: &Tests,
+    ) -> Result<bool> {
+        let output = reading.output();
+        if output.is_empty() || self.settings.build.is_some() {
+            return Ok(false);
+        }
+        packages::want_those_named(self, layout, tests, &output)
+    }
+
+    /// The files and folders that the checkout has and git does not. A folder ends with a slash.
+    pub(super) fn outside_git(&mut self) -> Result<Vec<String>> {
+        let mut paths = ignored::list(&self.repo, &["--exclude-standard"])?;
+        let ignored = self.ignored()?;
+        paths.extend(ignored.entries.iter().chain(&ignored.withheld).cloned());
+        Ok(paths)
+    }
+
+    /// Says which build output tests had to use out of date, if any, worded to follow "but".
+    pub(super) fn stale_output(&self) -> Option<String> {
+        let path = crate::sys::text::one_line(self.supply.stale.first()?);
+        Some(format!(
+            "{path} is out of date and could not be built again (set `build` under [prove])"
+        ))
+    }
+
+    fn ignored(&mut self) -> Result<Rc<Ignored>> {
+        if let Some(known) = &self.supply.ignored {
+            return Ok(known.clone());
+        }
+        let memory = self.slot()?.dir.join("ignored.json");
+        let found = Rc::new(Ignored::find(&self.repo, &memory)?);
+        Ok(self.supply.ignored.insert(found).clone())
+    }
+
+    /// Returns true if output that was written at `written` may not come from these files as
+    /// `layout` has them.
+    fn is_outdated(&mut self, layout: &Layout, sources: &[String], written: i64) -> Result<bool> {
+        use std::os::unix::fs::MetadataExt;
+        let mut unknown = Vec::new();
+        for path in sources {
+            let Some(item) = layout.get(path) else {
+                continue;
+            };
+            let on_disk = self.repo.root.join(path).symlink_metadata();
+            if self.is_changed(path) || !on_disk.is_ok_and(|found| found.mtime() <= written) {
+                return Ok(true);
+            }
+            match self
+                .supply
+                .same_on_disk
+                .get(&(path.clone(), item.id.clone()))
+            {
+                Some(true) => {}
+                Some(false) => return Ok(true),
+                None => unknown.push(path.clone()),
+            }
+        }
+        let mut outdated = false;
+        for (path, text) in unknown.iter().zip(layout.texts(&unknown)?) {
+            let own = crate::sys::fs::read_text(&self.repo.root.join(path), 1 << 20);
+            // Binary and huge files come as empty text, and are taken on trust.
+            let same = text.is_empty() || own.is_ok_and(|own| own.lines().eq(text.lines()));
+            let id = layout
+                .get(path)
+                .map(|item| item.id.clone())
+                .unwrap_or_default();
+            self.supply.same_on_disk.insert((path.clone(), id), same);
+            outdated |= !same;
+        }
+        Ok(outdated)
+    }
+}
+
+/// Returns true if `path` is `place` or lies below it. Everything lies below "".
+fn is_within(path: &str, place: &str) -> bool {
+    let rest = path.strip_prefix(place);
+    place.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
