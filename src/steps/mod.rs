@@ -5,6 +5,7 @@ pub mod closing;
 pub mod dismissals;
 pub mod opinion;
 pub mod proofs;
+pub mod prover;
 pub mod reruns;
 pub mod reviewers;
 pub mod second_opinion;

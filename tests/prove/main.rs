@@ -10,6 +10,7 @@ mod command;
 mod engine;
 mod go;
 mod node;
+mod prover;
 mod python;
 mod rule;
 mod sandbox;
