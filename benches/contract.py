@@ -21,6 +21,12 @@ ANSWERS = {
         "",
         "DEFECT: same.py:15000\nQuote: " + "same ... " * 30 + "absent\nActual: wrong\n",
     ),
+    "scattered lines": (
+        "",
+        "DEFECT: a.py:7\nActual: wrong\nQuote:\n"
+        + "".join(f"    row_{n} = {n}\n" for n in range(19_000, 0, -500)),
+    ),
+    "further places": ("DEFECT: a.py:7\nActual: wrong\n", "Also: a.py:9, a.py:11\n"),
     "deep paths": ("", "DEFECT: " + "/d" * 2000 + ":1\nActual: wrong\n"),
     "one long header": ("DEFECT: ", "a: ("),
     "one long quote": ("DEFECT: same.py:1\nActual: wrong\nQuote: ", "same line\n"),

@@ -4,19 +4,17 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::all_clear::AllClear;
-use super::answer::{Answer, CitedClaim, Claim};
-use super::citation::{Citation, CitedLine};
-use super::claims::test_summary;
+use super::answer::{Answer, Claim};
+use super::citation::Citation;
 use super::code::Code;
-use super::listing::clip;
+use super::finding::{Fault, check, citation, drop_claim, malformed, test_location};
 use super::locate::{Locator, shown};
-use super::{MAX_ANSWER_BYTES, MAX_FINDINGS, admission, coverage, repair, test_file};
-use crate::model::change::Side;
-use crate::model::claim::{DropReason, Dropped, Kind, TestFile};
-use crate::model::finding::{Excerpt, Finding, Location, Proof, Repair};
+use super::{MAX_ANSWER_BYTES, MAX_FINDINGS, admission, coverage, repair};
+use crate::model::claim::Dropped;
+use crate::model::finding::{Finding, Repair};
+use crate::sys::log;
 use crate::sys::text::{count, shorten, size};
 
-const TEST_EXCERPT_LINES: usize = 8;
 /// How many dropped claims a broken answer's reason spells out.
 const REASONS_SHOWN: usize = 5;
 const MAX_FURTHER_PLACES: usize = 50;
@@ -103,6 +101,13 @@ pub fn judge_answer(answer: &Answer, code: &dyn Code, asked: &Asked) -> Result<J
         }
         Ok(Shape::Claims) => Standing::Covered,
     };
+    log::note("contract", || {
+        let (found, dropped) = (judgement.findings.len(), judgement.dropped.len());
+        format!(
+            "{}: {found} located, {dropped} dropped, {:?}",
+            asked.source, judgement.standing
+        )
+    });
     Ok(judgement)
 }
 
@@ -263,140 +268,6 @@ impl<'a> Shape<'a> {
                 shown(&answer.opening)
             )
         })
-    }
-}
-
-type Fault = (DropReason, String);
-
-fn malformed(detail: String) -> Fault {
-    (DropReason::Malformed, detail)
-}
-
-fn check(claim: &Claim, locator: &mut Locator, asked: &Asked) -> Result<Result<Finding, Fault>> {
-    Ok(match claim {
-        Claim::Test(test) => test_location(test).map(|at| {
-            let finding = Finding::new(
-                Kind::Defect,
-                at,
-                asked.category,
-                &test_summary(test),
-                asked.source,
-            );
-            with_test(finding, Some(test))
-        }),
-        Claim::Cited(claim) => match citation(claim) {
-            Ok((path, line)) => locator
-                .locate(path, line, claim.quote.as_deref())?
-                .map(|at| finding(claim, at, asked)),
-            Err(fault) => Err(fault),
-        },
-    })
-}
-
-/// The path and line of a claim that has all it needs.
-fn citation(claim: &CitedClaim) -> Result<(&str, Option<u32>), Fault> {
-    let kind = claim.kind.label();
-    let Some(path) = &claim.path else {
-        return Err(malformed(format!(
-            "a {kind} names no file; start it with `{kind}: path:line`"
-        )));
-    };
-    let subject = format!("the {kind} in {}", shown(path));
-    let line = match &claim.line {
-        CitedLine::Number(line) => Some(*line),
-        CitedLine::Absent if claim.quote.is_some() => None,
-        CitedLine::Absent => {
-            return Err(malformed(format!(
-                "{subject} has neither a line number nor a quote"
-            )));
-        }
-        CitedLine::Unreadable(word) => {
-            return Err(malformed(format!(
-                "{subject} has `{}` where its line number belongs",
-                shown(word)
-            )));
-        }
-    };
-    match claim.summary {
-        Some(_) => Ok((path, line)),
-        None => Err(malformed(format!(
-            "{subject} does not say what is wrong; add `Expected:` and `Actual:`"
-        ))),
-    }
-}
-
-fn finding(claim: &CitedClaim, at: Location, asked: &Asked) -> Finding {
-    let category = claim.category.as_deref().unwrap_or(match claim.kind {
-        Kind::Defect => asked.category,
-        Kind::Vulnerability => "security",
-        Kind::MissingTest => "test-coverage",
-    });
-    let summary = claim.summary.as_deref().unwrap_or_default();
-    let finding = Finding {
-        expected: claim.expected.clone(),
-        actual: claim.actual.clone(),
-        reproducer: claim.reproducer.clone(),
-        tier: claim.tier,
-        priority: claim.priority,
-        ..Finding::new(claim.kind, at, category, summary, asked.source)
-    };
-    with_test(finding, claim.test.as_ref())
-}
-
-fn with_test(mut finding: Finding, test: Option<&TestFile>) -> Finding {
-    if let Some(test) = test {
-        finding.test = Some(test.clone());
-        finding.proof = Proof::not_run("its test was not run");
-    }
-    finding
-}
-
-/// A test by itself is located at its own first line.
-pub(super) fn test_location(test: &TestFile) -> Result<Location, Fault> {
-    let Some(path) = test_file::path_inside(&test.path) else {
-        return Err(malformed(format!(
-            "the test's path {} is not inside the project",
-            shown(&test.path)
-        )));
-    };
-    let excerpt = Excerpt {
-        lines: test
-            .code
-            .lines()
-            .take(TEST_EXCERPT_LINES)
-            .map(clip)
-            .collect(),
-        ..Excerpt::default()
-    };
-    Ok(Location {
-        path,
-        line: 1,
-        side: Side::New,
-        in_diff: false,
-        excerpt,
-    })
-}
-
-fn drop_claim(claim: &Claim, (reason, detail): Fault, source: &str) -> Dropped {
-    let (path, line, summary) = match claim {
-        Claim::Test(test) => (Some(test.path.clone()), None, test_summary(test)),
-        Claim::Cited(claim) => {
-            let line = match claim.line {
-                CitedLine::Number(line) => Some(line),
-                _ => None,
-            };
-            let summary = claim.summary.as_deref().unwrap_or(claim.kind.label());
-            (claim.path.clone(), line, summary.to_owned())
-        }
-    };
-    Dropped {
-        reason,
-        detail,
-        path,
-        line,
-        summary,
-        sources: vec![source.to_owned()],
-        id: None,
     }
 }
 

@@ -13,6 +13,7 @@ mod claims;
 mod code;
 mod coverage;
 pub mod fields;
+mod finding;
 mod header;
 mod judge;
 mod listing;

@@ -1,6 +1,6 @@
 //! Writes answers in the contract's canonical form, which [`judge`](super::judge) reads back.
 
-use super::judge::test_location;
+use super::finding::test_location;
 use super::paths::escaped;
 use crate::model::change::Side;
 use crate::model::finding::Finding;

@@ -105,7 +105,7 @@ impl Comparison<'_> {
         let numbers: Vec<String> = apart.map(|(number, _)| format!("{number}")).collect();
         match numbers.is_empty() {
             true => String::new(),
-            false => format!("Never in one group with: {}.\n\n", numbers.join(", ")),
+            false => prompt!("deep/merger-apart").replace("{numbers}", &numbers.join(", ")),
         }
     }
 }

@@ -21,6 +21,9 @@ pub const FORM: Form = Form {
     fields: &[],
 };
 
+/// Of the places that one account cites, this many are looked up.
+const MOST_PLACES: usize = 10;
+
 /// In the order they are audited.
 const TIERS: [&str; 3] = [
     "Tier 1, the LLM API",
@@ -123,9 +126,12 @@ fn is_an_account(words: &str, code: Option<&dyn Code>) -> Result<bool> {
         return Ok(holds);
     }
     // The whole is tried too, for a path with a space in it.
-    for place in words.split_whitespace().chain([words]).map(Citation::parse) {
+    let places = words.split_whitespace().chain([words]).map(Citation::parse);
+    for place in places
+        .filter(|place| place.number().is_some())
+        .take(MOST_PLACES)
+    {
         let exists = match code {
-            _ if place.number().is_none() => false,
             Some(code) => place.locate("", code)?.is_ok(),
             None => true,
         };
