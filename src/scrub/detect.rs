@@ -7,12 +7,17 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use anyhow::{Context, Result};
 
 use super::assignments::Assignments;
+use super::columns::Columns;
+use super::commands::{self, Commands};
 use super::hit::Hit;
 use super::lines::{Line, Lines, Role};
+use super::look::Look;
 use super::private_keys::{self, PrivateKeys};
 use super::rules::{self, Rule};
 use super::secret_files::SecretFiles;
-use super::{names, personal, placeholder, urls};
+use super::sql::{self, Sql};
+use super::statements::Statements;
+use super::{calls, names, personal, placeholder, urls};
 use crate::sys::text;
 
 #[derive(Clone, Copy)]
@@ -30,6 +35,10 @@ enum Cue {
     Rule(usize),
     Name,
     NameEnding,
+    Call,
+    Flag,
+    Program(usize),
+    Sql,
     Url,
     KeyMarker,
     AtSign,
@@ -53,6 +62,46 @@ struct State<'t> {
     assignments: Assignments,
     secret_files: SecretFiles,
     private_keys: PrivateKeys<'t>,
+    statements: Statements,
+    commands: Commands,
+    columns: Columns,
+    sql: Sql,
+}
+
+/// Which readers a line's keywords call for.
+#[derive(Default)]
+struct Seen {
+    /// Where the keywords of names and calls start.
+    names_and_calls: Vec<usize>,
+    name: bool,
+    command: commands::Cues,
+    sql: bool,
+    key_marker: bool,
+}
+
+impl State<'_> {
+    /// Returns true while an earlier line bears on the next.
+    fn is_open(&self) -> bool {
+        self.assignments.is_open()
+            || self.statements.is_open()
+            || self.commands.is_open()
+            || self.sql.is_open()
+    }
+
+    /// Runs the readers that follow syntax from line to line.
+    fn read_context(&mut self, line: &Line, seen: &Seen, hits: &mut Vec<Hit>) {
+        if !seen.names_and_calls.is_empty() || self.statements.is_open() {
+            self.statements.read(line, &seen.names_and_calls, hits);
+        }
+        if seen.command.has_flag || !seen.command.programs.is_empty() || self.commands.is_open() {
+            self.commands.read(line, &seen.command, hits);
+        }
+        self.columns.read(line, seen.name, hits);
+        if seen.sql || self.sql.is_open() {
+            self.sql.read(line, &mut self.columns, hits);
+        }
+        self.secret_files.read(line, hits);
+    }
 }
 
 impl Detector {
@@ -75,7 +124,10 @@ impl Detector {
     }
 
     fn new(rules: Vec<Rule>) -> Result<Self> {
-        let fixed: [(&[&str], Cue); 7] = [
+        let fixed: [(&[&str], Cue); 10] = [
+            (&commands::FLAG_KEYWORDS, Cue::Flag),
+            (&calls::KEYWORDS, Cue::Call),
+            (&sql::KEYWORDS, Cue::Sql),
             (&names::KEYWORDS, Cue::Name),
             (&[names::ENDING], Cue::NameEnding),
             (&["://", ":\\/\\/"], Cue::Url),
@@ -87,6 +139,7 @@ impl Detector {
         let mut table: Vec<(String, Cue)> = personal::phone_punctuation()
             .map(|word| (word, Cue::Phone))
             .collect();
+        table.extend(commands::programs().map(|(name, row)| (name.to_owned(), Cue::Program(row))));
         for (words, cue) in fixed {
             table.extend(words.iter().map(|&word| (word.to_owned(), cue)));
         }
@@ -133,43 +186,51 @@ impl Detector {
         let mut lines = Lines::new(text, search.path);
         for index in 0.. {
             let Some(line) = lines.next() else { break };
-            let first = hits.len();
+            let (first, was_open) = (hits.len(), state.is_open());
             state
                 .assignments
                 .read_continuation(&line, &lines, &mut hits);
             let is_clean = search.only_masked_lines
+                && !was_open
                 && !placeholder::is_in(line.body)
                 && leads.get(index) != Some(&true);
-            let has_key_marker = if is_clean {
-                private_keys::may_have_marker(line.body)
+            let mut seen = Seen::default();
+            if is_clean {
+                seen.key_marker = private_keys::may_have_marker(line.body);
             } else {
-                self.read_cues(&line, search, &mut state.assignments, &mut hits)
-            };
-            if state.assignments.awaits_value() {
+                self.read_cues(&line, search, &mut state.assignments, &mut seen, &mut hits);
+            }
+            let had_table = state.columns.is_open();
+            state.read_context(&line, &seen, &mut hits);
+            if state.is_open() || seen.sql || (state.columns.is_open() && (seen.name || !had_table))
+            {
                 leads.resize(leads.len().max(index + 1), false);
                 leads[index] = true;
             }
-            state.secret_files.read(&line, &mut hits);
             for hit in &mut hits[first..] {
+                // A template's plain values are defaults, which code repeats.
+                hit.echoes &=
+                    !line.file.template || Look::of(&line.body[hit.range.clone()]) == Look::Strong;
                 hit.range = line.start + hit.range.start..line.start + hit.range.end;
             }
-            state.private_keys.read(&line, has_key_marker, &mut hits);
+            state.private_keys.read(&line, seen.key_marker, &mut hits);
         }
         state.private_keys.finish(&mut hits);
         hits
     }
 
-    /// Adds hits with ranges of the line's body, and says whether the line may have a key marker.
+    /// Adds hits with ranges of the line's body, and notes in `seen` what other readers need.
     fn read_cues<'d>(
         &'d self,
         line: &Line,
         search: Search,
         assignments: &mut Assignments,
+        seen: &mut Seen,
         hits: &mut Vec<Hit<'d>>,
-    ) -> bool {
+    ) {
         let (body, first) = (line.body, hits.len());
         let mut rules = self.uncued.clone();
-        let (mut has_key_marker, mut has_phone) = (false, false);
+        let mut has_phone = false;
         let mut names_read_to = if line.role == Role::FileHeader {
             body.len()
         } else {
@@ -184,11 +245,19 @@ impl Detector {
                         .as_bytes()
                         .get(found.end())
                         .is_some_and(u8::is_ascii_lowercase) => {}
-                Cue::Name | Cue::NameEnding if found.start() >= names_read_to => {
-                    names_read_to = assignments.read_name(line, found.start(), hits)
+                Cue::Name | Cue::NameEnding => {
+                    seen.name = true;
+                    seen.names_and_calls.push(found.start());
+                    if found.start() >= names_read_to {
+                        names_read_to = assignments.read_name(line, found.start(), hits);
+                    }
                 }
+                Cue::Call => seen.names_and_calls.push(found.start()),
+                Cue::Flag => seen.command.has_flag = true,
+                Cue::Program(row) => seen.command.programs.push((found.start(), row)),
+                Cue::Sql => seen.sql = true,
                 Cue::Url => url_at_sign = urls::read(line, found.end(), hits),
-                Cue::KeyMarker => has_key_marker = true,
+                Cue::KeyMarker => seen.key_marker = true,
                 Cue::AtSign if search.personal && url_at_sign != Some(found.start()) => {
                     hits.extend(personal::email(body, found.range()))
                 }
@@ -209,6 +278,7 @@ impl Detector {
             self.rules[index].find(line, hits);
         }
         hits[first..].rotate_left(others);
-        has_key_marker
+        seen.names_and_calls.sort_unstable();
+        seen.command.programs.sort_unstable();
     }
 }

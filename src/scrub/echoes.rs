@@ -9,17 +9,13 @@ use super::detect::Search;
 use super::files::{Format, listed};
 use super::hit::Hit;
 use super::lines::{Line, Lines, Role};
+use super::look::EVERYDAY;
 use super::{personal, placeholder, values};
 
 /// A longer value is looked for by its start, which bounds the work at each position.
 const LONGEST_NEEDLE: usize = 96;
 /// Up to this many bytes of values, the faster automaton is quick enough to build.
 const SMALL: usize = 4096;
-/// Weak passwords that are everyday words in code. Masking each use would hide the code.
-const EVERYDAY: &str = "password passwd secret secrets token admin administrator root user username guest test \
-    tests testing demo default local localhost postgres postgresql mysql mariadb redis mongo mongodb \
-    rabbitmq elastic minio docker oracle system server client public private hello world invalid valid \
-    wrong other another config credentials value true false none null 1234 12345 123456";
 
 #[derive(Default, Clone)]
 pub struct Echoes {
@@ -71,7 +67,15 @@ impl Echoes {
         let Some(searcher) = &self.searcher else {
             return hits;
         };
-        for line in Lines::new(text, search.path) {
+        // One search of the whole text passes over the many lines that hold no value.
+        let mut lines = Lines::new(text, search.path);
+        let mut searched = 0;
+        while let Some(first) = searcher.find(&text[searched..]) {
+            let at = searched + first.start();
+            let Some(line) = lines.find(|line| at < line.start + line.body.len()) else {
+                break;
+            };
+            searched = line.start + line.body.len();
             if search.only_masked_lines && !placeholder::is_in(line.body) {
                 continue;
             }

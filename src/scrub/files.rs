@@ -42,6 +42,10 @@ pub struct File {
     pub illustrative: bool,
     /// Holds the word "password" in other languages.
     pub translation: bool,
+    /// A pattern for a secret file, such as `.env.example`.
+    pub template: bool,
+    /// CSV or its kin.
+    pub table: bool,
 }
 
 const CODE: &str = "c cc cjs clj cpp cs cts cxx dart erl ex exs fs go h hpp hs java jl js jsx kt kts lua \
@@ -66,9 +70,24 @@ const LANGUAGES: &str = "af ar az be bg bn bs ca cs cy da de el en eo es et eu f
 
 /// Whether `word` is one of the space-separated words of `list`, in any letter case.
 pub fn listed(list: &str, word: &str) -> bool {
-    list.as_bytes()
-        .split(|&b| b == b' ')
-        .any(|entry| entry.eq_ignore_ascii_case(word.as_bytes()))
+    let (list, word) = (list.as_bytes(), word.as_bytes());
+    let Some(first) = word.first() else {
+        return list.starts_with(b" ");
+    };
+    // This runs for most words near a keyword, so it looks only where the first letter stands.
+    let starts = memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), list);
+    for start in starts {
+        let end = start + word.len();
+        if (start == 0 || list[start - 1] == b' ')
+            && list.get(end).is_none_or(|&b| b == b' ')
+            && list
+                .get(start..end)
+                .is_some_and(|entry| entry.eq_ignore_ascii_case(word))
+        {
+            return !word.contains(&b' ');
+        }
+    }
+    false
 }
 
 impl File {
@@ -79,14 +98,22 @@ impl File {
             format,
             illustrative: false,
             translation: false,
+            template: false,
+            table: false,
         }
     }
 
     pub fn named(path: &str) -> Self {
         let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
         let has_word = |list| super::names::words(path).any(|word| listed(list, word));
+        let name = name.to_ascii_lowercase();
+        let format = format_of(&name);
         Self {
-            format: format_of(&name.to_ascii_lowercase()),
+            format,
+            template: format == Format::Env && is_template(&name),
+            table: [".csv", ".tsv", ".psv"]
+                .iter()
+                .any(|end| name.ends_with(end)),
             illustrative: has_word(ILLUSTRATIVE),
             translation: is_translation(path),
         }
@@ -98,6 +125,8 @@ impl File {
             format: self.format.strictest(other.format),
             illustrative: self.illustrative && other.illustrative,
             translation: self.translation && other.translation,
+            template: self.template && other.template,
+            table: self.table || other.table,
         }
     }
 }

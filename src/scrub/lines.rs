@@ -17,6 +17,8 @@ pub struct Line<'t> {
     pub role: Role,
     /// The `+`, `-` or space that a diff puts before the line.
     pub marker: Option<u8>,
+    /// Whether it is in a hunk that starts below its file's first line.
+    pub is_mid_file: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,6 +42,9 @@ pub struct Lines<'t> {
     in_diff: bool,
     /// Lines that the hunk still owes, on the old side and the new.
     owed: (usize, usize),
+    is_mid_file: bool,
+    /// The latest path and what it says. A diff names each file four times.
+    last_path: (&'t str, File),
     /// Whether prose has introduced what follows as a `.env` file.
     labelled_env: bool,
 }
@@ -54,14 +59,19 @@ impl<'t> Lines<'t> {
             in_headers: false,
             in_diff: false,
             owed: (0, 0),
+            is_mid_file: false,
+            last_path: ("", File::UNKNOWN),
             labelled_env: false,
         }
     }
 
     /// Takes in one line, and returns the length of what comes before its body, and its marker.
-    fn read(&mut self, line: &str) -> (usize, Option<u8>, Role) {
+    fn read(&mut self, line: &'t str) -> (usize, Option<u8>, Role) {
         if let Some((length, owed)) = hunk_header(line) {
             (self.owed, self.in_diff, self.in_headers) = (owed, true, false);
+            self.is_mid_file = !["@@ -0,", "@@ -1,", "@@ -1 "]
+                .iter()
+                .any(|top| line.starts_with(top));
             if self.named.is_none() && is_env_hunk(&self.text[self.next..]) {
                 self.named = Some(File::of_format(Format::Env));
             }
@@ -82,24 +92,19 @@ impl<'t> Lines<'t> {
         (length, marker.filter(|_| self.in_diff), Role::Content)
     }
 
-    fn read_file_header(&mut self, line: &str) -> bool {
+    fn read_file_header(&mut self, line: &'t str) -> bool {
         if let Some(paths) = line
             .strip_prefix("diff --")
             .or_else(|| line.strip_prefix("Index: "))
         {
             let has_dot = paths.contains('.');
-            self.named = paths
-                .split(' ')
-                .skip(usize::from(line.starts_with('d')))
-                .fold(None, |file, path| {
-                    // Of a name with spaces, only the last word says anything.
-                    let telling = path.contains('.') || !has_dot;
-                    if telling {
-                        Some(with_path(file, path))
-                    } else {
-                        file
-                    }
-                });
+            self.named = None;
+            for path in paths.split(' ').skip(usize::from(line.starts_with('d'))) {
+                // Of a name with spaces, only the last word says anything.
+                if path.contains('.') || !has_dot {
+                    self.add_path(path);
+                }
+            }
             (self.owed, self.in_diff, self.in_headers) = ((0, 0), true, true);
             return true;
         }
@@ -116,14 +121,29 @@ impl<'t> Lines<'t> {
             self.named = None;
         }
         if is_header && path != "/dev/null" {
-            self.named = Some(with_path(self.named, path));
+            self.add_path(path);
         } else if !is_header && line.starts_with('+') && path.contains(['.', '/']) {
-            self.named = Some(with_path(self.named.or(Some(File::UNKNOWN)), path));
+            self.named.get_or_insert(File::UNKNOWN);
+            self.add_path(path);
             self.in_diff = true;
         }
         self.in_headers = is_header;
         self.in_diff |= is_header;
         is_header
+    }
+
+    /// Reads the lines to come as strictly as `path` and the paths before it ask.
+    fn add_path(&mut self, path: &'t str) {
+        let path = path.trim().trim_matches('"');
+        let path = path
+            .strip_prefix("a/")
+            .or(path.strip_prefix("b/"))
+            .unwrap_or(path);
+        if path != self.last_path.0 {
+            self.last_path = (path, File::named(path));
+        }
+        let file = self.last_path.1;
+        self.named = Some(self.named.map_or(file, |named| named.strictest(file)));
     }
 
     fn file_of(&mut self, body: &str) -> File {
@@ -162,6 +182,7 @@ impl<'t> Iterator for Lines<'t> {
             file,
             role,
             marker,
+            is_mid_file: self.is_mid_file && self.in_diff && role != Role::FileHeader,
         })
     }
 }
@@ -179,11 +200,6 @@ const EXTENDED_HEADERS: [&str; 11] = [
     "Binary files ",
     "====",
 ];
-
-fn with_path(file: Option<File>, path: &str) -> File {
-    let named = File::named(path.trim().trim_matches('"'));
-    file.map_or(named, |file| file.strictest(named))
-}
 
 /// The length of `@@ -1,2 +1,3 @@ `, and the two line counts.
 fn hunk_header(line: &str) -> Option<(usize, (usize, usize))> {

@@ -29,9 +29,9 @@ pub fn quoted(line: &str, at: usize) -> Option<Range<usize>> {
 /// Where the literal whose text starts at `start` ends.
 pub fn closing(line: &str, start: usize, quote: &str) -> Option<usize> {
     let bytes = line.as_bytes();
-    let mut at = start;
+    let (first, mut at) = (*quote.as_bytes().first()?, start);
     while at < bytes.len() {
-        if bytes[at..].starts_with(quote.as_bytes()) {
+        if bytes[at] == first && (quote.len() == 1 || bytes[at..].starts_with(quote.as_bytes())) {
             return Some(at);
         }
         at += if bytes[at] == b'\\' { 2 } else { 1 };
@@ -39,11 +39,14 @@ pub fn closing(line: &str, start: usize, quote: &str) -> Option<usize> {
     None
 }
 
+pub fn is_wrapper(function: &str) -> bool {
+    listed(WRAPPERS, function)
+}
+
 fn after_wrapper(line: &str, at: usize) -> Option<usize> {
     let rest = &line[at..];
-    let openers = ["ConvertTo-SecureString ", "Field(default="];
-    if let Some(opener) = openers.iter().find(|opener| rest.starts_with(**opener)) {
-        return Some(at + opener.len());
+    if let Some(argument) = rest.strip_prefix("ConvertTo-SecureString ") {
+        return Some(line.len() - argument.len());
     }
     let call = rest.strip_prefix("new ").unwrap_or(rest);
     let length = call
@@ -52,7 +55,7 @@ fn after_wrapper(line: &str, at: usize) -> Option<usize> {
         .take_while(|&b| b.is_ascii_alphanumeric() || b":.[]".contains(&b))
         .count();
     let function = call[..length].rsplit([':', '.', ']']).next()?;
-    let wraps = call[length..].starts_with('(') && (length == 0 || listed(WRAPPERS, function));
+    let wraps = call[length..].starts_with('(') && (length == 0 || is_wrapper(function));
     wraps.then(|| line.len() - call.len() + length + 1)
 }
 

@@ -5,18 +5,26 @@
 //! value spans lines, so line numbers hold.
 
 mod assignments;
+mod calls;
+mod columns;
+mod commands;
 mod detect;
 mod echoes;
+mod evidence;
 mod files;
 mod hit;
 mod lines;
 mod literal;
+mod look;
 mod names;
 mod personal;
 mod placeholder;
 mod private_keys;
 mod rules;
 mod secret_files;
+mod sql;
+mod statements;
+mod tokens;
 mod urls;
 mod values;
 mod whole_files;
@@ -33,6 +41,7 @@ use crate::settings::scrub::Scrub;
 use detect::{Detector, Search};
 use echoes::Echoes;
 use hit::Hit;
+use look::Look;
 use placeholder::Placeholders;
 
 pub use files::is_secret_file;
@@ -137,7 +146,7 @@ impl Scrubber {
         let mut hits = hit::outside_placeholders(&text, found);
         hits.retain(|hit| {
             let value = &text[hit.range.clone()];
-            let is_setting = hit.kind == secret_files::KIND && !values::is_random(value);
+            let is_setting = hit.kind == secret_files::KIND && Look::of(value) < Look::Strong;
             !is_setting && !self.allows(value)
         });
         self.echoes.learn(&text, &hits);

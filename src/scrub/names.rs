@@ -136,6 +136,26 @@ fn class_of(before: &str, word: &str) -> Option<Class> {
     })
 }
 
+/// Returns true for a word that makes a value something about the secret, such as `url`.
+pub fn describes(word: &str) -> bool {
+    listed(DESCRIPTIONS, word)
+}
+
+/// Returns true for a key whose value is a name, as in `name="password"`.
+pub fn gives_name(key: &str) -> bool {
+    let last = words(key).last().unwrap_or_default();
+    listed(
+        "name key id label type format for placeholder title dest env long",
+        last,
+    )
+}
+
+/// Returns true for a key that gives the value of something named elsewhere, as `default` does.
+pub fn gives_value(key: &str) -> bool {
+    let last = words(key).last().unwrap_or_default();
+    listed("value val default fallback with initial", last)
+}
+
 /// Whether a word of `text` is one that secrets are named by.
 pub fn mentions_secret(text: &str) -> bool {
     words(text).any(|word| class_of("", word).is_some())

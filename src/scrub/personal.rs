@@ -7,6 +7,7 @@ use regex::bytes::Regex;
 
 use super::files::listed;
 use super::hit::Hit;
+use super::{literal, names};
 
 const EMAIL: &str = "email";
 const PHONE: &str = "phone";
@@ -32,6 +33,14 @@ const NOBODY: &str = "user username users you yourname your-name your_name me na
     runneradmin ubuntu node app appuser root admin administrator git vagrant ec2-user jenkins circleci travis \
     docker vscode linuxbrew nonroot shared public default all guest www www-data deploy dev jovyan gradle \
     postgres github gitlab site index home";
+
+/// Words near a path that make it a web route, and how many bytes away they may be.
+const WEB_WORDS: &str = "route routes router routing href link redirect navigate navigation mapping url \
+    endpoint pathname component element req res request response fetch axios handle handler controller";
+const ROUTE_CONTEXT: usize = 80;
+/// Pages, which nobody's account is called.
+const PAGES: &str = "about account dashboard feed help inbox login logout messages notifications overview \
+    profile search settings welcome";
 
 pub fn is_personal(kind: &str) -> bool {
     [EMAIL, PHONE, HOME].contains(&kind)
@@ -151,7 +160,36 @@ pub fn home_name(body: &str, folder: Range<usize>) -> Option<Hit<'static>> {
         && !is_file
         && !listed(NOBODY, name);
     let start = body.len() - rest.len();
-    is_name.then(|| Hit::new(start..start + name.len(), HOME))
+    let is_page = written == "home" && is_route(body, folder.start, start..start + name.len());
+    (is_name && !is_page).then(|| Hit::new(start..start + name.len(), HOME))
+}
+
+/// Returns true if the path at `start`, which goes on from `/home/` with `name`, is a web route.
+fn is_route(body: &str, start: usize, name: Range<usize>) -> bool {
+    let line = &body[..body.floor_char_boundary(name.end + ROUTE_CONTEXT)];
+    let rest = &line[literal::bare(line, name.end, b",;)")];
+    let file = rest.split(['?', '#']).next().unwrap_or(rest);
+    let extension = file.rsplit_once('.').map(|(_, extension)| extension);
+    if rest.contains("/.")
+        || extension.is_some_and(|end| !end.is_empty() && !listed("html htm php aspx jsp", end))
+    {
+        return false;
+    }
+    let before = &line[line.ceil_char_boundary(start.saturating_sub(ROUTE_CONTEXT))..start];
+    let mut context = names::words(before).chain(names::words(&line[name.end + rest.len()..]));
+    let lead: Vec<&str> = names::words(before).collect();
+    let is_request = match lead[..] {
+        [.., receiver, _] if listed("paths path sftp ftp scp fs files", receiver) => false,
+        [.., verb] => listed("get post put patch delete to action visit goto", verb),
+        [] => false,
+    };
+    is_request
+        || rest.contains(['?', '#'])
+        || ["/:", "/<", "/["]
+            .iter()
+            .any(|parameter| rest.contains(parameter))
+        || listed(PAGES, &line[name])
+        || context.any(|word| listed(WEB_WORDS, word))
 }
 
 /// What every number that [`phones`] finds without a label contains.

@@ -203,7 +203,7 @@ fn is_name(text: &str) -> bool {
 }
 
 /// A URL, a file or a secret manager's address. Credentials inside a URL have their own detector.
-fn is_location(value: &str) -> bool {
+pub fn is_location(value: &str) -> bool {
     let starts = [
         "/",
         "./",
@@ -312,7 +312,7 @@ fn is_version(value: &str) -> bool {
             .all(|b| b.is_ascii_digit() || b".x*".contains(&b))
 }
 
-fn is_uuid(value: &str) -> bool {
+pub fn is_uuid(value: &str) -> bool {
     value.split('-').map(str::len).eq([8, 4, 4, 4, 12])
 }
 

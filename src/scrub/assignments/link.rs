@@ -1,13 +1,11 @@
-//! Reads what joins a name to its value: `=`, `: String =`, `>`, `" value=`, `||` and the rest.
+//! Reads what joins a name to its value: `=`, `: String =`, `>`, `is` and the rest.
 
 use std::ops::Range;
 
+use crate::scrub::calls::Callee;
 use crate::scrub::files::listed;
 use crate::scrub::literal::{self, after_spaces};
-use crate::scrub::{names, values};
-
-/// In `get_secret("db-2")` the string is a name.
-const LOOKUPS: &str = "get fetch read load lookup find delete";
+use crate::scrub::values;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Link {
@@ -23,7 +21,7 @@ pub enum Link {
     ShellDefault,
     /// `--name value`, `ENV NAME value`.
     Word,
-    /// `env.NAME || "value"`, `name="NAME" value="value"`: only a quoted value counts.
+    /// `name: Type = "value"`, `#define NAME "value"`: only a quoted value counts.
     Quoted,
     /// `setName("value")`, `name == "value"`, `the name is value`: often no assignment at all.
     Loose,
@@ -60,9 +58,6 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
     {
         return past(link, operator.len());
     }
-    if let Some(length) = value_attribute(rest).filter(|_| closers > 0) {
-        return past(Link::Quoted, length);
-    }
     match rest.as_bytes().first()? {
         b'=' if !spaced && !rest[1..].starts_with(' ') => Some((Link::Tight, at + 1)),
         b'=' => past(Link::Equals, 1),
@@ -72,13 +67,7 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
             None => past(Link::Colon, 1 + bold(&rest[1..])),
         },
         b'>' if (before.ends_with('<') || closers > 0) && !spaced => past(Link::Element, 1),
-        b',' if closed.ends_with(['"', '\''])
-            && (before.trim_end_matches(['"', '\'', ' ']).ends_with('(')
-                || line[name.clone()].starts_with("--")) =>
-        {
-            past(Link::Loose, 1)
-        }
-        b'(' if is_lookup(&line[name.clone()]) && !is_generated(line, at + 1) => None,
+        b'(' if Callee::named(&line[name.clone()]).looks_up && !is_generated(line, at + 1) => None,
         b'(' if closers == 0 => past(Link::Loose, 1),
         b'{' if at == name.end && type_then_equals(rest).is_none() => past(Link::Loose, 1),
         _ if rest.starts_with("is ") => {
@@ -93,7 +82,7 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
     }
 }
 
-const OPERATORS: [(&str, Link); 19] = [
+const OPERATORS: [(&str, Link); 10] = [
     ("===", Link::Loose),
     ("!==", Link::Loose),
     ("==", Link::Loose),
@@ -102,15 +91,6 @@ const OPERATORS: [(&str, Link); 19] = [
     ("=>", Link::Equals),
     ("?=", Link::Equals),
     ("<-", Link::Quoted),
-    ("||=", Link::Quoted),
-    ("??=", Link::Quoted),
-    ("||", Link::Quoted),
-    ("??", Link::Quoted),
-    ("?:", Link::Quoted),
-    ("or ", Link::Quoted),
-    (".unwrap_or(", Link::Quoted),
-    (".unwrap_or_else(|_|", Link::Quoted),
-    (".orElse(", Link::Quoted),
     ("is: ", Link::Loose),
     ("to ", Link::Loose),
 ];
@@ -118,11 +98,6 @@ const OPERATORS: [(&str, Link); 19] = [
 /// The length of Markdown's closing marker, in `**Password:** …` or `**Password**: …`.
 fn bold(rest: &str) -> usize {
     2 * usize::from(rest.starts_with("** ") || rest.starts_with("**:"))
-}
-
-fn is_lookup(function: &str) -> bool {
-    let verb = names::words(function.rsplit('.').next().unwrap_or(function)).next();
-    verb.is_some_and(|verb| listed(LOOKUPS, verb))
 }
 
 /// In `loadPrivateKey("…")` such a string is the key itself.
@@ -133,28 +108,6 @@ fn is_generated(line: &str, at: usize) -> bool {
 /// `ok ? "password" : "text"`.
 fn is_ternary(before: &str) -> bool {
     before.trim_end_matches(['"', '\'']).ends_with("? ")
-}
-
-/// The length of `value=`, `, "value":` or `{ default =`, which follows a name held in a sibling field.
-fn value_attribute(rest: &str) -> Option<usize> {
-    let field = rest.trim_start_matches([',', ' ', '"']);
-    let key = [
-        "value",
-        "default",
-        "{ default",
-        "android:value",
-        "ParameterValue",
-    ]
-    .into_iter()
-    .find(|key| {
-        field
-            .get(..key.len())
-            .is_some_and(|word| word.eq_ignore_ascii_case(key))
-    })?;
-    let value = field[key.len()..]
-        .trim_start_matches(['"', ' '])
-        .strip_prefix(['=', ':'])?;
-    Some(rest.len() - value.len())
 }
 
 /// The length of ` &'static str =`, `[] =` or `{ get; set; } =`.

@@ -1,32 +1,47 @@
 //! Values given to a name that says "secret", in code, configuration, commands and prose.
 
-mod later_lines;
+mod blocks;
+mod labels;
 mod link;
-mod nearby;
+mod manifest;
 mod unquoted;
 
 use std::ops::Range;
 
-use super::files::listed;
+use super::evidence::judge;
+use super::files::{Format, listed};
 use super::hit::Hit;
-use super::lines::Line;
+use super::lines::{Line, Lines};
 use super::literal;
 use super::names::{self, Class};
-use super::{placeholder, values};
-use later_lines::{Awaited, Manifest};
+use super::placeholder;
+use blocks::Blocks;
 use link::Link;
+use manifest::Manifest;
 use unquoted::Assignment;
 
 const LONGEST_NAME: usize = 120;
 /// An unquoted value is judged by this much of it, which keeps `key=key=…` linear.
 const JUDGED_BYTES: usize = 256;
+
 #[derive(Default)]
 pub struct Assignments {
-    awaited: Option<(Awaited, String, Class)>,
+    blocks: Blocks,
     manifest: Manifest,
 }
 
 impl Assignments {
+    /// Returns true while a name on an earlier line speaks for the next.
+    pub fn is_open(&self) -> bool {
+        self.blocks.is_open()
+    }
+
+    /// Reads `line` as the value of a name on an earlier line. Call it first, on every line.
+    pub fn read_continuation(&mut self, line: &Line, following: &Lines, hits: &mut Vec<Hit>) {
+        hits.extend(self.blocks.read(line));
+        hits.extend(self.manifest.read(line, following));
+    }
+
     /// Reads the name around the keyword at `at`. Returns how far the line is now dealt with.
     pub fn read_name(&mut self, line: &Line, at: usize, hits: &mut Vec<Hit>) -> usize {
         let body = line.body;
@@ -36,8 +51,8 @@ impl Assignments {
             return span.end;
         }
         let Some((link, value_at)) = link::after(body, span.clone()) else {
-            self.note_field(body, span.clone());
-            nearby::read(line, span.clone(), hits);
+            self.blocks.open_for(line, span.clone());
+            hits.extend(labels::read(line, span.clone()));
             return span.end;
         };
         let quoted = literal::quoted(body, value_at).filter(|_| link != Link::Element);
@@ -46,15 +61,19 @@ impl Assignments {
                 && !body[..value_at].ends_with(" is ")
                 && !body[..value_at].ends_with(" is: "));
         if quoted.is_none() && needs_quotes {
-            nearby::read(line, span.clone(), hits);
+            self.blocks.open_for(line, span.clone());
+            hits.extend(labels::read(line, span.clone()));
             return span.end;
         }
         let Some(class) = names::classify(name) else {
             return span.end;
         };
         let class = weaken(class, link, name);
-        if matches!(link, Link::Equals | Link::Colon | Link::Element) {
-            self.await_value(body, &body[value_at..], name, class);
+        // In code, `if token:` heads no value.
+        let is_key = line.file.format != Format::Code
+            || body[..span.start].bytes().all(|b| b" \t\"'".contains(&b));
+        if matches!(link, Link::Equals | Link::Element) || (link == Link::Colon && is_key) {
+            self.blocks.open_under(line, &body[value_at..], name, class);
         }
         let assignment = Assignment {
             line,
@@ -75,7 +94,7 @@ impl Assignments {
             .then(|| judge(line, value, name, class))
             .flatten()
         else {
-            nearby::read(line, span.clone(), hits);
+            hits.extend(labels::read(line, span.clone()));
             return span.end;
         };
         if hit.range.start == value_at
@@ -99,32 +118,18 @@ fn second_of_pair(body: &str, name_at: usize, first: &Range<usize>) -> Option<Ra
     (second.end + 1 == body.trim_end().len()).then_some(second)
 }
 
-/// A loose link is weak evidence, unless the name is a variable's, as in `getenv("DB_PASSWORD", "x")`.
+/// Returns the class that a name has through `link`. A loose link is weak evidence, unless the name
+/// is a constant's or a setter's.
 fn weaken(class: Class, link: Link, name: &str) -> Class {
+    let method = name.rsplit('.').next().unwrap_or(name);
+    let first = names::words(method).next().unwrap_or_default();
     let is_explicit = (names::is_upper_snake(name) && name.contains('_'))
-        || listed("setPassword", name.rsplit('.').next().unwrap_or(name));
+        || (class == Class::Password && (listed("set with", first) || name.starts_with('.')));
     match link {
         Link::Loose if class == Class::Token => Class::Key,
         Link::Loose if !is_explicit => class.min(Class::Token),
         _ => class,
     }
-}
-
-fn judge(line: &Line, value: Range<usize>, name: &str, class: Class) -> Option<Hit<'static>> {
-    let schemes = ["Bearer ", "Basic ", "Token ", "token "];
-    let scheme = schemes
-        .iter()
-        .find(|scheme| line.body[value.clone()].starts_with(**scheme));
-    let value = value.start + scheme.map_or(0, |scheme| scheme.len())..value.end;
-    let class = if scheme.is_some() {
-        class.min(Class::Token)
-    } else {
-        class
-    };
-    let text = &line.body[value.clone()];
-    values::is_secret(text, name, class, line.file).then(|| {
-        Hit::new(value, class.kind()).sure_if(values::is_convincing(text, class, line.file))
-    })
 }
 
 fn name_around(body: &str, at: usize) -> Range<usize> {

@@ -1,6 +1,7 @@
 //! Tests of the scrubber as a whole. Every fake secret is built at run time.
 
 mod diffs;
+mod holders;
 mod keys;
 mod properties;
 mod samples;

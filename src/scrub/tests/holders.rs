@@ -1,0 +1,134 @@
+//! Ordinary files that hold a password, and others that only look as if they did.
+
+use super::{adding, blanked, fake, scrub};
+use crate::scrub::{FileMasker, is_secret_file};
+use crate::settings::scrub::Scrub;
+
+/// Returns the files of a table, in which a line `== PATH` starts each.
+pub fn files(table: &str) -> impl Iterator<Item = (&str, &str)> {
+    table.split("== ").filter_map(|file| file.split_once('\n'))
+}
+
+fn masker() -> FileMasker {
+    FileMasker::new(&Scrub::default()).unwrap()
+}
+
+fn masked(masker: &FileMasker, path: &str, bytes: &[u8]) -> String {
+    String::from_utf8(masker.mask(path, bytes).unwrap().into_owned()).unwrap()
+}
+
+#[test]
+fn the_password_goes_and_the_rest_stays() {
+    let mut failures = Vec::new();
+    for value in [
+        &fake("Zq{h8}Kx{h6}"),
+        "Winter2024!",
+        "swordfish",
+        "maple-river-stone",
+    ] {
+        for (path, text) in files(include_str!("holders.txt")) {
+            let filled = text.replace('█', value);
+            let got = blanked(&adding(path, &filled));
+            if got != adding(path, text)
+                || masked(&masker(), path, filled.as_bytes()).contains(value)
+            {
+                failures.push(format!("{value} in {}", got.split_once("@@\n").unwrap().1));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "\n{}", failures.concat());
+}
+
+#[test]
+fn what_only_resembles_a_holder_stays() {
+    for (path, text) in files(include_str!("harmless.txt")) {
+        assert_eq!(scrub(&adding(path, text)), adding(path, text));
+    }
+}
+
+#[test]
+fn a_templates_plain_value_is_not_masked_in_code_and_its_secret_is() {
+    let template = "AWS_REGION=█\nMODEL=█\nJWT_SECRET=█\nHOOK=█";
+    let values = ["eu-west-1", "gpt-4o-mini", "local-only", &fake("{a24}")];
+    let filled = values.iter().fold(template.to_owned(), |text, value| {
+        text.replacen('█', value, 1)
+    });
+    let code = "use('eu-west-1', 'gpt-4o-mini', 'local-only', '█')";
+    let diff = adding(".env.example", &filled) + &adding("app.js", &code.replace('█', values[3]));
+    assert_eq!(
+        blanked(&diff),
+        adding(".env.example", template) + &adding("app.js", code)
+    );
+}
+
+#[test]
+fn a_hunk_below_a_tables_header_loses_what_looks_like_a_password() {
+    let hunk = "--- a/a.csv\n+++ b/a.csv\n@@ -40,1 +40,2 @@ ada,manager,█\n bob,manager,█\n+eve,manager,█\n";
+    assert_eq!(blanked(&hunk.replace('█', "Winter2024!")), hunk);
+}
+
+#[test]
+fn a_changed_header_names_the_rows_after_it() {
+    let hunk = "--- a/a.csv\n+++ b/a.csv\n@@ -1,2 +1,2 @@\n-name,role\n-ada,manager\n+name,password\n+ada,█\n";
+    assert_eq!(blanked(&hunk.replace('█', "swordfish")), hunk);
+}
+
+#[test]
+fn a_file_is_masked_however_it_was_saved_and_binary_is_refused() {
+    let text = "caf\u{e9}\r\npassword = 'hunter2'\r\n";
+    let latin1: Vec<u8> = text.chars().map(|c| c as u8).collect();
+    let utf16 = format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    for bytes in [text.into(), latin1, utf16] {
+        let got = masked(&masker(), "a.py", &bytes);
+        assert!(
+            !got.contains("hunter2") && got.lines().count() == 2,
+            "{got}"
+        );
+    }
+    assert_eq!(masker().mask("a.db", b"\0password = 'hunter2'"), None);
+}
+
+#[test]
+fn a_left_out_files_secrets_are_masked_elsewhere_and_its_settings_are_not() {
+    let mut masker = masker();
+    let before = masker.fingerprint();
+    masker.learn(".env", b"DB_PASSWORD=hunter22\nMODEL=gpt-4o-mini\n");
+    assert_ne!(masker.fingerprint(), before);
+    let got = masked(&masker, "a.py", b"go('hunter22', 'gpt-4o-mini')");
+    assert!(
+        !got.contains("hunter22") && got.contains("gpt-4o-mini"),
+        "{got}"
+    );
+}
+
+#[test]
+fn different_values_in_different_files_do_not_look_equal() {
+    let one = masked(&masker(), "a.py", b"password = 'hunter2'");
+    assert_ne!(one, masked(&masker(), "b.py", b"password = 'hunter3'"));
+}
+
+#[test]
+fn secret_files_are_told_from_their_templates() {
+    for path in [
+        ".env",
+        "api/.ENV.production",
+        "a/id_rsa",
+        "example.com.key",
+        "x.tfstate.backup",
+        ".kube/config",
+    ] {
+        assert!(is_secret_file(path), "{path}");
+    }
+    for path in [
+        ".env.example",
+        "sample.env",
+        "src/env.ts",
+        "credentials.py",
+        "config",
+    ] {
+        assert!(!is_secret_file(path), "{path}");
+    }
+}
