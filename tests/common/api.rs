@@ -166,6 +166,11 @@ impl Reply {
         Self(vec![Block::Call(tool.into(), input)], None)
     }
 
+    /// The API refuses the request.
+    pub fn error() -> Self {
+        Self::default()
+    }
+
     pub fn bash(command: &str) -> Self {
         Self::call("Bash", json!({ "command": command }))
     }
@@ -275,7 +280,10 @@ pub fn serve<T: Send>(
                 let reply = model(&request);
                 let stream = reply.to_stream(&request.model, fastrand::usize(..));
                 log.push(request);
-                (200, "text/event-stream", stream, reply.1)
+                match reply.0.is_empty() {
+                    true => (400, "text/plain", "refused".to_owned(), reply.1),
+                    false => (200, "text/event-stream", stream, reply.1),
+                }
             }
             Some("/v1/messages/count_tokens") => {
                 let count = json!({ "input_tokens": body.len() / 4 });

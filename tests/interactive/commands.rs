@@ -1,5 +1,7 @@
 //! Each command and skill, from typing it to its report, with no permission prompt.
 
+use std::collections::BTreeSet;
+
 use lazy_regex::regex_captures;
 use serde_json::json;
 
@@ -47,11 +49,11 @@ fn deep_review(host: &Host) {
     let calls: usize = calls.parse().unwrap();
     assert_eq!(tokens, (calls * 20).to_string());
 
-    // Of each round's agents, only the last wakes the conversation's model.
-    let conversation = sitting.conversation();
-    let woken = conversation.matches("<task-notification>").count();
-    assert_eq!(woken, conversation.matches("Now run `gainsay next").count());
-    assert!(woken < calls / 2, "{woken} of {calls}");
+    // No agent wakes the conversation's model while another is at work.
+    for request in sitting.requests.iter().filter(|it| it.is_main()) {
+        let is_woken = request.latest.contains("<task-notification>");
+        assert_eq!(is_woken, told_to_run(request).is_some(), "{}", request.latest);
+    }
 }
 
 fn on_a_branch(project: Project) -> Project {
@@ -159,6 +161,23 @@ fn the_skills_and_simplify_one_after_another() {
         for said in ["a page leaks a row", "no test pages"] {
             assert_contains(&sitting.screen, said);
         }
+    });
+}
+
+#[test]
+fn an_agent_that_dies_is_tried_once_more() {
+    isolated(|| {
+        let project = pager::project();
+        let model = obedient(|request| match request.agent.as_deref() {
+            Some("security-auditor") => Reply::error(),
+            _ => Reply::text(ALL_CLEAR),
+        });
+        let line = "/gainsay:code-review --security-audit";
+        let sitting = typed(&Host::new(&project), &[line], model);
+        assert_contains(&sitting.screen, "INCOMPLETE");
+        assert_contains(&sitting.screen, "never answered");
+        let auditors = sitting.requests.iter().filter(|it| it.agent.as_deref() == Some("security-auditor"));
+        assert_eq!(BTreeSet::from_iter(auditors.map(|it| &it.agent_id)).len(), 2);
     });
 }
 

@@ -11,7 +11,7 @@ use crate::common::{assert_lacks, run, write};
 use crate::host::{Host, Reply, Request, api};
 
 /// Only a failing test waits this long.
-const DEADLINE: Duration = Duration::from_secs(240);
+const DEADLINE: Duration = Duration::from_secs(150);
 const POLL: Duration = Duration::from_millis(200);
 const PING: &str = "Anything else";
 const PONG: &str = "Nothing else.";
@@ -48,7 +48,7 @@ impl Sitting {
 }
 
 /// Opens a session for `user` to work in, with `model` answering the API. The test fails at any
-/// permission prompt that `user` does not take with [`Terminal::answer_prompt`].
+/// permission prompt that `user` does not take with [`Terminal::grant_prompt`].
 pub fn interact(
     host: &Host,
     mut model: impl FnMut(&Request) -> Reply,
@@ -171,15 +171,26 @@ impl<'a> Terminal<'a> {
         }
     }
 
-    /// Waits for one permission prompt, answers it with `keys`, and returns the call it was about.
+    /// Waits for one permission prompt, says yes to it, and returns the call that it was about.
     #[track_caller]
-    pub fn answer_prompt(&self, keys: &[&str]) -> Value {
-        let is_shown = || self.screen().contains("Do you want to");
-        self.wait_until("prompt", || !self.prompts().is_empty() && is_shown());
+    pub fn grant_prompt(&self, about: &str) -> Value {
+        let is_shown = || {
+            let screen = self.screen();
+            let dialog = screen.rsplit("────").next().unwrap_or_default();
+            dialog.contains("Do you want to") && dialog.contains(about)
+        };
+        self.wait_until(about, || !self.prompts().is_empty() && is_shown());
         let mut prompts = self.prompts();
         assert_eq!(prompts.len(), 1, "{prompts:?}");
         write(&self.prompts_file(), "");
-        self.press(keys);
+        // A dialog ignores keys for a moment after it opens.
+        self.wait_until("an answered prompt", || {
+            let is_open = is_shown();
+            if is_open {
+                self.press(&["Enter"]);
+            }
+            !is_open
+        });
         prompts.remove(0)
     }
 

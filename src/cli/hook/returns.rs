@@ -7,7 +7,7 @@ use anyhow::Result;
 use lazy_regex::regex_captures;
 
 use super::event::{Event, Reply};
-use super::session::{Agent, Phase};
+use super::session::{Agent, Phase, Session};
 use super::transcript::{Transcript, text_of};
 use super::{cross, notes, turns};
 use crate::cross::Reviewer;
@@ -99,30 +99,52 @@ pub fn from_background(event: &Event, notice: &Notice) -> Result<Reply> {
     let run = review.open()?;
     let job = run.job(&agent.job)?;
     let is_back = format!("gainsay: {} is back", one_line(&job.label));
-    if agent.collected || run.state()?.report.is_some() {
+    let is_over = run.state()?.report.is_some();
+    let at_work = session.at_work(run.id()).len();
+    if !review.next_is_due && (is_over || agent.collected && at_work == 0) {
         return Ok(Reply::Withhold(format!("{is_back}.")));
     }
-    count_tokens(event, &run, notice.task, notice.tokens)?;
-    let going = review.phase == Phase::Going;
-    if going && !notice.killed {
-        settle(&run, &job, notice.task, None)?;
+    if !agent.collected {
+        count_tokens(event, &run, notice.task, notice.tokens)?;
     }
-    match (session.at_work(run.id()).len(), notice.killed) {
-        (0, false) if going => all_back(event, &run),
-        (0, _) => turns::stop(event, &run),
-        (_, true) => {
-            event.remember(|session| {
-                if let Some(review) = session.review_mut(run.id()) {
-                    review.killed.push(job.id);
-                }
-            })?;
-            Ok(Reply::TellModel(notes::text("one-stopped", &[])))
-        }
-        (others, false) => {
+    if !is_over && (notice.killed || review.phase != Phase::Going) {
+        return match (at_work, notice.killed) {
+            (0, _) => turns::stop(event, &run),
+            (_, true) => one_killed(event, &run, job),
+            (_, false) => Ok(Reply::Withhold(format!("{is_back}."))),
+        };
+    }
+    settle(&run, &job, notice.task, None)?;
+    // The host submits queued announcements together, and wakes the model only if the first is let
+    // through. So one is withheld only while some agent's announcement is sure to come later.
+    match still_working(event, &session, &run)? {
+        0 => all_back(event, &run),
+        _ if job.status == Status::Open => Ok(Reply::TellModel(notes::about(run.id(), "at-work"))),
+        others => {
             let others = count(others, "agent");
             Ok(Reply::Withhold(format!("{is_back}; {others} to go.")))
         }
     }
+}
+
+/// Counts the run's agents that have neither answered nor died.
+fn still_working(event: &Event, session: &Session, run: &Run) -> Result<usize> {
+    let (state, mut working) = (run.state()?, 0);
+    for (id, agent) in &session.agents {
+        let is_open = state.open_jobs().any(|job| job.id == agent.job);
+        working += usize::from(is_open && !Transcript::of(event, id).failed);
+    }
+    Ok(working)
+}
+
+/// The review goes on without this job, unless the user is stopping all its agents.
+fn one_killed(event: &Event, run: &Run, job: Job) -> Result<Reply> {
+    event.remember(|session| {
+        if let Some(review) = session.review_mut(run.id()) {
+            review.killed.push(job.id);
+        }
+    })?;
+    Ok(Reply::TellModel(notes::text("one-stopped", &[])))
 }
 
 fn all_back(event: &Event, run: &Run) -> Result<Reply> {
@@ -134,12 +156,11 @@ fn all_back(event: &Event, run: &Run) -> Result<Reply> {
     for job in killed {
         run.fail(&job, "was stopped by the user")?;
     }
-    catch_up(run);
+    collect(event, run)?;
     Ok(Reply::TellModel(notes::about(run.id(), "all-back")))
 }
 
-/// Settles up with the agents that have answered, when the model asks what comes next before the
-/// host has announced them.
+/// Counts in the agents that have answered and are not announced yet, and advances the run.
 pub fn collect(event: &Event, run: &Run) -> Result<()> {
     let mut ended = run.state()?.jobs;
     ended.retain(|job| job.status != Status::Open);

@@ -1,4 +1,4 @@
-//! The two things we need from a sub-agent's transcript.
+//! What we need from a sub-agent's transcript.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
@@ -19,6 +19,8 @@ const USAGE: [&str; 4] = [
 pub struct Transcript {
     pub prompt: String,
     pub tokens: Option<u64>,
+    /// Its last call to the model ended in an error.
+    pub failed: bool,
 }
 
 impl Transcript {
@@ -36,7 +38,10 @@ impl Transcript {
             if entry["type"] == "user" && transcript.prompt.is_empty() {
                 transcript.prompt = text_of(content);
             }
-            if usage.is_object() {
+            if entry["type"] == "assistant" {
+                transcript.failed = entry["isApiErrorMessage"] == true;
+            }
+            if usage.is_object() && !transcript.failed {
                 transcript.tokens = Some(USAGE.iter().flat_map(|key| usage[key].as_u64()).sum());
             }
         }
