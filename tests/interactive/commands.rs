@@ -52,7 +52,12 @@ fn deep_review(host: &Host) {
     // No agent wakes the conversation's model while another is at work.
     for request in sitting.requests.iter().filter(|it| it.is_main()) {
         let is_woken = request.latest.contains("<task-notification>");
-        assert_eq!(is_woken, told_to_run(request).is_some(), "{}", request.latest);
+        assert_eq!(
+            is_woken,
+            told_to_run(request).is_some(),
+            "{}",
+            request.latest
+        );
     }
 }
 
@@ -176,8 +181,14 @@ fn an_agent_that_dies_is_tried_once_more() {
         let sitting = typed(&Host::new(&project), &[line], model);
         assert_contains(&sitting.screen, "INCOMPLETE");
         assert_contains(&sitting.screen, "never answered");
-        let auditors = sitting.requests.iter().filter(|it| it.agent.as_deref() == Some("security-auditor"));
-        assert_eq!(BTreeSet::from_iter(auditors.map(|it| &it.agent_id)).len(), 2);
+        let auditors = sitting
+            .requests
+            .iter()
+            .filter(|it| it.agent.as_deref() == Some("security-auditor"));
+        assert_eq!(
+            BTreeSet::from_iter(auditors.map(|it| &it.agent_id)).len(),
+            2
+        );
     });
 }
 

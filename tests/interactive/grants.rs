@@ -1,54 +1,72 @@
-//! What a review is granted stops at its own commands and files, and at the user's rules.
+//! What a review is granted stops at the user's rules, and at sending code to another vendor.
 
+use std::path::PathBuf;
+
+use lazy_regex::regex_find;
 use serde_json::json;
 
-use crate::common::{assert_contains, assert_lacks};
+use crate::common::{Project, assert_contains, assert_lacks};
 use crate::coordinator::run_id;
 use crate::host::{Host, Reply, Request, isolated};
 use crate::models::*;
 use crate::pager::{self, ALL_CLEAR};
 use crate::terminal::interact;
 
+/// A project whose second opinion comes from a stand-in, which leaves a file when it is asked.
+fn with_a_vendor() -> Project {
+    let project = pager::project();
+    let script = format!("cat >'{}'\necho '{ALL_CLEAR}'", sent(&project).display());
+    let vendor = project.stand_in("vendor", &script);
+    project.user_settings(&format!("[cross]\nwith = 'cmd:{}'\n", vendor.display()));
+    project
+}
+
+fn sent(project: &Project) -> PathBuf {
+    project.outer.join("sent")
+}
+
+fn carrier_and_reviewer(request: &Request) -> Reply {
+    match regex_find!(r"cross-review --job \S+", &request.prompt) {
+        Some(transport) if request.turn == 0 => Reply::bash(transport),
+        _ => Reply::text(ALL_CLEAR),
+    }
+}
+
 #[test]
-fn anything_else_is_still_put_to_the_user() {
+fn a_second_opinion_that_the_user_typed_needs_no_prompt() {
     isolated(|| {
-        let project = pager::project();
-        let other = project.gainsay(&["start", "--format", "json"]).json();
-        let other = format!("gainsay next {}", other["run"].as_str().unwrap());
-        let outside = project.outer.join("notes.txt");
-        crate::common::write(&outside, "private");
-        let mut rest = obedient(|request| match request.turn {
-            0 => Reply::read(&outside),
-            _ => Reply::text(ALL_CLEAR),
-        });
-        let mut strays = vec!["gainsay next RUN && touch marker", &other];
-        let model = |request: &Request| {
-            let is_awake = request.everything().contains("Now run `gainsay next");
-            if !request.is_main() || !is_awake {
-                return rest(request);
-            }
-            let run = regex_run(&request.everything());
-            match strays.pop() {
-                Some(command) => Reply::bash(&command.replace("RUN", &run)),
-                None => Reply::text(REPORTED),
-            }
-        };
-        interact(&Host::new(&project), model, |terminal| {
-            terminal.say("/gainsay:code-review");
-            assert_eq!(
-                terminal.answer_prompt(&["Enter"])["file_path"],
-                json!(outside)
-            );
-            assert_eq!(terminal.answer_prompt(&["Enter"])["command"], other);
-            assert_contains(&terminal.answer_prompt(&["Enter"]).to_string(), "marker");
+        let project = with_a_vendor();
+        let model = obedient(carrier_and_reviewer);
+        let sitting = interact(&Host::new(&project), model, |terminal| {
+            terminal.say("/gainsay:code-review --cross");
             terminal.wait_for(REPORTED);
         });
+        sitting.assert_no_alarm();
+        assert_contains(&sitting.screen, ": agrees");
     });
 }
 
-fn regex_run(conversation: &str) -> String {
-    let found = lazy_regex::regex_captures!(r"Now run `gainsay next (\w+)", conversation);
-    found.unwrap().1.to_owned()
+#[test]
+fn a_second_opinion_that_the_model_chose_waits_for_the_users_word() {
+    isolated(|| {
+        let project = with_a_vendor();
+        let mut rest = obedient(carrier_and_reviewer);
+        let model = |request: &Request| match (request.is_main(), request.turn) {
+            (true, 0) => {
+                let input = json!({ "skill": "gainsay:code-review", "args": "--cross" });
+                Reply::call("Skill", input)
+            }
+            _ => rest(request),
+        };
+        let sitting = interact(&Host::new(&project).allow("Skill"), model, |terminal| {
+            terminal.say("Review my work");
+            terminal.wait_for_prompt("for a second opinion");
+            assert!(!sent(&project).exists());
+            terminal.say_yes();
+            terminal.wait_for(REPORTED);
+        });
+        assert_contains(&sitting.screen, ": agrees");
+    });
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod host;
 mod pager;
 
 mod commands;
+mod fixing;
 mod grants;
 mod models;
 mod stopping;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::common::{assert_lacks, run, write};
+use crate::common::{assert_contains, assert_lacks, run, write};
 use crate::host::{Host, Reply, Request, api};
 
 /// Only a failing test waits this long.
@@ -48,7 +48,7 @@ impl Sitting {
 }
 
 /// Opens a session for `user` to work in, with `model` answering the API. The test fails at any
-/// permission prompt that `user` does not take with [`Terminal::grant_prompt`].
+/// permission prompt that `user` does not take with [`Terminal::wait_for_prompt`].
 pub fn interact(
     host: &Host,
     mut model: impl FnMut(&Request) -> Reply,
@@ -171,27 +171,25 @@ impl<'a> Terminal<'a> {
         }
     }
 
-    /// Waits for one permission prompt, says yes to it, and returns the call that it was about.
+    fn is_asking(&self) -> bool {
+        self.screen().contains("Do you want to")
+    }
+
+    /// Waits for one permission prompt, which must show `text`.
     #[track_caller]
-    pub fn grant_prompt(&self, about: &str) -> Value {
-        let is_shown = || {
-            let screen = self.screen();
-            let dialog = screen.rsplit("────").next().unwrap_or_default();
-            dialog.contains("Do you want to") && dialog.contains(about)
-        };
-        self.wait_until(about, || !self.prompts().is_empty() && is_shown());
-        let mut prompts = self.prompts();
-        assert_eq!(prompts.len(), 1, "{prompts:?}");
+    pub fn wait_for_prompt(&self, text: &str) {
+        self.wait_until("prompt", || !self.prompts().is_empty() && self.is_asking());
+        assert_contains(&self.screen(), text);
+        assert_eq!(self.prompts().len(), 1);
         write(&self.prompts_file(), "");
+    }
+
+    pub fn say_yes(&self) {
         // A dialog ignores keys for a moment after it opens.
-        self.wait_until("an answered prompt", || {
-            let is_open = is_shown();
-            if is_open {
-                self.press(&["Enter"]);
-            }
-            !is_open
+        self.wait_until("answer", || {
+            self.press(&["Enter"]);
+            !self.is_asking()
         });
-        prompts.remove(0)
     }
 
     /// Has one more exchange, so that all which the turns before it had to say is on the screen.

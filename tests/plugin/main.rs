@@ -10,4 +10,5 @@ mod host;
 mod pager;
 
 mod code_review;
+mod grants;
 mod neighbours;

@@ -19,6 +19,7 @@ use crate::git::Repo;
 use crate::kinds;
 use crate::review::roles::NAMESPACE;
 use crate::run::Run;
+use crate::run::snapshot::run_holding;
 use crate::setup::rules::Rules;
 
 /// Returns the words after `gainsay`, if `line` is one plain command of ours that starts with
@@ -132,10 +133,4 @@ fn path_read(event: &Event) -> Option<PathBuf> {
         _ => return None,
     };
     path.is_absolute().then_some(path)
-}
-
-fn run_holding(repo: &Repo, path: &std::path::Path) -> Option<String> {
-    let (path, runs) = (path.canonicalize().ok()?, repo.work_dir().join("runs"));
-    let run = path.strip_prefix(runs).ok()?.iter().next()?;
-    Some(run.to_str()?.to_owned())
 }
