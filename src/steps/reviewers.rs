@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{checks, opinion, proofs, second_opinion};
+use super::{checks, dismissals, opinion, proofs, prover, second_opinion};
 use crate::contract::{self, Asked, Judgement, Standing};
 use crate::model::change::Change;
 use crate::review::outcome::{Draft, Gap};
@@ -184,7 +184,8 @@ pub fn review(pass: &mut Pass, reviewers: &[Reviewer], draft: &mut Draft) -> Ste
     Ok(())
 }
 
-/// Runs `read` beside any second opinion, and then the tests that came with the findings of both.
+/// Runs `read` beside any second opinion, then the tests that came with the findings of both, and
+/// then the prover for the worst of those that still have no proof.
 pub fn read_and_prove(
     pass: &mut Pass,
     draft: &mut Draft,
@@ -195,5 +196,7 @@ pub fn read_and_prove(
     }
     read(pass, draft)?;
     second_opinion::merge(second_opinion::ask(pass)?, draft);
-    proofs::run(pass, draft)
+    proofs::run(pass, draft)?;
+    dismissals::apply(pass, "before-prover", draft)?;
+    prover::run(pass, &mut draft.findings)
 }
