@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::commands::options::current_repo;
+use super::commands::review::expected_calls;
 use super::{Exit, out};
 use crate::kinds::deep::opening::opening;
 use crate::model::report::{Outcome, Report};
@@ -102,27 +103,13 @@ pub fn jobs_json(run: &Run, jobs: &[Job]) -> serde_json::Value {
     listing
 }
 
-/// Says what a review is about to cost, before its first call.
-pub fn announce(run: &Run) -> Result<()> {
-    // The estimate counts the first jobs, which are opened only as the run advances.
-    if opening(run).is_some() {
-        run.advance()?;
-    }
-    if let Some(opening) = opening(run) {
-        out::warn(&opening.forecast.to_string());
-    }
-    Ok(())
-}
-
+/// What the review is expected to cost, and the tickets that it has seen.
 fn opening_text(run: &Run) -> String {
-    let Some(opening) = opening(run) else {
-        return String::new();
-    };
-    let tickets = match &opening.tickets[..] {
-        [] => String::new(),
-        ids => format!("Ticket ids seen: {}\n", ids.join(", ")),
-    };
-    format!("{}\n{tickets}", opening.forecast)
+    let mut text = String::from_iter(expected_calls(run).map(|calls| calls + "\n"));
+    if let Some(opening) = opening(run).filter(|opening| !opening.tickets.is_empty()) {
+        text += &format!("Ticket ids seen: {}\n", opening.tickets.join(", "));
+    }
+    text
 }
 
 pub fn jobs_text(run: &Run, jobs: &[Job]) -> String {

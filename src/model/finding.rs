@@ -16,6 +16,8 @@ pub struct Finding {
     /// Further places with the same cause.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also_at: Vec<Location>,
+    /// `None` until a report is settled, and in one that was stored before findings had priorities.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub priority: Option<Priority>,
     /// Set when nobody gave it a priority, and `priority` is the default for its kind.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -76,7 +78,7 @@ impl Finding {
             repair: None,
             spare_tests: Vec::new(),
             sources: vec![source.to_owned()],
-            proof: Proof::not_run("no test came with it"),
+            proof: Proof::not_run(Proof::NO_TEST),
             verdict: None,
             verdict_reason: None,
             grade: None,
@@ -262,6 +264,8 @@ pub struct Proof {
 }
 
 impl Proof {
+    pub const NO_TEST: &str = "no test came with it";
+
     pub fn not_run(reason: impl Into<String>) -> Self {
         Self {
             result: ProofResult::NotRun,

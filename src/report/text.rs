@@ -66,7 +66,7 @@ fn index(report: &Report) -> Option<String> {
 }
 
 /// A finding in one line: "P1 [5d1c7a…] pager.py:3: a page is too long (reproduced)".
-pub fn line(finding: &Finding) -> String {
+fn line(finding: &Finding) -> String {
     let mut line = String::from_iter(finding.priority.map(|p| format!("{} ", p.label())));
     line += &words::fixed(finding);
     let marks = words::marks(finding);
@@ -77,7 +77,7 @@ pub fn line(finding: &Finding) -> String {
 }
 
 /// The commands that fit these findings, after a blank line. Empty if there are none.
-pub fn next_steps(findings: &[Finding]) -> String {
+fn next_steps(findings: &[Finding]) -> String {
     let steps = words::next_steps(findings);
     let Some(width) = steps.iter().map(|(command, _)| command.len()).max() else {
         return String::new();
@@ -121,7 +121,7 @@ fn notes(finding: &Finding, most_lines: usize) -> Vec<(&'static str, String)> {
 }
 
 /// The first and last lines of a long output, since runners put the failure at either end.
-fn both_ends(output: &str, most_lines: usize) -> String {
+pub fn both_ends(output: &str, most_lines: usize) -> String {
     let lines = Vec::from_iter(output.lines());
     if lines.len() <= most_lines {
         return output.to_owned();

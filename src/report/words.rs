@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::model::claim::Dropped;
-use crate::model::finding::{Axis, Finding, Location, Priority, ProofResult, Standing, Verdict};
+use crate::model::finding::{
+    Axis, Finding, Location, Priority, Proof, ProofResult, Standing, Verdict,
+};
 use crate::model::report::{OpinionStatus, Outcome, Report, SecondOpinion};
 use crate::review::outcome::ALL_CLEAR;
 use crate::review::rank::{stated_priority, verified_repair};
@@ -142,7 +144,7 @@ fn verdict_on(finding: &Finding) -> Option<String> {
 fn proof(finding: &Finding) -> Option<String> {
     let proof = &finding.proof;
     match (proof.result, &finding.test) {
-        (ProofResult::NotRun, None) => None,
+        (ProofResult::NotRun, None) if proof.reason == Proof::NO_TEST => None,
         // The proof of a missing test is a green run, which the results of a failing one misname.
         (result, None) if result.reproduced() => Some(proof.reason.clone()),
         (result, _) => Some(format!("{} ({})", result.label(), proof.reason)),

@@ -39,18 +39,18 @@ pub fn of(findings: &[Finding]) -> Vec<String> {
     prints
 }
 
-/// An earlier finding, by its fingerprint, that the finding at `index` may be again.
+/// An earlier finding, by its fingerprint, that the finding with this `id` may be again.
 pub struct Heir {
-    index: usize,
+    id: String,
     print: String,
     likeness: f32,
 }
 
 impl Heir {
-    pub fn new(index: usize, now: &Finding, earlier: &Finding, print: &str) -> Self {
+    pub fn new(now: &Finding, earlier: &Finding, print: &str) -> Self {
         let same = f32::from(u8::from(now.id == earlier.id));
         Self {
-            index,
+            id: now.id.clone(),
             print: print.to_owned(),
             likeness: same + Wording::of(earlier).overlap(&Wording::of(now)),
         }
@@ -58,12 +58,12 @@ impl Heir {
 }
 
 /// Hands each earlier fingerprint to at most one finding, the likest pairs first.
-pub fn hand_down(mut heirs: Vec<Heir>) -> BTreeMap<usize, String> {
+pub fn hand_down(mut heirs: Vec<Heir>) -> BTreeMap<String, String> {
     heirs.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
     let (mut handed, mut taken) = (BTreeMap::new(), HashSet::new());
-    for Heir { index, print, .. } in heirs {
-        if !handed.contains_key(&index) && taken.insert(print.clone()) {
-            handed.insert(index, print);
+    for Heir { id, print, .. } in heirs {
+        if !handed.contains_key(&id) && taken.insert(print.clone()) {
+            handed.insert(id, print);
         }
     }
     handed

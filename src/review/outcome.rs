@@ -17,8 +17,9 @@ pub struct Draft {
     pub findings: Vec<Finding>,
     /// Whether findings are ranked only within their axis.
     pub by_axis: bool,
-    /// The ids of pairs of findings that are one bug, and what else shows that two are.
+    /// The ids of pairs of findings that are one bug.
     pub linked: Vec<(String, String)>,
+    /// For each finding of a built-in check, how to tell a reviewer's that repeats it.
     pub causes: Vec<Cause>,
     pub dropped: Vec<Dropped>,
     /// Whether the change was put to a reviewer at all. If so, each file needs to be in `read`.

@@ -62,9 +62,9 @@ pub fn verified_repair(finding: &Finding) -> Option<&str> {
     repair.map(|repair| repair.diff.as_str())
 }
 
-/// Folds findings that are known to have one cause: the pairs of ids in `linked`, a check's finding
-/// with a reviewer's about the same fault, and those that one verified repair cures. Similar words
-/// are not enough, since the same mistake made twice takes two fixes.
+/// Folds findings that are known to have one cause: the pairs of ids in `linked`, and a check's
+/// finding with a reviewer's about the same fault. Similar words are not enough, since the same
+/// mistake made twice takes two fixes.
 pub fn fold(findings: &mut Vec<Finding>, linked: &[(String, String)], causes: &[Cause]) {
     let mut pairs = linked.to_vec();
     for cause in causes {
@@ -77,27 +77,11 @@ pub fn fold(findings: &mut Vec<Finding>, linked: &[(String, String)], causes: &[
         let best = fitting.min_by_key(|claim| !claim.proof.result.reproduced());
         pairs.extend(best.map(|claim| (claim.id.clone(), cause.of.clone())));
     }
-    let cures = Vec::from_iter(findings.iter().map(cure));
-    for (later, cure) in cures.iter().enumerate().filter(|(_, cure)| cure.is_some()) {
-        let earlier = cures[..later].iter().position(|other| other == cure);
-        pairs.extend(earlier.map(|at| (findings[at].id.clone(), findings[later].id.clone())));
-    }
     for (one, other) in pairs {
         if let (Some(one), Some(other)) = (holder(findings, &one), holder(findings, &other)) {
             join(findings, one, other);
         }
     }
-}
-
-/// What a verified repair changes, and for a finding where. Hunk numbers and context are left out,
-/// but the same line can be wrong twice in a file, so findings on twin lines get different cures.
-fn cure(finding: &Finding) -> Option<(Vec<&str>, Option<u32>)> {
-    let lines = verified_repair(finding)?.lines();
-    let changed = Vec::from_iter(lines.filter(|line| line.starts_with(['+', '-'])));
-    let mut removed = changed.iter().filter_map(|line| line.strip_prefix('-'));
-    let cited = &finding.at.excerpt.lines;
-    let edits_cited = removed.any(|line| cited.iter().any(|own| own.trim() == line.trim()));
-    Some((changed, edits_cited.then_some(finding.at.line)))
 }
 
 /// The index of the finding that has this id, or has taken in the one that has.

@@ -4,7 +4,9 @@ use anyhow::Result;
 
 use crate::checks::{self, Checked};
 use crate::model::change::Change;
+use crate::review::edit::{Splice, diff};
 use crate::review::outcome::Draft;
+use crate::review::rank::verified_repair;
 use crate::run::pass::{Pass, Step};
 use crate::run::workspace::Workspace;
 use crate::sys::fs;
@@ -33,6 +35,26 @@ pub fn run(pass: &mut Pass, draft: &mut Draft) -> Step<()> {
     draft.add(checked.findings);
     draft.notes.extend(checked.notes);
     draft.not_covered.extend(checked.not_reached);
+    Ok(())
+}
+
+/// Links the findings whose verified repairs make the very same edit, since they have one cause.
+pub fn link_by_repair(workspace: &Workspace, draft: &mut Draft) -> Result<()> {
+    let (repo, head) = (&workspace.repo, &workspace.scope.head);
+    let read = |path: &str| Ok(repo.blobs(&[format!("{head}:{path}")])?.pop().flatten());
+    let mut seen: Vec<(Vec<Splice>, &String)> = Vec::new();
+    for finding in &draft.findings {
+        let Some(repair) = verified_repair(finding) else {
+            continue;
+        };
+        let Ok(edits) = diff::place(repair, &finding.at, &read)? else {
+            continue;
+        };
+        match seen.iter().find(|(known, _)| *known == edits) {
+            Some((_, first)) => draft.linked.push(((*first).clone(), finding.id.clone())),
+            None => seen.push((edits, &finding.id)),
+        }
+    }
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Drops the findings that the user has dismissed. Under any doubt a finding is shown.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::model::claim::DropReason;
@@ -13,6 +13,7 @@ use crate::run::archive::Archive;
 use crate::run::archive::places::{Fit, Places};
 use crate::run::pass::{Answer, Pass, Ruling, Step, Task};
 use crate::run::workspace::Workspace;
+use crate::sys::log;
 
 const SCREENED: &str = "dismissals/screened/";
 const MOST_PAIRS: usize = 40;
@@ -30,9 +31,19 @@ struct Screening {
 struct Pair {
     /// The finding's id.
     finding: String,
-    /// Its place in the draft.
-    index: usize,
     dismissal: Dismissal,
+}
+
+impl Pair {
+    fn claim<'a>(&self, findings: &'a [Finding]) -> Result<&'a Finding> {
+        let claim = findings.iter().find(|finding| finding.id == self.finding);
+        claim.with_context(|| {
+            format!(
+                "this run no longer has finding {}; start a new review",
+                self.finding
+            )
+        })
+    }
 }
 
 /// `key` names this use within the run. A finding that an earlier use let through is not asked
@@ -41,7 +52,7 @@ pub fn apply(pass: &mut Pass, key: &str, draft: &mut Draft) -> Step<()> {
     let asked = asked_about(pass);
     let Screening {
         mut same,
-        mut doubtful,
+        doubtful,
         warnings,
     } = pass.once(&format!("{SCREENED}{key}"), |workspace| {
         let (dismissals, warnings) = Archive::of(&workspace.repo).dismissals();
@@ -59,16 +70,6 @@ pub fn apply(pass: &mut Pass, key: &str, draft: &mut Draft) -> Step<()> {
             .retain(|pair| !asked.contains(&pair.finding));
         Ok(screening)
     })?;
-    // An upgrade in the middle of a run can change what the recipe makes of its saved answers.
-    let holds = |pair: &Pair| {
-        draft
-            .findings
-            .get(pair.index)
-            .is_some_and(|f| f.id == pair.finding)
-    };
-    same.retain(holds);
-    doubtful.retain(holds);
-
     let verdicts = consult(pass, key, &doubtful, &draft.findings)?;
     let (mut confirmed, mut doubts) = (Vec::new(), Vec::new());
     for (pair, verdict) in doubtful.into_iter().zip(verdicts) {
@@ -81,7 +82,7 @@ pub fn apply(pass: &mut Pass, key: &str, draft: &mut Draft) -> Step<()> {
     remember(pass, key, &confirmed, &draft.findings)?;
     same.append(&mut confirmed);
 
-    doubts.retain(|(pair, _)| same.iter().all(|settled| settled.index != pair.index));
+    doubts.retain(|(pair, _)| same.iter().all(|settled| settled.finding != pair.finding));
     let doubts = doubts.iter().map(|(pair, why)| {
         let (finding, dismissed) = (&pair.finding, &pair.dismissal.id);
         format!(
@@ -114,11 +115,10 @@ impl Screening {
         findings: &[Finding],
     ) -> Result<()> {
         let mut places = Places::new(workspace);
-        for (index, finding) in findings.iter().enumerate() {
+        for finding in findings {
             let (wording, earlier) = (Wording::of(finding), self.doubtful.len());
             let pair = |dismissal: &Dismissal| Pair {
                 finding: finding.id.clone(),
-                index,
                 dismissal: dismissal.clone(),
             };
             for dismissal in dismissals.iter().rev() {
@@ -158,12 +158,11 @@ fn consult(
     if pairs.is_empty() || !pass.has_models() {
         return Ok(unknown("no model was there to compare the two"));
     }
-    let asked = pairs.iter().take(MOST_PAIRS);
-    let task = Comparison(
-        asked
-            .map(|pair| (&pair.dismissal.wording, &findings[pair.index]))
-            .collect(),
-    );
+    let mut task = Comparison(Vec::new());
+    for pair in pairs.iter().take(MOST_PAIRS) {
+        task.0
+            .push((&pair.dismissal.wording, pair.claim(findings)?));
+    }
     let verdicts = match pass.ask(&format!("dismissals/matcher/{key}"), &task)? {
         Answer::Given(verdicts) => verdicts,
         Answer::Missing(why) => return Ok(unknown(&format!("the matcher {why}"))),
@@ -201,9 +200,9 @@ impl Task for Comparison<'_> {
 
     fn judge(&self, _: &Workspace, answer: &str) -> Result<Ruling<Vec<Verdict>>> {
         Ok(match matcher::read(answer, self.0.len()) {
-            Some(verdicts) => Ruling::Accepted(verdicts),
-            None => Ruling::Rejected {
-                reason: "the answer has no line such as `1: different - why`".to_owned(),
+            Ok(verdicts) => Ruling::Accepted(verdicts),
+            Err(reason) => Ruling::Rejected {
+                reason,
                 dropped: Vec::new(),
             },
         })
@@ -215,12 +214,14 @@ fn remember(pass: &mut Pass, key: &str, confirmed: &[Pair], findings: &[Finding]
         return Ok(());
     }
     pass.once(&format!("dismissals/remembered/{key}"), |workspace| {
-        let edit = |pair: &Pair| Edit::Reword {
-            id: pair.dismissal.id.clone(),
-            dismissed: pair.dismissal.dismissed.clone(),
-            wording: Wording::of(&findings[pair.index]),
-        };
-        let edits: Vec<Edit> = confirmed.iter().map(edit).collect();
+        let mut edits = Vec::new();
+        for pair in confirmed {
+            edits.push(Edit::Reword {
+                id: pair.dismissal.id.clone(),
+                dismissed: pair.dismissal.dismissed.clone(),
+                wording: Wording::of(pair.claim(findings)?),
+            });
+        }
         // Failing to store them only costs the same question next time.
         let _ = Archive::of(&workspace.repo).edit_dismissals(&edits);
         Ok(())
@@ -228,12 +229,14 @@ fn remember(pass: &mut Pass, key: &str, confirmed: &[Pair], findings: &[Finding]
 }
 
 fn suppress(pairs: &[Pair], draft: &mut Draft) {
-    for (index, finding) in std::mem::take(&mut draft.findings).into_iter().enumerate() {
-        let Some(Pair { dismissal, .. }) = pairs.iter().find(|pair| pair.index == index) else {
+    for finding in std::mem::take(&mut draft.findings) {
+        let Some(Pair { dismissal, .. }) = pairs.iter().find(|pair| pair.finding == finding.id)
+        else {
             draft.findings.push(finding);
             continue;
         };
         let (at, id, kind) = (&finding.at, &dismissal.id, dismissal.kind.label());
+        log::note("dismissals", || format!("{} is hidden by {id}", finding.id));
         draft.not_covered.push(format!(
             "{}:{}: a finding was suppressed, since you dismissed it as {kind}; `gainsay dismiss {id} --undo` brings it back",
             at.path, at.line

@@ -13,7 +13,7 @@ fn amplified(project: &Project, claims: &str) -> Reviewed {
             "Rule: {RULE}\n\n{}",
             claim("feed.py", OLD_BUG, "a sibling")
         )),
-        "matcher" => Some("1: unsure".to_owned()),
+        "matcher" => Some("PAIR 1\nVerdict: unsure".to_owned()),
         _ => None,
     })
 }

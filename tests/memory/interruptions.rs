@@ -16,7 +16,11 @@ fn prepare(project: &Project) -> String {
     model(
         project,
         &format!("{REWORDED}\n{OTHER_BUG}"),
-        "if grep -q overshoots \"$asked\"; then echo '1: same'; echo '2: different'; else echo '1: different'; fi",
+        &format!(
+            "if grep -q overshoots \"$asked\"; then {}; else {}; fi",
+            says(&["same", "different"]),
+            says(&["different"])
+        ),
     );
     id
 }
@@ -313,9 +317,7 @@ fn killed_or_damaged_around_a_findings_test() {
     }
     assert_eq!(proof(), undisturbed);
 
-    let Ok(bwrap) = which::which("bwrap") else {
-        return;
-    };
+    let bwrap = which::which("bwrap").expect("this test needs bubblewrap");
     arm(&project, "bwrap", &bwrap.to_string_lossy());
     for fuse in 0.. {
         fs::write(project.outer.join("fuse"), format!("{fuse}\n")).unwrap();

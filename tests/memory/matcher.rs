@@ -18,16 +18,12 @@ fn one_job_takes_every_pair_and_a_confirmed_wording_is_remembered() {
     let elsewhere = claim_at("src/pager.py:1", "def page(items, start, size):")
         .replace("one item", "unrelated");
     let answer = format!("{REWORDED}\n{OTHER_BUG}\n{elsewhere}");
-    let report = review(
-        &project,
-        &answer,
-        "echo '1: same - one cause'; echo '2: different'",
-    );
+    let report = review(&project, &answer, &says(&["same", "different"]));
     assert_eq!(
         each(&report["dropped"], "summary"),
         ["the slice's upper bound overshoots"]
     );
-    assert_eq!(each(&report["findings"], "line"), ["1", "3"]);
+    assert_eq!(each(&report["findings"], "line"), ["3", "1"]);
     assert_eq!(
         (&report["calls"], &report["notes"][0]),
         (&2.into(), &().into())
@@ -46,17 +42,17 @@ fn doubt_shows_the_finding_with_a_note_and_leaves_the_review_complete() {
     let (project, id) = dismissed_pager();
     let mut reports = Vec::from(
         [
-            "echo '1: unsure'",
-            "echo 'They are alike.'",
-            "echo '1: same'; echo '1: different'",
-            "echo '1: same - both are about the slice, but I am not sure'",
-            "echo '1: same (likely)'",
-            "exit 7",
+            says(&["unsure"]),
+            "echo 'They are alike.'".to_owned(),
+            format!("{}; {}", says(&["same"]), says(&["different"])),
+            says(&["same - both are about the slice, but I am not sure"]),
+            says(&["same (likely)"]),
+            "exit 7".to_owned(),
         ]
-        .map(|matcher| review(&project, REWORDED, matcher)),
+        .map(|matcher| review(&project, REWORDED, &matcher)),
     );
     reports.push(check(&project, REWORDED));
-    model(&project, REWORDED, "echo '1: same'");
+    model(&project, REWORDED, &says(&["same"]));
     reports.push(
         project
             .gainsay(&[&REVIEW[..], &["--max-calls", "1"]].concat())
@@ -90,6 +86,6 @@ fn in_a_host_it_is_a_job_like_any_other() {
     let jobs = json(&["next"]);
     assert_eq!(each(&jobs["jobs"], "agent"), ["gainsay:matcher"]);
     assert_eq!(each(&jobs["jobs"], "model"), ["sonnet"]);
-    submit(&jobs, "1: same");
+    submit(&jobs, "PAIR 1\nVerdict: same");
     assert_hidden(&json(&["next"]));
 }

@@ -123,7 +123,7 @@ fn another_branch_is_other_work_and_an_amended_commit_is_not() {
 fn an_audit_of_another_aspect_does_not_call_it_fixed() {
     let (project, id) = reviewed_pager();
     fix(&project);
-    let tiers = [1, 2, 3].map(|tier| format!("Tier {tier}: crosses none\n"));
+    let tiers = [1, 2, 3].map(|tier| format!("Tier {tier}: crosses no such boundary\n"));
     model(
         &project,
         &(ALL_CLEAR.to_owned() + &tiers.concat()),

@@ -55,10 +55,38 @@ pub fn model(project: &Project, answer: &str, matcher: &str) {
     project.stand_in("model", &script);
 }
 
+/// The shell for a matcher that gives these verdicts.
+pub fn says(verdicts: &[&str]) -> String {
+    let record =
+        |(number, verdict)| format!("PAIR {number}\nWhy: so it seems\nVerdict: {verdict}\n");
+    format!(
+        "echo '{}'",
+        String::from_iter((1..).zip(verdicts).map(record))
+    )
+}
+
 #[track_caller]
 pub fn review(project: &Project, answer: &str, matcher: &str) -> Value {
     model(project, answer, matcher);
     project.gainsay(&REVIEW).expect_code(0).json()
+}
+
+/// [`TRUE_FINDING`] with a test and a repair.
+pub fn proven_claim() -> String {
+    format!(
+        "{TRUE_FINDING}Priority: P1\n```python\n# test_size.py\nimport unittest\nfrom src.pager import page\n\n\
+         class Size(unittest.TestCase):\n    def test_size(self):\n        \
+         self.assertEqual(page([1, 2, 3], 0, 2), [1, 2])\n```\n\
+         ```diff\n-    return items[start:start + size + 1]\n+    return items[start:start + size]\n```\n"
+    )
+}
+
+/// The pager after a review that reproduced its bug, and the finding's id.
+pub fn proven_pager() -> (Project, String) {
+    let project = pager::project();
+    let report = review(&project, &proven_claim(), "exit 1");
+    assert_eq!(each(&report["findings"], "proof"), ["introduced"]);
+    (project, first_id(&report))
 }
 
 #[track_caller]

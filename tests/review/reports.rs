@@ -171,3 +171,30 @@ fn every_format_carries_the_priority() {
     );
     assert_eq!(input["findings"][13]["severity"], "nit");
 }
+
+#[test]
+fn a_reviewer_and_a_built_in_check_with_one_cause_make_one_finding() {
+    let project = crate::common::Project::with(&[
+        ("lib.py", "def fetch(url):\n    return url\n"),
+        ("app.py", "from lib import fetch\n\nfetch(None)\n"),
+    ]);
+    project.write("lib.py", "def load(url):\n    return url\n");
+    let answer = "DEFECT: app.py:3\nQuote: fetch(None)\nSummary: no address is given\nPriority: P3\n\
+                  Actual: None is sent\n\n\
+                  DEFECT: lib.py:1\nQuote: def load(url):\nSummary: renaming `fetch` breaks the app\n\
+                  Priority: P2\nActual: ImportError\n";
+    let with = crate::model(&project, &crate::say(answer));
+    let args = ["review", "--no-run", "--with", &with, "--format", "json"];
+    let findings = project.gainsay(&args).expect_code(0).json()["findings"].take();
+    let [one, other] = &findings.as_array().unwrap()[..] else {
+        panic!("{findings:#}");
+    };
+    assert_eq!(other["summary"], "no address is given");
+    assert_eq!(
+        (&one["path"], &one["priority"]),
+        (&"lib.py".into(), &"P1".into())
+    );
+    assert_eq!(one["sources"][1], "check:removed-definition");
+    assert_eq!(one["also_at"][0]["path"], "app.py");
+    assert_eq!(one["also_at"][1]["line"], 3);
+}

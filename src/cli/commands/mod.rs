@@ -3,6 +3,7 @@
 pub mod apply;
 pub mod checks;
 pub mod doubt;
+pub mod fixing;
 pub mod history;
 pub mod jobs;
 pub mod options;

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::finders::{FINDER, hold_to_contract};
 use super::view::View;
 use super::{gap, named, refuting, ruling};
-use crate::contract::{Asked, Code, Standing};
+use crate::contract::{Asked, Code, Standing, prompt};
 use crate::kinds::deep::rules::angles::HOLLOW_TEST;
 use crate::kinds::deep::rules::claims::{self, Found};
 use crate::kinds::deep::rules::patch::{self, Proposal};
@@ -13,8 +13,9 @@ use crate::kinds::deep::rules::refutation::Fate;
 use crate::kinds::deep::rules::showing;
 use crate::model::claim::{DropReason, Dropped, Kind};
 use crate::model::finding::Finding;
-use crate::prove::{Outcome, Workbench};
+use crate::prove::{Replayed, Workbench};
 use crate::review::edit::{self, Splice};
+use crate::review::known_secrets::KnownSecrets;
 use crate::review::material::{self, fence};
 use crate::review::outcome::Draft;
 use crate::run::pass::{self, Answer, Pass, Ruling, Step, Task};
@@ -24,8 +25,8 @@ use crate::steps::proofs::with_workbench;
 /// A fix that draws more claims than this is not worth verifying.
 const MOST_OBJECTIONS: usize = 5;
 
-const FORM: &str = include_str!("../../../plugin/deep/fixer.md");
-const FIX_ANGLE: &str = concat!(include_str!("../../../plugin/deep/fix-review.md"), "\n");
+const FORM: &str = prompt!("deep/fixer");
+const FIX_ANGLE: &str = prompt!("deep/fix-review");
 
 pub struct Fix {
     pub finding: Finding,
@@ -164,13 +165,15 @@ pub fn commit_and_test(
     let commit = commit(workspace, replacements).map_err(failed)?;
     for finding in findings {
         let Some(test) = &finding.test else { continue };
-        let how = match bench.run_test(test, &commit).map_err(failed)?.outcome {
-            Outcome::Passed => continue,
-            Outcome::Failed(_) => "still fails".to_owned(),
-            Outcome::DidNotBuild => "does not build".to_owned(),
-            Outcome::NoTests => "was not found by the runner".to_owned(),
-            Outcome::TimedOut => "timed out".to_owned(),
-            Outcome::NotRun(why) => format!("was not run ({why})"),
+        let mut test = test.clone();
+        if KnownSecrets::may_be_masked(&test.code) {
+            let secrets = workspace.change().and_then(KnownSecrets::of);
+            test.code = secrets.map_err(failed)?.unmask(&test.code);
+        }
+        let how = match bench.replay(&test, &commit, &[]).map_err(failed)?.result {
+            Replayed::Passes => continue,
+            Replayed::Fails => "still fails".to_owned(),
+            Replayed::CouldNotRun(why) => format!("was not run ({why})"),
         };
         return Err(format!("the test of {} {how}", finding.id));
     }

@@ -3,35 +3,30 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
-use super::Removal;
 use super::shown::REMOVALS;
-use crate::git::Repo;
+use super::{Removal, trial, vetting};
+use crate::git::{Repo, is_notebook};
 use crate::kinds::simplify::rules::splice;
 use crate::model::report::Report;
 use crate::review::edit::{self, Splice};
+use crate::run::archive::id_fits;
 use crate::sys::fs::user_files::UserFiles;
 use crate::sys::text::one_line;
 
-const SHORTEST_ID: usize = 4;
 const AGAIN: &str = "run simplify again, and apply removals in one file together";
 
-/// The removals that these ids, or starts of ids, stand for in the stored reports.
+/// The removals that these lower-case ids, or starts of ids, stand for in the stored reports.
 pub fn find(reports: &[Report], ids: &[String]) -> Result<Vec<Removal>> {
     let stored = reports
         .iter()
         .filter_map(|report| report.details.get(REMOVALS));
     let stored = Vec::from_iter(stored.flat_map(Vec::<Removal>::deserialize).flatten());
     let mut chosen: Vec<Removal> = Vec::new();
-    for typed in ids
-        .iter()
-        .flat_map(|ids| ids.split(','))
-        .filter(|id| !id.is_empty())
-    {
-        let id = typed.trim_matches([' ', '[', ']']).to_ascii_lowercase();
-        let fits = |r: &&Removal| id.len() >= SHORTEST_ID && r.proposal.id.starts_with(&id);
-        let (mut fitting, id) = (stored.iter().filter(fits), one_line(&id));
+    for id in ids {
+        let fits = |r: &&Removal| id_fits(&r.proposal.id, id);
+        let (mut fitting, id) = (stored.iter().filter(fits), one_line(id));
         let removal = fitting.next().with_context(|| {
-            format!("no report offers a removal `{id}`; `gainsay review --simplify` shows each id in brackets")
+            format!("no report offers a removal `{id}`, or has such a finding; a report shows each id in brackets")
         })?;
         if fitting.any(|other| other.proposal.id != removal.proposal.id) {
             bail!("`{id}` fits more than one removal; give more of the id");
@@ -40,11 +35,16 @@ pub fn find(reports: &[Report], ids: &[String]) -> Result<Vec<Removal>> {
             chosen.push(removal.clone());
         }
     }
-    ensure!(!chosen.is_empty(), "give the id of at least one removal");
+    ensure!(
+        !chosen.is_empty(),
+        "give the id of at least one finding or removal"
+    );
     Ok(chosen)
 }
 
-pub fn apply(repo: &Repo, removals: &[Removal]) -> Result<()> {
+/// Checks again that nothing needs the code and that the tests pass without it. A removal whose
+/// tests cannot say any more is made, and marked unverified.
+pub fn apply(repo: &Repo, removals: &mut [Removal]) -> Result<()> {
     let edits = Vec::from_iter(removals.iter().flat_map(|r| r.proposal.edits.clone()));
     if let Some(Splice { path, first, .. }) = edit::overlap(&edits) {
         let path = one_line(path);
@@ -53,6 +53,11 @@ pub fn apply(repo: &Repo, removals: &[Removal]) -> Result<()> {
     let files = UserFiles::open(&repo.root, &repo.work_dir())?;
     let mut edited = Vec::new();
     for path in edit::paths(&edits) {
+        ensure!(
+            !is_notebook(path),
+            "{} is a notebook; edit it by hand",
+            one_line(path)
+        );
         let content = edit::original(path, &edits, &|path| files.read(path))
             .map_err(|error| anyhow!("nothing was changed: {error:#}; {AGAIN}"))?;
         // The fence has looked for a module's importers only where one removal takes all of it.
@@ -62,6 +67,19 @@ pub fn apply(repo: &Repo, removals: &[Removal]) -> Result<()> {
             rest => Some(rest.unwrap_or_default()),
         };
         edited.push((path.to_owned(), rest));
+    }
+    let now = repo.snapshot()?.commit;
+    for Removal { proposal, .. } in &*removals {
+        if let Some(why) = vetting::why_needed(repo, &now, proposal)? {
+            let (id, why) = (one_line(&proposal.id), one_line(&why));
+            bail!("nothing was changed: [{id}] is needed after all, since {why}");
+        }
+    }
+    if let Err(why) = trial::try_again(repo, &now, removals)? {
+        bail!(
+            "nothing was changed: with the code removed, {}",
+            one_line(&why)
+        );
     }
     files.write(edited)
 }

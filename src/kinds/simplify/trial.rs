@@ -8,12 +8,13 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Removal;
+use crate::git::Repo;
 use crate::kinds::simplify::rules::splice;
 use crate::model::change::Side;
 use crate::model::claim::{DropReason, Dropped};
 use crate::prove::{Edit, Outcome, Run, Selection, Workbench};
 use crate::review::edit::{self, Splice};
-use crate::run::workspace::Workspace;
+use crate::run::workspace::{Workspace, settings_at};
 use crate::syntax::Language;
 use crate::sys::text::count;
 
@@ -59,21 +60,10 @@ pub struct Tried {
 pub fn try_each(workspace: &Workspace, removals: Vec<Removal>, run_tests: bool) -> Result<Tried> {
     let prove = &workspace.settings.prove;
     let mut bench = Workbench::open(&workspace.repo, prove, prove.budget());
-    let projects = projects(workspace.paths(Side::New)?);
-    // Each project and language has its own suite, which neither stops nor vouches for another.
-    let mut by_suite: BTreeMap<_, Vec<Removal>> = BTreeMap::new();
-    for removal in removals {
-        let path = &removal.proposal.path;
-        let project = Path::new(path)
-            .ancestors()
-            .find_map(|dir| projects.get(dir).copied());
-        let suite = (Language::of(path), project);
-        by_suite.entry(suite).or_default().push(removal);
-    }
     let mut tried = Tried::default();
-    for group in by_suite.into_values() {
+    for group in by_suite(workspace.paths(Side::New)?, removals) {
         let suite = match run_tests {
-            true => Suite::green(workspace, &mut bench, &group),
+            true => Suite::green(&workspace.repo, &workspace.scope.head, &mut bench, &group),
             false => Err("--no-run was given".to_owned()),
         };
         match suite {
@@ -89,6 +79,56 @@ pub fn try_each(workspace: &Workspace, removals: Vec<Removal>, run_tests: bool) 
     Ok(tried)
 }
 
+/// Tries on `commit`, all together, those of `removals` that the tests passed without. The inner
+/// error says how the tests refute them now.
+pub fn try_again(
+    repo: &Repo,
+    commit: &str,
+    removals: &mut [Removal],
+) -> Result<Result<(), String>> {
+    let is_safe = |removal: &&Removal| matches!(removal.tests, Tests::Passed { .. });
+    let safe = Vec::from_iter(removals.iter().filter(is_safe).cloned());
+    let prove = settings_at(repo, commit)?.prove;
+    let mut bench = Workbench::open(repo, &prove, prove.budget());
+    let entries = repo.tree(commit)?;
+    let paths = Vec::from_iter(entries.iter().map(|entry| entry.path().into_owned()));
+    for group in by_suite(&paths, safe) {
+        let edits = Vec::from_iter(group.iter().flat_map(|r| r.proposal.edits.clone()));
+        let edits_tests = group.iter().any(|removal| removal.edits_tests);
+        let result = match Suite::green(repo, commit, &mut bench, &group) {
+            Ok(mut suite) => suite.try_edits(&edits, edits_tests),
+            Err(reason) => Ok(Tests::unverified(reason)),
+        };
+        let tests = match result {
+            Ok(tests) => tests,
+            Err(why) => return Ok(Err(why)),
+        };
+        for removal in &mut *removals {
+            if group.iter().any(|r| r.proposal.id == removal.proposal.id) {
+                removal.tests = tests.clone();
+            }
+        }
+    }
+    Ok(Ok(()))
+}
+
+/// Groups removals by project and language. Each has its own suite, which neither stops nor
+/// vouches for another.
+fn by_suite(paths: &[String], removals: Vec<Removal>) -> Vec<Vec<Removal>> {
+    let projects = projects(paths);
+    let mut groups: BTreeMap<_, Vec<Removal>> = BTreeMap::new();
+    for removal in removals {
+        let path = &removal.proposal.path;
+        let mut folders = Path::new(path).ancestors();
+        let project = folders.find_map(|dir| projects.get(dir).copied());
+        groups
+            .entry((Language::of(path), project))
+            .or_default()
+            .push(removal);
+    }
+    groups.into_values().collect()
+}
+
 /// The folders that hold a manifest.
 fn projects(paths: &[String]) -> BTreeSet<&Path> {
     let is_manifest = |path: &&Path| MANIFESTS.iter().any(|name| path.ends_with(name));
@@ -97,7 +137,8 @@ fn projects(paths: &[String]) -> BTreeSet<&Path> {
 }
 
 struct Suite<'a> {
-    workspace: &'a Workspace,
+    repo: &'a Repo,
+    commit: &'a str,
     bench: &'a mut Workbench,
     paths: Vec<String>,
     /// How many tests pass with nothing removed.
@@ -107,14 +148,16 @@ struct Suite<'a> {
 impl<'a> Suite<'a> {
     /// The suite that covers `removals`, or why it can verify nothing.
     fn green(
-        workspace: &'a Workspace,
+        repo: &'a Repo,
+        commit: &'a str,
         bench: &'a mut Workbench,
         removals: &[Removal],
     ) -> Result<Self, String> {
         let paths = BTreeSet::from_iter(removals.iter().flat_map(|r| r.proposal.paths()));
         bench.limit_suites(bench.remaining());
         let mut suite = Self {
-            workspace,
+            repo,
+            commit,
             bench,
             paths: paths.into_iter().map(str::to_owned).collect(),
             baseline: 0,
@@ -189,7 +232,7 @@ impl<'a> Suite<'a> {
     }
 
     fn run(&mut self, edits: &[Splice]) -> Result<Run> {
-        let (repo, head) = (&self.workspace.repo, &self.workspace.scope.head);
+        let (repo, head) = (self.repo, self.commit);
         let paths = edit::paths(edits);
         let names = Vec::from_iter(paths.iter().map(|path| format!("{head}:{path}")));
         let edit = |(path, content): (&str, Option<Vec<u8>>)| Edit {

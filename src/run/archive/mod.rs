@@ -3,7 +3,11 @@
 
 mod dismissals;
 pub mod history;
+pub mod moved;
 pub mod places;
+pub mod proven;
+pub mod work;
+pub mod written;
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
@@ -76,11 +80,12 @@ impl Archive {
         load_reports(self.folders().flat_map(report_files))
     }
 
-    /// The same for the `most` that were written last, so its cost does not grow with the archive.
-    pub fn recent_reports(&self, most: usize) -> (Vec<Report>, Vec<String>) {
+    /// The same for those that were written last, so its cost does not grow with the archive.
+    pub fn recent_reports(&self) -> (Vec<Report>, Vec<String>) {
+        const MOST: usize = 500;
         let mut files: Vec<PathBuf> = self.folders().flat_map(report_files).collect();
         files.sort_by_cached_key(|path| Reverse(path.metadata().and_then(|m| m.modified()).ok()));
-        load_reports(files.into_iter().take(most))
+        load_reports(files.into_iter().take(MOST))
     }
 
     pub fn report(&self, run: &str) -> Option<Report> {

@@ -1,7 +1,6 @@
 //! What a removal leaves of a file: no double gap where lines went, and no file if all of it did.
 
-use crate::review::edit;
-pub use crate::review::edit::{Splice, overlap, paths};
+use crate::review::edit::{self, Splice};
 use crate::sys::text::decode;
 
 /// Files that mean something even when they are empty.
