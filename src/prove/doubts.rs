@@ -73,11 +73,13 @@ pub(super) fn other_cause(workbench: &mut Workbench, inquiry: &Inquiry) -> Resul
     let clues = Clues::gather(inquiry)?;
     let mut left_out = workbench.outside_git()?;
     left_out.retain(|path| !setup.layout.has(path));
+    let dated = workbench.dated_output();
     Ok(stale::dependency(inquiry, setup, &workbench.installed)?
         .or_else(|| workbench.stale_output())
         .or_else(|| missing_package(&clues, &inquiry.sides))
         .or_else(|| missing_variable(&clues, setup, &workbench.repo.root, &left_out))
         .or_else(|| missing_file(&clues, setup, &left_out))
+        .or_else(|| dated_file(&clues, &dated))
         .or_else(|| missing_program(&clues, setup))
         .or_else(|| reaches_outside(&clues, &inquiry.job.snippet.code)))
 }
@@ -161,7 +163,7 @@ fn missing_file(clues: &Clues, setup: &Setup, left_out: &[String]) -> Option<Str
             Some(folder) if setup.layout.has_folder(folder.as_bytes()) => false,
             Some(_) => {
                 let as_path = format!(
-                    r#"(?:['"`/.]|import |from ){}['"`/. \n]"#,
+                    r#"(?:['"`/]|import |from ){}['"`/. \n]"#,
                     regex::escape(name)
                 );
                 regex::Regex::new(&as_path).is_ok_and(|pattern| pattern.is_match(&clues.code))
@@ -182,6 +184,13 @@ fn missing_file(clues: &Clues, setup: &Setup, left_out: &[String]) -> Option<Str
         "the code may need {}, which your checkout has and the scratch copy lacks",
         one_line(path)
     ))
+}
+
+/// A generated file that is older than its source, and that the code names.
+fn dated_file(clues: &Clues, dated: &[String]) -> Option<String> {
+    let said: HashSet<&str> = words(&clues.code).chain(words(&clues.output)).collect();
+    let path = dated.iter().find(|path| said.contains(module_name(path)))?;
+    Some(format!("{} is older than its source", one_line(path)))
 }
 
 /// A program that the code starts, that is on the user's `PATH` and not on the test's.
@@ -206,13 +215,13 @@ fn missing_program(clues: &Clues, setup: &Setup) -> Option<String> {
 /// such an error is simulating it.
 fn reaches_outside(clues: &Clues, test: &str) -> Option<String> {
     let withheld = regex!(
-        r"(?i)network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|E?CONN(ECTION )?REFUSED|fetch failed|name resolution|name or service not known|UnknownHost|read-only file system|EROFS|(listen|connect) EACCES|(bind|connect): permission denied|not a git repository|git-lfs"
+        r"(?i)network is unreachable|ENETUNREACH|EAI_AGAIN|\bENOTFOUND|E?CONN(ECTION )?REFUSED|fetch failed|name resolution|name or service not known|UnknownHost|read-only file system|EROFS|(listen|connect) EACCES|(bind|connect): permission denied|not a git repository|git-lfs"
     );
     if withheld.is_match(&clues.output) && !withheld.is_match(test) {
         return Some("it needs the network, or something else outside its copy".to_owned());
     }
     let outside = regex_is_match!(
-        r#"(?i)expanduser|home_?dir|(Path|Dir)\.home|user\.home|['"`](~/|\.git\b|/(etc|opt|srv|var|run|home|Users)/)"#,
+        r#"(?i)expanduser|home_?dir|(Path|Dir)\.home|user\.home|['"`](~/\.|\.git\b|/(etc|opt|srv|var|run|Users)/)"#,
         &clues.code
     );
     outside

@@ -7,7 +7,9 @@ use super::sides::{module_name, words};
 use crate::syntax::{FileKind, Language, Source, file_kind};
 use crate::sys::repo_path::{file_name, parent};
 
-const MOST: usize = 3;
+/// How many files are returned whether or not they name the module, and how many in all.
+pub const CLOSEST: usize = 3;
+const MOST: usize = 8;
 /// How many of the closest test files are read, to see whether they name the module.
 const MOST_READ: usize = 200;
 
@@ -45,8 +47,9 @@ pub fn nearby_tests(layout: &Layout, source: &str, hint: &str) -> Result<Vec<Str
     ranked.sort_by_key(|(rank, ..)| *rank);
 
     let mut nearest = Vec::from_iter(has_inline_tests(layout, source)?.then(|| source.to_owned()));
-    for (_, path, text) in ranked {
-        if nearest.len() < MOST && !is_helper(path, &text) {
+    for (rank, path, text) in ranked {
+        let room = if rank <= 1 { MOST } else { CLOSEST };
+        if nearest.len() < room && !is_helper(path, &text) {
             nearest.push(path.clone());
         }
     }

@@ -12,7 +12,7 @@ use super::sides::Sides;
 use super::suite::Edit;
 use super::trial::{Job, Repeats, Trial};
 use super::verdict::{self, Verdict, inconclusive};
-use super::workbench::{Side, Workbench};
+use super::workbench::{OUT_OF_TIME, Side, Workbench};
 use super::{doubts, peeking};
 use crate::model::claim::TestFile;
 use crate::model::finding::{Location, Proof};
@@ -26,6 +26,8 @@ pub struct Evidence<'a> {
     pub repair: Option<Result<Vec<Edit>, String>>,
     /// The code that the finding blames. The first place is the main one.
     pub cited: Vec<&'a Location>,
+    /// A pass may cost the finding its place, and so must be repeated many times.
+    pub may_refute: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -64,6 +66,11 @@ impl From<Proof> for Proved {
 impl Proved {
     pub fn reproduced(&self) -> bool {
         self.proof.result.reproduced()
+    }
+
+    /// Returns true if the time budget ended before its runs did.
+    pub fn ran_out_of_time(&self) -> bool {
+        self.proof.reason.contains(OUT_OF_TIME)
     }
 
     fn settle(&mut self, (result, reason): Verdict) {
@@ -129,7 +136,11 @@ impl Workbench {
     /// The verdict on a test whose first run on head passed.
     fn weigh_pass(&mut self, inquiry: &Inquiry, proved: &mut Proved) -> Result<Verdict> {
         let on_head = &inquiry.on_head;
-        if let Some(other) = self.dissent_from_pass(on_head, Repeats::TO_CLEAR, verdict::is_pass)? {
+        let repeats = match inquiry.evidence.may_refute {
+            true => Repeats::TO_CLEAR,
+            false => inquiry.repeats,
+        };
+        if let Some(other) = self.dissent_from_pass(on_head, repeats, verdict::is_pass)? {
             proved.proof.head_output = self.output_of(other.clone());
             return Ok(verdict::unsteady(&other, "head"));
         }
@@ -192,11 +203,6 @@ impl Workbench {
         {
             return Ok(verdict::unsteady(&other, "head"));
         }
-        if passes_on_base
-            && let Some(other) = self.dissent_from_pass(&on_base, inquiry.repeats, passes)?
-        {
-            return Ok(verdict::unsteady(&other, "base"));
-        }
 
         let objection = self.try_repair(inquiry)?.err();
         proved.repair_verified = objection.is_none();
@@ -213,6 +219,10 @@ impl Workbench {
                 "the test {fails} on head, but {}; a repair that makes it pass would settle it",
                 objection.reason
             )));
+        }
+        // A verified repair would have made these runs needless.
+        if let Some(other) = self.dissent_from_pass(&on_base, inquiry.repeats, passes)? {
+            return Ok(verdict::unsteady(&other, "base"));
         }
         self.weigh_base_alone(inquiry, &objection.reason)
     }

@@ -2,11 +2,12 @@
 //! test pass, and leave the tests around it green.
 
 use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use lazy_regex::regex_is_match;
 
-use super::nearby::nearby_tests;
+use super::nearby::{CLOSEST, nearby_tests};
 use super::outcome::{Reading, Status};
 use super::proof::Inquiry;
 use super::replay::overlaid;
@@ -19,6 +20,9 @@ use super::workbench::{Side, Workbench};
 use crate::syntax::{FileKind, Source, file_kind};
 use crate::sys::repo_path::{file_name, parent};
 use crate::sys::text::{decode, one_line, shorten};
+
+/// Once this has gone on the closest test files, those further off are not run.
+const TIME_FOR_NEARBY: Duration = Duration::from_secs(10);
 
 /// Why a repair is not verified.
 pub(super) struct Objection {
@@ -68,7 +72,11 @@ impl Workbench {
         if inquiry.hangs(self) && trial.attempt.elapsed * 2 > self.settings.timeout() {
             return Ok(Err("it is slow with its repair too".into()));
         }
-        for path in nearby(inquiry, edits)? {
+        let started = Instant::now();
+        for (done, path) in nearby(inquiry, edits)?.into_iter().enumerate() {
+            if done >= CLOSEST && started.elapsed() > TIME_FOR_NEARBY {
+                break;
+            }
             if let Some(objection) = self.turns_red(&path, sides, edits)? {
                 return Ok(Err(objection));
             }
@@ -165,15 +173,18 @@ impl Workbench {
     }
 }
 
-/// The existing test files nearest to the edited ones.
+/// The existing test files nearest to the edited ones, each file's nearest first.
 fn nearby(inquiry: &Inquiry, edits: &[Edit]) -> Result<Vec<String>> {
-    const MOST: usize = 4;
-    let mut paths = Vec::new();
+    let mut ranked = Vec::new();
     for edit in edits {
-        for path in nearby_tests(&inquiry.sides.head, &edit.path, &inquiry.job.snippet.path)? {
-            if !paths.contains(&path) && paths.len() < MOST {
-                paths.push(path);
-            }
+        let own = nearby_tests(&inquiry.sides.head, &edit.path, &inquiry.job.snippet.path)?;
+        ranked.extend(own.into_iter().enumerate());
+    }
+    ranked.sort();
+    let mut paths = Vec::new();
+    for (_, path) in ranked {
+        if !paths.contains(&path) {
+            paths.push(path);
         }
     }
     Ok(paths)

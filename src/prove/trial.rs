@@ -68,7 +68,7 @@ pub(super) struct Repeats(&'static [(usize, u64)]);
 
 impl Repeats {
     /// For each side of a proof. Chance would have to favour both.
-    pub const TO_PROVE: Self = Self(&[(6, 0), (3, 1), (2, 30)]);
+    pub const TO_PROVE: Self = Self(&[(6, 0), (3, 1), (2, 20)]);
     /// The same, where the test or the change is seen to use chance or the clock.
     pub const TO_PROVE_WITH_CHANCE: Self = Self(&[(12, 0), (6, 30)]);
     /// For a pass that clears the code, which has no other side to check it.

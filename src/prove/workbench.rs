@@ -22,7 +22,7 @@ use crate::settings::prove::Prove;
 use crate::sys::paths;
 use crate::sys::process::Ending;
 
-const OUT_OF_TIME: &str = "the time budget for running tests was spent; raise `budget` under [prove] in ~/.config/gainsay/config.toml";
+pub(super) const OUT_OF_TIME: &str = "the time budget for running tests was spent; raise `budget` under [prove] in ~/.config/gainsay/config.toml";
 
 /// Each has its own folder and build cache, so neither can run the other's code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -154,7 +154,11 @@ impl Workbench {
     pub(super) fn layout(&mut self, commit: &str) -> Result<Rc<Layout>> {
         Ok(match self.layouts.entry(commit.to_owned()) {
             Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => new.insert(Rc::new(Layout::of(&self.repo, commit)?)).clone(),
+            Entry::Vacant(new) => {
+                let absent = self.repo.fetch_missing(&[commit])?;
+                new.insert(Rc::new(Layout::of(&self.repo, commit)?.without(&absent)))
+                    .clone()
+            }
         })
     }
 
@@ -253,7 +257,11 @@ impl Workbench {
         let Ok(setup) = setup else {
             return Ok(Scripted::default());
         };
-        let ran = self.execute(&setup, &setup.argv, Stage::Build)?;
+        // A command that the settings call a build may fill the caches. One that was guessed may not.
+        let ran = match self.settings.build {
+            Some(_) => self.execute_build(&setup, &setup.argv)?,
+            None => self.execute(&setup, &setup.argv, Stage::Build)?,
+        };
         Ok(Scripted {
             succeeded: ran.printed.ending == Ending::Exited(0),
             output: ran.printed.all(),
@@ -313,13 +321,19 @@ impl Workbench {
         let Some(argv) = &setup.build else {
             return Ok(None);
         };
-        self.undo_caches(&setup.caches)?;
-        let ran = self.execute(setup, argv, Stage::Build)?;
-        self.seal_caches(&setup.caches)?;
+        let ran = self.execute_build(setup, argv)?;
         Ok((ran.printed.ending != Ending::Exited(0)).then(|| Attempt {
             runner: Some(setup.runner.name(&ran.printed)),
             ..self.read(setup, &ran).into()
         }))
+    }
+
+    /// Runs a build, whose work in the caches is kept for later reviews.
+    fn execute_build(&mut self, setup: &Setup, argv: &[String]) -> Result<Ran> {
+        self.undo_caches(&setup.caches)?;
+        let ran = self.execute(setup, argv, Stage::Build)?;
+        self.seal_caches(&setup.caches)?;
+        Ok(ran)
     }
 
     /// Undoes whatever earlier runs wrote.

@@ -11,7 +11,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use self::mending::{Mend, Reply, UNBUILT, amended};
-use self::running::{record, run_tests, subject};
+use self::running::{Author, record, run_tests, subject};
 use crate::model::claim::{DropReason, Dropped, Kind};
 use crate::model::finding::{Finding, ProofResult};
 use crate::prove::{OnHead, Proved, Workbench};
@@ -42,6 +42,7 @@ pub fn with_workbench<T: Serialize + DeserializeOwned>(
         let (settings, started) = (&workspace.settings.prove, Instant::now());
         let budget = settings.budget().saturating_sub(spent);
         let mut workbench = Workbench::open(&workspace.repo, settings, budget);
+        workbench.include(&workspace.repo.unrecorded(&workspace.scope)?);
         Ok(Round {
             results: effect(workspace, &mut workbench)?,
             spent: started.elapsed(),
@@ -68,6 +69,8 @@ struct Case {
     proved: Proved,
     /// Why it is to be dropped, if it is.
     refuted: Option<(DropReason, String)>,
+    /// What its test had done when it last went back to its author.
+    went_back: Option<OnHead>,
 }
 
 /// Gives a proof to each finding that has a test and no proof yet. Takes out and returns those
@@ -77,14 +80,20 @@ pub fn prove(pass: &mut Pass, key: &str, findings: &mut Vec<Finding>) -> Step<Ve
     waiting.retain(|(_, f)| f.test.is_some() && f.proof.result == ProofResult::NotRun);
     let (places, waiting): (Vec<usize>, Vec<&Finding>) = waiting.into_iter().unzip();
     let mut cases = Vec::new();
-    for (at, proved) in places.into_iter().zip(run_tests(pass, &waiting)?) {
+    for (at, proved) in places
+        .into_iter()
+        .zip(run_tests(pass, &waiting, Author::Reviewer)?)
+    {
         cases.push(Case::new(at, proved, &findings[at]));
     }
     for case in &mut cases {
         try_spares(pass, &mut findings[case.at], case)?;
     }
     if pass.has_models() {
-        ask_authors(pass, key, findings, &mut cases)?;
+        // A test that was mended to build may then pass, and goes back for that too.
+        for _ in 0..2 {
+            ask_authors(pass, key, findings, &mut cases)?;
+        }
     }
 
     let mut reasons = vec![None; findings.len()];
@@ -119,6 +128,18 @@ impl Case {
             at,
             proved,
             refuted,
+            went_back: None,
+        }
+    }
+
+    /// A test goes back once for not building, and once for passing.
+    fn goes_back(&self) -> bool {
+        match self.proved.on_head {
+            OnHead::Other => false,
+            OnHead::DidNotBuild => self.went_back.is_none(),
+            OnHead::Cleared | OnHead::Missed => {
+                matches!(self.went_back, None | Some(OnHead::DidNotBuild))
+            }
         }
     }
 
@@ -138,7 +159,7 @@ fn try_spares(pass: &mut Pass, finding: &mut Finding, case: &mut Case) -> Step<(
             break;
         }
         let other = amended(finding, Some(test), repair.map(|repair| repair.diff));
-        let mut results = run_tests(pass, &[&other])?;
+        let mut results = run_tests(pass, &[&other], Author::Reviewer)?;
         if let Some(proved) = results.pop().filter(Proved::reproduced) {
             *case = Case::new(case.at, proved, &other);
             *finding = other;
@@ -155,7 +176,7 @@ fn ask_authors(
     cases: &mut [Case],
 ) -> Step<()> {
     let mut asked = Vec::from_iter(cases.iter_mut());
-    asked.retain(|case| case.proved.on_head != OnHead::Other);
+    asked.retain(|case| case.goes_back());
     let mut answers = Vec::new();
     for case in &asked {
         let (finding, proved) = (&findings[case.at], &case.proved);
@@ -166,6 +187,7 @@ fn ask_authors(
     let mut mended = Vec::new();
     for (case, answer) in asked.into_iter().zip(pass::all(answers)?) {
         let finding = &mut findings[case.at];
+        case.went_back = Some(case.proved.on_head);
         match answer {
             Answer::Given(Reply::Mended { test, repair }) => {
                 let other = amended(finding, test, repair);
@@ -191,8 +213,14 @@ fn ask_authors(
         }
     }
     let again = Vec::from_iter(mended.iter().map(|case| &findings[case.at]));
-    for (case, proved) in mended.into_iter().zip(run_tests(pass, &again)?) {
-        *case = Case::new(case.at, proved, &findings[case.at]);
+    for (case, proved) in mended
+        .into_iter()
+        .zip(run_tests(pass, &again, Author::Reviewer)?)
+    {
+        *case = Case {
+            went_back: case.went_back,
+            ..Case::new(case.at, proved, &findings[case.at])
+        };
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::proofs::mending::{FIELDS, Reply, amended, shown};
-use super::proofs::running::{record, run_tests, subject};
+use super::proofs::running::{Author, record, run_tests, subject};
 use super::proofs::{cannot_be_shown, with_workbench};
 use crate::contract::prompt;
 use crate::contract::records::{self, Form};
@@ -76,9 +76,13 @@ pub fn run(pass: &mut Pass, findings: &mut [Finding]) -> Step<()> {
             }
         }
         let candidates = Vec::from_iter(tried.iter().map(|attempt| &attempt.finding));
-        let results = run_tests(pass, &candidates)?;
+        let results = run_tests(pass, &candidates, Author::Prover)?;
+        let is_out_of_time = results.iter().any(Proved::ran_out_of_time);
         for (attempt, proved) in tried.into_iter().zip(results) {
             attempt.weigh(proved, &mut findings[attempt.at]);
+        }
+        if is_out_of_time {
+            break;
         }
     }
     Ok(())

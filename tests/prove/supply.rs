@@ -11,7 +11,8 @@ const TOTAL: &str = "import cart\ndef test_a(): assert cart.total([1, 2]) == 3";
 fn a_generated_module_is_supplied_and_a_secret_never_is() {
     let total =
         |more: &str| format!("def total(xs): return sum(xs) + X{more}\nfrom api_pb2 import X\n");
-    let ignored = "api_pb2.py\n.env\nlocal_settings.py\nclient.py\ninstance/\ndist/\n";
+    let ignored =
+        "api_pb2.py\nlib/secrets.py\n*.sql\n.env\nlocal_settings.py\nclient.py\ninstance/\ndist/\n";
     let project = Project::with(&[("cart.py", &total("")), (".gitignore", ignored)]);
     let random: String = std::iter::repeat_with(fastrand::alphanumeric)
         .take(20)
@@ -19,6 +20,9 @@ fn a_generated_module_is_supplied_and_a_secret_never_is() {
     project.write("api_pb2.py", "X = 0\n");
     project.write(".env", format!("DB_PASSWORD={random}\n"));
     project.write("local_settings.py", "HOST = 'mine'\n");
+    project.write("lib/tracked.py", "");
+    project.write("lib/secrets.py", "WORD = 'mine'\n");
+    project.write("dump.sql", "select 1;\n");
     project.write("instance/config.py", "HOST = 'mine'\n");
     project.write("client.py", format!("password = 'x{random}'\n"));
     project.write("dist/bundle.js", format!("go('{random}')\n"));
@@ -36,6 +40,8 @@ fn a_generated_module_is_supplied_and_a_secret_never_is() {
     assert_contains(seen, "api_pb2.py");
     for name in [
         ".env",
+        "secrets.py",
+        "dump.sql",
         "local_settings",
         "config.py",
         "client.py",

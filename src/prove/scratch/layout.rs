@@ -1,6 +1,6 @@
 //! What a scratch copy should hold: a commit's files, with some added, changed or removed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::os::unix::ffi::OsStrExt;
@@ -98,6 +98,12 @@ impl Layout {
         let mut layout = Self::default();
         layout.add_tree(&Rc::new(repo.clone()), commit, b"")?;
         Ok(layout)
+    }
+
+    /// Leaves out the files with these ids, which a partial clone could not fetch.
+    pub fn without(mut self, absent: &HashSet<String>) -> Self {
+        self.items.retain(|_, item| !absent.contains(&item.id));
+        self
     }
 
     fn add_tree(&mut self, repo: &Rc<Repo>, commit: &str, prefix: &[u8]) -> Result<()> {

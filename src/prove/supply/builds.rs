@@ -24,6 +24,15 @@ pub struct Build {
 }
 
 impl Build {
+    /// Adds it to `builds`, or its outputs to a build there that runs the same command.
+    pub fn add_to(self, builds: &mut Vec<Self>) {
+        let mut others = builds.iter_mut();
+        match others.find(|other| other.folder == self.folder && other.command == self.command) {
+            Some(same) => same.outputs.extend(self.outputs),
+            None => builds.push(self),
+        }
+    }
+
     /// The command from `[prove] build`.
     pub fn of_project(command: &str) -> Self {
         Self {

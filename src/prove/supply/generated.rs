@@ -1,8 +1,11 @@
 //! Finds the generated modules and compiled extensions whose sources differ from what they were
 //! made from, and the project's own way to make each again.
 
+use std::io::Read;
+use std::path::Path;
+
 use anyhow::Result;
-use lazy_regex::{regex_captures, regex_is_match};
+use lazy_regex::{regex, regex_captures, regex_is_match};
 
 use super::builds::Build;
 use super::ignored::{File, Ignored, is_compiled, shadows_source};
@@ -23,16 +26,22 @@ pub fn builds(workbench: &mut Workbench, layout: &Layout, ignored: &Ignored) -> 
     let mut inputs = Vec::from_iter(layout.paths());
     inputs.retain(|path| is_native(path) || is_a_schema(path));
     let rules = make_rules(layout)?;
-    for file in ignored.files.iter().filter(|file| !layout.has(&file.path)) {
+    for file in &ignored.files {
+        let is_built_as_a_package =
+            file.is_output && !is_compiled(&file.path) && !file.path.contains("gen");
+        if is_built_as_a_package || layout.has(&file.path) || shadows_source(layout, &file.path) {
+            continue;
+        }
         let rule = rules.iter().find(|rule| rule.target == file.path);
-        let sources = match rule {
+        let mut sources = match rule {
             Some(rule) => rule.sources.clone(),
             None => sources_of(&file.path, &inputs, layout),
         };
-        if sources.is_empty()
-            || shadows_source(layout, &file.path)
-            || !workbench.is_outdated(layout, &sources, file.written)?
-        {
+        sources.extend(named_in_header(&workbench.repo.root, file, layout));
+        if !workbench.is_outdated(layout, &sources)? {
+            if workbench.is_any_newer(&sources, file.written) {
+                workbench.supply.dated.insert(file.path.clone());
+            }
             continue;
         }
         let found = match rule {
@@ -43,21 +52,16 @@ pub fn builds(workbench: &mut Workbench, layout: &Layout, ignored: &Ignored) -> 
             workbench.supply.stale.insert(file.path.clone());
             continue;
         };
-        match builds
-            .iter_mut()
-            .find(|b| b.folder == folder && b.command == command)
-        {
-            Some(same) => same.outputs.push(file.path.clone()),
-            None => builds.push(Build {
-                manifest: match file.path.ends_with(".so") {
-                    true => join(&folder, "setup.py"),
-                    false => file.path.clone(),
-                },
-                outputs: vec![file.path.clone()],
-                folder,
-                command,
-            }),
-        }
+        let build = Build {
+            manifest: match file.path.ends_with(".so") {
+                true => join(&folder, "setup.py"),
+                false => file.path.clone(),
+            },
+            outputs: vec![file.path.clone()],
+            folder,
+            command,
+        };
+        build.add_to(&mut builds);
     }
     Ok(builds)
 }
@@ -101,6 +105,28 @@ fn sources_of(path: &str, inputs: &[&str], layout: &Layout) -> Vec<String> {
         }
     }
     sources
+}
+
+/// The tracked files that a generated file's opening comment names, as in "generated from api.yml".
+fn named_in_header(root: &Path, file: &File, layout: &Layout) -> Vec<String> {
+    const HEADER: u64 = 500;
+    let mut opening = Vec::new();
+    if let Ok(source) = std::fs::File::open(root.join(&file.path)) {
+        let _ = source.take(HEADER).read_to_end(&mut opening);
+    }
+    let mut named = Vec::new();
+    for line in String::from_utf8_lossy(&opening).lines() {
+        if regex_is_match!(r"(?i)generated|source:", line) {
+            for name in regex!(r"[\w./-]+\.\w+").find_iter(line) {
+                named.extend([
+                    name.as_str().to_owned(),
+                    join(parent(&file.path), name.as_str()),
+                ]);
+            }
+        }
+    }
+    named.retain(|path| layout.has(path));
+    named
 }
 
 /// A rule of a Makefile, with paths from the project's root.
@@ -183,7 +209,7 @@ fn recipe(
 }
 
 /// The module's own header names its `.proto` file from the folder that it was compiled in.
-fn protoc(root: &std::path::Path, path: &str, source: &str) -> Result<Option<(String, String)>> {
+fn protoc(root: &Path, path: &str, source: &str) -> Result<Option<(String, String)>> {
     let text = fs::read_text(&root.join(path), 16 << 20).unwrap_or_default();
     let named = regex_captures!(r"(?m)^# source: (\S+)\.proto", &text);
     let name = named.map_or(stem(source), |(_, name)| name);

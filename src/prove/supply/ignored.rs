@@ -41,6 +41,8 @@ pub struct File {
     pub item: Item,
     /// In seconds since 1970.
     pub written: i64,
+    /// It lies in an ignored folder that a build writes, such as `dist/`.
+    pub is_output: bool,
 }
 
 /// The ids of the files that were found free of secrets, so that each is read only once.
@@ -78,12 +80,12 @@ impl Ignored {
         for entry in &entries {
             match entry.strip_suffix('/') {
                 Some(folder) => candidates.extend(files_below(&repo.root, folder)),
-                None if is_wanted(entry) => candidates.push(entry.clone()),
+                None if is_wanted(entry) => candidates.push((entry.clone(), false)),
                 None => {}
             }
         }
         candidates.sort_unstable();
-        candidates.dedup();
+        candidates.dedup_by(|a, b| a.0 == b.0);
         let mut found = Self {
             entries,
             ..Self::default()
@@ -98,14 +100,14 @@ impl Ignored {
         Ok(found)
     }
 
-    fn admit(&mut self, root: &Path, candidates: Vec<String>, memory: &Path) {
+    fn admit(&mut self, root: &Path, candidates: Vec<(String, bool)>, memory: &Path) {
         let known = match stored::load::<Cleared>(memory) {
             Ok(Loaded::Found(known)) => known,
             _ => Cleared::default(),
         };
         let secrets = self.secret_values(root);
         let (mut cleared, mut bytes) = (Cleared::default(), 0);
-        for path in candidates {
+        for (path, is_output) in candidates {
             let place = root.join(&path);
             let (Some(item), Ok(found)) = (Item::on_disk(&place), place.metadata()) else {
                 continue;
@@ -114,7 +116,7 @@ impl Ignored {
             let is_safe = known.ids.contains(&item.id)
                 || is_compiled(&path)
                 || fs::read_text(&place, LARGEST_TEXT)
-                    .is_ok_and(|text| !may_hold_a_secret(&path, &text, &secrets));
+                    .is_ok_and(|text| !may_hold_a_secret(&path, is_output, &text, &secrets));
             if is_safe && bytes <= MOST_BYTES {
                 cleared.ids.insert(item.id.clone());
                 let written = found.mtime();
@@ -122,6 +124,7 @@ impl Ignored {
                     path,
                     item,
                     written,
+                    is_output,
                 });
             } else {
                 self.withheld.push(path);
@@ -147,8 +150,9 @@ impl Ignored {
     }
 }
 
-/// The wanted files below an ignored folder. None if it holds packages, a cache or a repository.
-fn files_below(root: &Path, top: &str) -> Vec<String> {
+/// The wanted files below an ignored folder, each with whether it is a build's output. None if the
+/// folder holds packages, a cache or a repository.
+fn files_below(root: &Path, top: &str) -> Vec<(String, bool)> {
     const MARKERS: [&str; 5] = [
         ".git",
         "pyvenv.cfg",
@@ -163,12 +167,13 @@ fn files_below(root: &Path, top: &str) -> Vec<String> {
         if is_a_store(file_name(&folder)) || MARKERS.iter().any(|name| place.join(name).exists()) {
             continue;
         }
+        let is_output = is_output(&folder[top.len() - file_name(top).len()..]);
         for entry in place.read_dir().into_iter().flatten().flatten() {
             let path = join(&folder, &entry.file_name().to_string_lossy());
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 folders.push(path);
-            } else if is_wanted(&path) || (is_output(&path) && is_asset(&path)) {
-                files.push(path);
+            } else if is_wanted(&path) || (is_output && is_asset(&path)) {
+                files.push((path, is_output));
             }
             seen += 1;
         }
@@ -189,13 +194,16 @@ fn is_a_store(name: &str) -> bool {
         )
 }
 
-/// Returns true for code that a program could import. A shell script is how secrets get exported.
+/// Returns true for what a program could import. A shell script is how secrets get exported, and an
+/// ignored SQL file is likely a dump.
 fn is_wanted(path: &str) -> bool {
     let is_code =
-        matches!(file_kind(path), FileKind::Source) || (is_output(path) && path.ends_with("js"));
-    let is_script = regex_is_match!(r"\.(ba|z|fi)?sh$|\.ps1$", path);
-    let is_test = file_kind(path) == FileKind::Test;
-    !is_secret_file(path) && (is_compiled(path) || (is_code && !is_script && !is_test))
+        file_kind(path) == FileKind::Source && !regex_is_match!(r"\.((ba|z)?sh|ps1|sql)$", path);
+    let is_generated_data = regex_is_match!(
+        r"(?i)(generated|version|manifest|schema)[^/]*(/[^/]+)?\.json$",
+        path
+    );
+    !is_secret_file(path) && (is_compiled(path) || is_code || is_generated_data)
 }
 
 pub fn is_compiled(path: &str) -> bool {
@@ -207,19 +215,19 @@ fn is_asset(path: &str) -> bool {
     regex_is_match!(r"\.(json|css|html|graphql|prisma)$", path) && !is_secret_file(path)
 }
 
-/// Returns true if the file is in a folder that a build writes.
+/// Returns true if one of the folders in `path` has a name that builds write to.
 fn is_output(path: &str) -> bool {
     regex_is_match!(
         r"(^|/)(dist|lib|build|out|esm?|cjs|gen|[._]*generated_*|\.svelte-kit|\.nuxt|\.astro)(/|$)",
-        parent(path)
+        path
     )
 }
 
 /// A file that a person wrote and then ignored is likely to be their own settings, so its name or
 /// any sign of a secret is enough. In what a tool wrote, only a sure secret counts.
-fn may_hold_a_secret(path: &str, text: &str, known: &[String]) -> bool {
+fn may_hold_a_secret(path: &str, is_output: bool, text: &str, known: &[String]) -> bool {
     let opening = &text[..text.floor_char_boundary(1000)];
-    let is_generated = is_output(path) || regex_is_match!(r"(?i)generated|do not edit", opening);
+    let is_generated = is_output || regex_is_match!(r"(?i)generated|do not edit", opening);
     let is_personal = regex_is_match!(
         r"(?i)secret|cred|passw|token|(\b|_)keys?\b|private|local(\b|_)|(\b|_)env\b|config|settings",
         path

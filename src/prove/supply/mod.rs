@@ -8,6 +8,8 @@ mod packages;
 mod siblings;
 
 use std::collections::{BTreeSet, HashMap};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -21,6 +23,9 @@ use super::outcome::Reading;
 use super::runner::Tests;
 use super::scratch::{Item, Layout};
 use super::workbench::{Side, Workbench};
+use crate::syntax::MAX_SOURCE_BYTES;
+use crate::sys::fs;
+use crate::sys::text::one_line;
 
 /// What a workbench has learnt about the files that git does not hold.
 #[derive(Debug, Default)]
@@ -38,11 +43,13 @@ pub struct Supply {
     same_on_disk: HashMap<(String, String), bool>,
     /// Output that is out of date and could not be built again.
     stale: BTreeSet<String>,
+    /// Generated files that are older than their sources, which a checkout alone can make them.
+    dated: BTreeSet<String>,
 }
 
 impl Workbench {
     /// Adds files of the working tree to every copy that has nothing at their paths.
-    pub fn include(&mut self, paths: &[std::path::PathBuf]) {
+    pub fn include(&mut self, paths: &[PathBuf]) {
         for path in paths {
             let item = Item::on_disk(&self.repo.root.join(path));
             let name = path.to_str().map(str::to_owned);
@@ -109,10 +116,14 @@ impl Workbench {
 
     /// Says which build output tests had to use out of date, if any, worded to follow "but".
     pub(super) fn stale_output(&self) -> Option<String> {
-        let path = crate::sys::text::one_line(self.supply.stale.first()?);
+        let path = one_line(self.supply.stale.first()?);
         Some(format!(
             "{path} is out of date and could not be built again (set `build` under [prove])"
         ))
+    }
+
+    pub(super) fn dated_output(&self) -> Vec<String> {
+        self.supply.dated.iter().cloned().collect()
     }
 
     fn ignored(&mut self) -> Result<Rc<Ignored>> {
@@ -124,19 +135,25 @@ impl Workbench {
         Ok(self.supply.ignored.insert(found).clone())
     }
 
-    /// Returns true if output that was written at `written` may not come from these files as
-    /// `layout` has them.
-    fn is_outdated(&mut self, layout: &Layout, sources: &[String], written: i64) -> Result<bool> {
-        use std::os::unix::fs::MetadataExt;
+    /// Returns true if one of these files of the checkout was edited after `written`.
+    fn is_any_newer(&self, sources: &[String], written: i64) -> bool {
+        let mut found = sources
+            .iter()
+            .flat_map(|path| self.repo.root.join(path).symlink_metadata());
+        found.any(|source| source.mtime() > written)
+    }
+
+    /// Returns true if the change touches one of these files, or the checkout does not have it as
+    /// `layout` does. Output in the checkout may then come from other sources.
+    fn is_outdated(&mut self, layout: &Layout, sources: &[String]) -> Result<bool> {
+        if sources.iter().any(|path| self.is_changed(path)) {
+            return Ok(true);
+        }
         let mut unknown = Vec::new();
         for path in sources {
             let Some(item) = layout.get(path) else {
                 continue;
             };
-            let on_disk = self.repo.root.join(path).symlink_metadata();
-            if self.is_changed(path) || !on_disk.is_ok_and(|found| found.mtime() <= written) {
-                return Ok(true);
-            }
             match self
                 .supply
                 .same_on_disk
@@ -149,7 +166,7 @@ impl Workbench {
         }
         let mut outdated = false;
         for (path, text) in unknown.iter().zip(layout.texts(&unknown)?) {
-            let own = crate::sys::fs::read_text(&self.repo.root.join(path), 1 << 20);
+            let own = fs::read_text(&self.repo.root.join(path), MAX_SOURCE_BYTES);
             // Binary and huge files come as empty text, and are taken on trust.
             let same = text.is_empty() || own.is_ok_and(|own| own.lines().eq(text.lines()));
             let id = layout

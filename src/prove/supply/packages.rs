@@ -23,6 +23,8 @@ pub struct Package {
     pub manifest: Value,
     /// The untracked files and folders that its entry points lie in.
     outputs: Vec<String>,
+    /// The folder and the command that write those: its own, or else the whole workspace's.
+    builder: Option<(String, String)>,
 }
 
 impl Package {
@@ -53,6 +55,7 @@ impl Package {
             name: manifest["name"].as_str().unwrap_or_default().to_owned(),
             manifest,
             outputs,
+            builder: None,
         })
     }
 
@@ -74,12 +77,18 @@ impl Package {
         Some(steps.join(" && "))
     }
 
+    fn own_builder(&self) -> Option<(String, String)> {
+        let command = self.script(&["build", "compile", "prepare", "prepack"])?;
+        Some((self.folder.clone(), command))
+    }
+
     fn build(&self) -> Option<Build> {
+        let (folder, command) = self.builder.clone()?;
         Some(Build {
-            folder: self.folder.clone(),
-            command: self.script(&["build", "compile", "prepare", "prepack"])?,
-            manifest: join(&self.folder, "package.json"),
+            manifest: join(&folder, "package.json"),
             outputs: self.outputs.clone(),
+            folder,
+            command,
         })
     }
 
@@ -137,6 +146,11 @@ pub fn all(workbench: &mut Workbench, layout: &Layout) -> Result<Rc<Vec<Package>
     for (path, text) in paths.iter().zip(layout.texts(&paths)?) {
         packages.extend(Package::read(layout, path, &text));
     }
+    let root = packages.iter().find(|package| package.folder.is_empty());
+    let whole = root.and_then(Package::own_builder);
+    for package in &mut packages {
+        package.builder = package.own_builder().or_else(|| whole.clone());
+    }
     let packages = Rc::new(packages);
     workbench.supply.packages.insert(key, packages.clone());
     Ok(packages)
@@ -170,7 +184,9 @@ pub fn plan(
             }
         }
         match written {
-            Some(written) if !workbench.is_outdated(layout, &sources, written)? => {}
+            Some(written)
+                if !workbench.is_outdated(layout, &sources)?
+                    && !workbench.is_any_newer(&sources, written) => {}
             // With no way to build it, the output that there is must do.
             Some(_) if package.build().is_none() => {
                 if workbench.settings.build.is_none()
@@ -223,7 +239,9 @@ fn add_build<'a>(
     {
         add_build(other, unbuilt, started, builds);
     }
-    builds.extend(package.build());
+    if let Some(build) = package.build() {
+        build.add_to(builds);
+    }
 }
 
 /// Marks the packages that a failure's output names, and whose output `layout` lacks, as wanted.

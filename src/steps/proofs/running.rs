@@ -23,8 +23,15 @@ pub fn subject(finding: &Finding) -> String {
     format!("{}-{}", finding.id, fingerprint(&[path, code, repair]))
 }
 
+/// Who wrote the tests. Only a reviewer's own test can refute a finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    Reviewer,
+    Prover,
+}
+
 /// Runs the test of each finding, and returns the results in the same order.
-pub fn run_tests(pass: &mut Pass, findings: &[&Finding]) -> Step<Vec<Proved>> {
+pub fn run_tests(pass: &mut Pass, findings: &[&Finding], author: Author) -> Step<Vec<Proved>> {
     if findings.is_empty() || !pass.request().run_tests {
         let skipped = Proved::from(Proof::not_run("--no-run was given"));
         return Ok(vec![skipped; findings.len()]);
@@ -32,9 +39,9 @@ pub fn run_tests(pass: &mut Pass, findings: &[&Finding]) -> Step<Vec<Proved>> {
     let subjects = Vec::from_iter(findings.iter().map(|finding| subject(finding)));
     let mut names = Vec::from_iter(subjects.iter().map(String::as_str));
     names.sort_unstable();
-    let key = format!("proofs/{}", fingerprint(&names));
+    let key = format!("proofs/{author:?}/{}", fingerprint(&names));
     let results = with_workbench(pass, &key, |workspace, workbench| {
-        run_all(workspace, workbench, findings)
+        run_all(workspace, workbench, findings, author)
     })?;
     Ok(subjects.iter().map(|name| results[name].clone()).collect())
 }
@@ -51,6 +58,7 @@ fn run_all(
     workspace: &Workspace,
     workbench: &mut Workbench,
     findings: &[&Finding],
+    author: Author,
 ) -> Result<BTreeMap<String, Proved>> {
     let mut scrubber = Scrubber::new(&workspace.settings.scrub)?;
     // The worst findings get the time budget first.
@@ -59,7 +67,7 @@ fn run_all(
     let mut results = BTreeMap::new();
     for finding in queue {
         // A full disk costs a finding its proof, and must not cost the user the review.
-        let mut proved = run_one(workspace, workbench, finding)
+        let mut proved = run_one(workspace, workbench, finding, author)
             .unwrap_or_else(|error| Proof::not_run(format!("{error:#}")).into());
         let outputs = [
             &mut proved.proof.head_output,
@@ -74,7 +82,12 @@ fn run_all(
     Ok(results)
 }
 
-fn run_one(workspace: &Workspace, workbench: &mut Workbench, finding: &Finding) -> Result<Proved> {
+fn run_one(
+    workspace: &Workspace,
+    workbench: &mut Workbench,
+    finding: &Finding,
+    author: Author,
+) -> Result<Proved> {
     let Some(mut test) = finding.test.clone() else {
         return Ok(Proof::not_run("no test came with it").into());
     };
@@ -83,6 +96,7 @@ fn run_one(workspace: &Workspace, workbench: &mut Workbench, finding: &Finding) 
     let repair = repair.map(|repair| edits(workspace, finding, &repair.diff));
     let evidence = Evidence {
         test: &test,
+        may_refute: author == Author::Reviewer,
         repair: repair.transpose()?,
         cited: std::iter::once(&finding.at)
             .chain(&finding.also_at)
