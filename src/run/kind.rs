@@ -26,6 +26,9 @@ pub trait Kind: Serialize + DeserializeOwned {
 
     fn follow(&self, pass: &mut Pass) -> Step<Draft>;
 
+    /// Adds what rests on the final findings, those carried from an earlier review included.
+    fn advise(&self, _pass: &Pass, _draft: &mut Draft) {}
+
     /// Returns false if this review would not have raised the finding even if it were still there.
     fn looks_for(&self, _finding: &Finding) -> bool {
         true

@@ -19,6 +19,7 @@ pub fn follow<K: Kind>(pass: &mut Pass, family: &[&str]) -> Step<Draft> {
         let looks_for = &|finding: &_| options.looks_for(finding);
         reruns::mark(pass, family, looks_for, &mut draft)?;
     }
+    options.advise(pass, &mut draft);
     proofs::account_for(pass, &mut draft);
     second_opinion::account_for(pass, &mut draft);
     Ok(draft)

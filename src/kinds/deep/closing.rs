@@ -20,6 +20,11 @@ pub fn close(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<()> 
     if options.mode == Mode::Sweep {
         mark_sweep(pass, draft)?;
     }
+    Ok(())
+}
+
+/// Says whether to merge, and what deserves a stronger model.
+pub fn advise(pass: &Pass, options: &Options, draft: &mut Draft) {
     let those = |test: fn(Mode, &Finding) -> bool| -> Vec<&Finding> {
         let findings = draft.findings.iter();
         findings.filter(|f| test(options.mode, f)).collect()
@@ -45,7 +50,6 @@ pub fn close(pass: &mut Pass, options: &Options, draft: &mut Draft) -> Step<()> 
     draft
         .details
         .extend(advice.map(|(key, value)| (key.to_owned(), value)));
-    Ok(())
 }
 
 fn describe(pass: &Pass, options: &Options, draft: &mut Draft) {

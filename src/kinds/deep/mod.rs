@@ -55,6 +55,10 @@ impl Kind for Options {
         follow(pass, self)
     }
 
+    fn advise(&self, pass: &Pass, draft: &mut Draft) {
+        closing::advise(pass, self, draft);
+    }
+
     fn looks_for(&self, finding: &Finding) -> bool {
         self.mode != Mode::Security
             || finding.kind == claim::Kind::Vulnerability
