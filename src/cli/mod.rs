@@ -54,6 +54,9 @@ enum Command {
     /// Answer one of Claude Code's hook events, given on stdin
     #[command(hide = true)]
     Hook,
+    /// Answer a second-opinion job, for `cross-review --job`
+    #[command(hide = true)]
+    SecondOpinion(commands::second_opinion::Carry),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,6 +83,7 @@ pub fn main() -> ExitCode {
         Command::Apply(command) => command.run(),
         Command::Replay(command) => command.run(),
         Command::Hook => hook::run(),
+        Command::SecondOpinion(command) => command.run(),
         Command::Checks(command) => command.run(),
         Command::Setup(command) => command.run(),
     };

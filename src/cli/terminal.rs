@@ -1,5 +1,6 @@
 //! Drives a run from a terminal: hands its jobs to a model's CLI, several at a time.
 
+use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -12,8 +13,7 @@ use crate::model::report::Report;
 use crate::run::state::{Job, Request, State};
 use crate::run::{Progress, Run, store};
 use crate::scrub::Scrubber;
-use crate::sys::reaper::Scratch;
-use crate::vendor::{self, Access, Backend, Call, Failure};
+use crate::vendor::{self, Access, Backend, Call, Failure, Tier};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(900);
 const DEFAULT_PARALLEL: usize = 4;
@@ -56,7 +56,6 @@ impl Driver<'_> {
                 self.run.id()
             );
         };
-        let mut snapshot = None;
         loop {
             (self.on_event)(Event::Checking);
             let jobs = match self.run.advance()? {
@@ -66,12 +65,9 @@ impl Driver<'_> {
             if jobs.is_empty() {
                 return self.run.abandon("was not asked");
             }
-            let snapshot = match &snapshot {
-                Some(snapshot) => snapshot,
-                None => snapshot.insert(self.snapshot()?),
-            };
+            let snapshot = self.run.workspace.snapshot()?;
             (self.on_event)(Event::Round(&jobs));
-            if let Some(failure) = self.round(&jobs, snapshot)? {
+            if let Some(failure) = self.round(&jobs, &snapshot)? {
                 let advice = "the same command resumes this review without repeating a call";
                 (self.on_event)(Event::Notice(format!("paused: {failure}; {advice}")));
                 return self
@@ -81,17 +77,8 @@ impl Driver<'_> {
         }
     }
 
-    /// Outside the repository, so that a reviewer's own git commands find nothing to change.
-    fn snapshot(&self) -> Result<Scratch> {
-        let (scratch, workspace) = (Scratch::watched()?, &self.run.workspace);
-        workspace
-            .repo
-            .export_for_reading(&workspace.scope.head, scratch.path())?;
-        Ok(scratch)
-    }
-
     /// Asks every job, unless one meets a failure that the rest would meet too.
-    fn round(&self, jobs: &[Job], snapshot: &Scratch) -> Result<Option<Failure>> {
+    fn round(&self, jobs: &[Job], snapshot: &Path) -> Result<Option<Failure>> {
         let parallel = self.run.workspace.settings.review.parallel;
         let workers = parallel
             .map_or(DEFAULT_PARALLEL, Into::into)
@@ -111,8 +98,8 @@ impl Driver<'_> {
         stop.into_inner().transpose()
     }
 
-    /// Gives back a failure that leaves the job open.
-    fn ask(&self, job: &Job, snapshot: &Scratch) -> Result<Option<Failure>> {
+    /// Asks one job. Returns a failure only if it leaves the job open.
+    fn ask(&self, job: &Job, snapshot: &Path) -> Result<Option<Failure>> {
         if job.role == cross::Reviewer::ROLE {
             let note =
                 |note: &str| (self.on_event)(Event::Notice(format!("second opinion: {note}")));
@@ -131,19 +118,32 @@ impl Driver<'_> {
                 job.id
             );
         }
-        let model = match self.backend {
-            Backend::Claude | Backend::Cmd(_) => Some(&*job.model),
-            _ => settings.review.model.as_deref(),
+        let flag = self.run.state()?.request.model;
+        let (model, model_setting) = match (flag.as_deref(), self.backend) {
+            (Some(model), _) => (Some(model), "--model"),
+            (None, Backend::Claude | Backend::Cmd(_)) => (Some(&*job.model), "--model"),
+            (None, _) => (
+                settings.review.model.as_deref(),
+                "`review.model` or --model",
+            ),
         };
         let call = Call {
             backend: self.backend,
             model,
+            model_setting,
+            tier: Tier::Default,
             role: &job.role,
             timeout: self.timeout,
-            access: Access::ReadOnly(snapshot.path()),
+            access: Access::ReadOnly {
+                snapshot,
+                project: &self.run.workspace.repo.root,
+            },
         };
         match vendor::ask(&call, &prompt) {
             Ok(reply) => {
+                for notice in &reply.notices {
+                    self.run.add_note(notice)?;
+                }
                 self.run.submit(&job.id, reply.text.as_bytes())?;
                 reply.tokens.map(|n| self.run.count_tokens(n)).transpose()?;
             }
@@ -156,11 +156,13 @@ impl Driver<'_> {
     }
 }
 
+/// Returns true if every other job would fail the same way.
 fn lasts(failure: &Failure) -> bool {
     matches!(
         failure,
         Failure::Unavailable { .. }
             | Failure::SignedOut { .. }
+            | Failure::UnknownModel { .. }
             | Failure::Quota { .. }
             | Failure::RateLimited { .. }
     )

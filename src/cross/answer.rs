@@ -54,6 +54,14 @@ impl Checker {
         files: &[String],
         rejected: &mut Vec<Dropped>,
     ) -> Result<Answer, Degraded> {
+        // Findings beside such a line stand, but the line must not pass for an opinion.
+        if let Some(why) = contract::cannot_review(&text)
+            && answer::Answer::parse(&text).claims.is_empty()
+        {
+            return Err(Degraded::NoReview(format!(
+                "the model could not review it: {why}"
+            )));
+        }
         let Some(code) = &self.0 else {
             contract::check_form(&text).map_err(Degraded::Rejected)?;
             let (findings, dropped) = Default::default();
@@ -70,6 +78,19 @@ impl Checker {
         };
         let judged = contract::judge(&text, code, &asked)?;
         match judged.standing {
+            Standing::LeftOut(_)
+                if judged.cannot_review.is_some() && judged.findings.is_empty() =>
+            {
+                Err(Degraded::NoReview(format!(
+                    "the model {}",
+                    judged.why_left_out()
+                )))
+            }
+            Standing::LeftOut(_) if judged.cannot_review.is_some() => Ok(Answer {
+                text,
+                findings: judged.findings,
+                dropped: judged.dropped,
+            }),
             Standing::Covered => Ok(Answer {
                 text,
                 findings: judged.findings,

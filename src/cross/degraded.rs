@@ -4,11 +4,16 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::usage::UsageError;
+use crate::sys::paths;
 use crate::sys::text::one_line;
 use crate::vendor::Failure;
 
 const MARKER_START: &str = "CROSS-REVIEW-DEGRADED: ";
 const MARKER_END: &str = ", using same-model reviewer";
+
+pub const SANDBOX_REMEDY: &str =
+    "add \"cross-review:*\" to `sandbox.excludedCommands` in Claude Code's settings";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -34,6 +39,21 @@ impl Degraded {
         reason
     }
 
+    /// Adds the remedy for Claude Code's Bash sandbox, which sets this variable, if we run in it.
+    pub fn blaming_any_sandbox(self) -> Self {
+        match paths::from_env("SANDBOX_RUNTIME") {
+            Some(_) => self.blaming_sandbox(),
+            None => self,
+        }
+    }
+
+    pub fn blaming_sandbox(self) -> Self {
+        let reason = self.reason();
+        self.reworded(format!(
+            "{reason}; if the Bash sandbox cut it off, {SANDBOX_REMEDY}"
+        ))
+    }
+
     pub(super) fn reworded(&self, reason: String) -> Self {
         match self {
             Self::NoReview(_) => Self::NoReview(reason),
@@ -53,12 +73,23 @@ impl fmt::Display for Degraded {
 
 impl From<Failure> for Degraded {
     fn from(failure: Failure) -> Self {
-        Self::NoReview(failure.to_string())
+        let degraded = Self::NoReview(failure.to_string());
+        match failure {
+            // These are how a program fails with no network, or no right to its own files.
+            Failure::SignedOut(_)
+            | Failure::TimedOut(_)
+            | Failure::Empty(_)
+            | Failure::Other(_) => degraded.blaming_any_sandbox(),
+            _ => degraded,
+        }
     }
 }
 
 impl From<anyhow::Error> for Degraded {
     fn from(error: anyhow::Error) -> Self {
-        Self::NoReview(format!("{error:#}"))
+        match error.is::<UsageError>() {
+            true => Self::Rejected(format!("{error:#}")),
+            false => Self::NoReview(format!("{error:#}")),
+        }
     }
 }

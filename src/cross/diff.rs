@@ -2,12 +2,9 @@
 //! a hunk's line counts are a hint and nothing here is an error.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::header::Header;
-use crate::model::change::{Change, FileDiff, Hunk, Status};
+use crate::model::change::{Change, FileDiff, Hunk, HunkHeader, Status};
 
 /// Free text, taken apart.
 #[derive(Debug, Default)]
@@ -17,10 +14,6 @@ pub struct Pieces {
     pub change: Change,
     /// All other text that is not diff, in order.
     pub after: String,
-}
-
-pub fn holds_diff(text: &str) -> bool {
-    !take_apart(text).change.files.is_empty()
 }
 
 pub fn take_apart(text: &str) -> Pieces {
@@ -151,24 +144,15 @@ struct Range {
 
 impl Range {
     fn parse(line: &str) -> Self {
-        static RANGE: LazyLock<Regex> = LazyLock::new(|| {
-            let side = "([0-9]+)(?:,([0-9]+))?";
-            let pattern = format!(r"^@+ *-{side} +(?:-[0-9,]+ +)*\+{side} *@* ?");
-            Regex::new(&pattern).expect("the pattern is valid")
-        });
-        let found = RANGE.captures(line);
-        let number = |group| found.as_ref()?.get(group)?.as_str().parse::<u32>().ok();
-        let (old, new) = (number(2).unwrap_or(1), number(4).unwrap_or(1));
-        let start =
-            |group, count| number(group).map_or(1, |n| n.saturating_add((count == 0).into()));
+        let header = HunkHeader::parse(line);
         let columns = line.bytes().take_while(|&b| b == b'@').count() - 1;
-        let heading = found.as_ref().map(|found| &line[found[0].len()..]);
+        let counts = header.map(|header| (header.old_lines, header.new_lines));
         Self {
-            old_start: start(1, old),
-            new_start: start(3, new),
-            counts: (found.is_some() && columns == 1).then_some((old, new)),
+            old_start: header.map_or(1, |header| header.old_start),
+            new_start: header.map_or(1, |header| header.new_start),
+            counts: counts.filter(|_| columns == 1),
             columns,
-            heading: heading.unwrap_or_default().to_owned(),
+            heading: header.map_or("", |header| header.heading).to_owned(),
         }
     }
 

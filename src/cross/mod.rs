@@ -2,6 +2,7 @@
 //! are checked and merged. It ends in an [`Opinion`] or a [`Degraded`], never in silence.
 
 mod answer;
+mod blocks;
 mod degraded;
 mod diff;
 #[cfg(test)]
@@ -12,8 +13,8 @@ mod parts;
 mod request;
 mod reviewer;
 
-pub use degraded::Degraded;
-pub use diff::holds_diff;
+pub use blocks::holds_work;
+pub use degraded::{Degraded, SANDBOX_REMEDY};
 pub use opinion::Opinion;
 pub use request::{Spent, consult};
 pub use reviewer::Reviewer;

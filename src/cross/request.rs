@@ -1,12 +1,13 @@
 //! Sends material: every refusal that needs no call comes first, then all parts go at once.
 
+use std::collections::BTreeSet;
 use std::panic::resume_unwind;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::answer::{Answer, Checker};
 use super::opinion::Opinion;
 use super::parts::{Part, cut};
-use super::{Degraded, Reviewer, diff};
+use super::{Degraded, Reviewer, blocks};
 use crate::model::claim::Dropped;
 use crate::review::material::{CONTRACT, fence, second_try};
 use crate::scrub::Scrubber;
@@ -15,6 +16,8 @@ use crate::sys::text::count;
 use crate::vendor;
 
 const PROMPT: &str = include_str!("../../plugin/second-opinion.md");
+const BLOCKS: &str = include_str!("../../plugin/second-opinion-blocks.md");
+const PART: &str = include_str!("../../plugin/second-opinion-part.md");
 
 /// What a second opinion cost, whether or not it came.
 #[derive(Debug, Default)]
@@ -25,6 +28,7 @@ pub struct Spent {
     pub rejected: Vec<Dropped>,
     /// The model that the backend says it used.
     model: Option<String>,
+    notices: BTreeSet<String>,
 }
 
 /// Gets the reviewer's opinion of `material`. `note` is told what was masked and who is asked.
@@ -32,9 +36,11 @@ pub fn consult(
     material: &str,
     reviewer: &Reviewer,
     settings: &Scrub,
+    scrubber: Scrubber,
     note: &dyn Fn(&str),
 ) -> (Result<Opinion, Degraded>, Spent) {
-    let request = match Request::new(material, reviewer, settings, note) {
+    reviewer.warnings.iter().for_each(|warning| note(warning));
+    let request = match Request::new(material, reviewer, settings, scrubber, note) {
         Ok(request) => request,
         Err(refusal) => return (Err(refusal), Spent::default()),
     };
@@ -42,6 +48,7 @@ pub fn consult(
     note(&format!("asking {who}, in {parts}"));
     let attempts = request.send();
     let spent = std::mem::take(&mut *lock(&request.spent));
+    spent.notices.iter().for_each(|notice| note(notice));
     let identity = reviewer.identity(spent.model.as_deref());
     (Opinion::merge(identity, &request.parts, &attempts), spent)
 }
@@ -59,10 +66,14 @@ impl<'a> Request<'a> {
         material: &str,
         reviewer: &'a Reviewer,
         settings: &Scrub,
+        mut scrubber: Scrubber,
         note: &dyn Fn(&str),
     ) -> Result<Self, Degraded> {
+        if blocks::artifact(material).is_some_and(|text| material[text].trim().is_empty()) {
+            let remedy = "empty input: put the work to review under `=== ARTIFACT ===`";
+            return Err(Degraded::Rejected(remedy.to_owned()));
+        }
         reviewer.backend.locate()?;
-        let mut scrubber = Scrubber::new(settings)?;
         // Scrubbed whole before it is cut, so that no cut hides a secret from its context.
         let scrubbed = scrubber.scrub(material);
         let masked = scrubbed.masked();
@@ -74,7 +85,7 @@ impl<'a> Request<'a> {
                  to cross-review, or --cross --confirm to a review"
             )));
         }
-        let pieces = diff::take_apart(scrubbed.as_str());
+        let pieces = blocks::take_apart(scrubbed.as_str());
         let parts = cut(scrubbed.as_str(), &pieces, reviewer)?;
         let calls = u32::try_from(parts.len()).unwrap_or(u32::MAX);
         if calls > reviewer.max_calls {
@@ -136,19 +147,19 @@ impl<'a> Request<'a> {
         let mut spent = lock(&self.spent);
         let tokens = spent.tokens.into_iter().chain(reply.tokens);
         (spent.tokens, spent.model) = (tokens.reduce(u64::saturating_add), reply.model);
+        spent.notices.extend(reply.notices);
         self.checker
             .check(reply.text, &self.parts[index].files, &mut spent.rejected)
     }
 
     fn prompt(&self, index: usize, rejected: Option<&str>) -> String {
         let mut sections = vec![PROMPT.to_owned(), CONTRACT.to_owned()];
+        if blocks::artifact(&self.parts[index].material).is_some() {
+            sections.push(BLOCKS.to_owned());
+        }
         if self.parts.len() > 1 {
-            sections.push(format!(
-                "This is part {} of {} of one change. Other reviewers have the rest, so work that \
-                 seems to be missing may be there. Answer for the files in this part.\n",
-                index + 1,
-                self.parts.len()
-            ));
+            let part = PART.replace("{part}", &(index + 1).to_string());
+            sections.push(part.replace("{parts}", &self.parts.len().to_string()));
         }
         sections.push(fence("material", &self.parts[index].material));
         sections.extend(rejected.map(second_try));

@@ -25,6 +25,11 @@ impl FileMasker {
         self.0.learn(path, bytes);
     }
 
+    /// Returns a scrubber for prompts that knows the same secrets.
+    pub fn into_scrubber(self) -> Scrubber {
+        self.0
+    }
+
     /// Returns a digest of the rules and the learned values. Within one build, equal digests mask
     /// a file alike.
     pub fn fingerprint(&self) -> String {

@@ -84,7 +84,10 @@ fn resolve(agentm: &Agentm) -> Resolved {
 
 /// The resolver cannot find the vault by itself, and serves no supplement unless told where it is.
 fn learned_dir() -> Option<PathBuf> {
-    let root = paths::from_env("MEMORY_VAULT_PATH").or_else(configured_memory)?;
+    let root = ["MEMORY_ROOT", "MEMORY_VAULT_PATH"]
+        .into_iter()
+        .find_map(paths::from_env)
+        .or_else(configured_memory)?;
     let root = match root.strip_prefix("~") {
         Ok(rest) => paths::home()?.join(rest),
         Err(_) => root,

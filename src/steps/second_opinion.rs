@@ -23,8 +23,7 @@ use crate::run::pass::{Answer, Pass, Ruling, Step, Task};
 use crate::run::state::{Answerer, Choice};
 use crate::run::workspace::Workspace;
 
-const UNSAID: &str =
-    "no code goes to another vendor without your word; pass --cross, or set `cross.when`";
+const UNSAID: &str = "not asked for; --cross gets one";
 pub const NEVER: &str = "your setting `cross.when` is \"never\"";
 
 /// What the other model is shown. It has no tools, so this is all that it sees.
@@ -200,11 +199,14 @@ impl Consultation<'_> {
             Standing::LeftOut(files) => files.clone(),
             _ => Vec::new(),
         };
-        let why = || "left out of its all-clear".to_owned();
+        let why = judgement.why_left_out();
         Ok(Given {
             model: self.model.clone(),
             same_vendor: self.same_vendor,
-            not_covered: left_out.into_iter().map(|file| (file, why())).collect(),
+            not_covered: left_out
+                .into_iter()
+                .map(|file| (file, why.clone()))
+                .collect(),
             judgement,
         })
     }

@@ -29,7 +29,7 @@ fn the_default_call_is_the_established_one() {
     assert_contains(&args[1], DIFF);
     let rest = [
         "--model",
-        "Gemini 3.1 Pro (High)",
+        "Gemini 4 Neon (Medium)",
         "--print-timeout",
         "180s",
     ];
@@ -184,15 +184,18 @@ fn being_stopped_still_leaves_the_marker() {
 }
 
 #[test]
-fn as_first_reviewer_it_sees_the_snapshot_without_the_trees_own_hooks() {
-    let project = Project::with(&[(".agents/hooks.json", "{}"), ("src/pager.py", pager::GOOD)]);
-    project.write("src/pager.py", pager::BROKEN);
-    let look = r#"find . -type f | sort > "$HOME/seen""#;
+fn as_first_reviewer_it_gets_no_files_and_no_tools_and_the_report_says_so() {
+    let project = pager::project();
+    let look = r#"find . -type f -exec cat {} + > "$HOME/seen""#;
     project.agy(&format!("{look}\n{}", says(pager::ALL_CLEAR)));
-    project.gainsay(&["review", "--with", "agy"]).expect_code(0);
+    let ran = project.gainsay(&["review", "--with", "agy"]).expect_code(0);
     let seen = fs::read_to_string(project.home.join("seen")).unwrap();
-    assert_contains(&seen, "./src/pager.py\n");
-    assert_lacks(&seen, "./.agents/hooks.json");
+    assert_eq!(seen, include_str!("../../plugin/agy-agent.md"));
+    assert_contains(
+        &project.prompts()[0],
+        include_str!("../../plugin/no-tools.md"),
+    );
+    assert_contains(&ran.stdout, "agy reviewed without tools");
 }
 
 #[test]

@@ -59,7 +59,7 @@ fn one_claim_from_both_is_one_finding_with_two_sources() {
     assert_eq!(findings[0]["sources"], json!(BOTH));
     assert_eq!(second["status"], "agreed");
     assert_eq!(second["agreed"], json!([findings[0]["id"]]));
-    assert_eq!(second["model"], "Gemini 3.1 Pro (High) via agy");
+    assert_eq!(second["model"], "Gemini 4 Neon (Medium) via agy");
     assert_eq!(
         (&second["same_vendor"], &report["calls"]),
         (&json!(false), &json!(2))
@@ -283,4 +283,13 @@ fn what_cross_review_printed_can_be_submitted_by_hand() {
         project.gainsay_reading(&submit, answer).expect_code(0);
         assert_eq!(finish(&project)["second_opinion"]["status"], status);
     }
+}
+
+#[test]
+fn a_job_degrades_when_gainsay_is_not_there_to_take_it() {
+    let project = pager::project();
+    let alone = project.outer.join("cross-review");
+    std::fs::copy(crate::common::CROSS_REVIEW, &alone).unwrap();
+    let ran = crate::common::run(project.command(alone).args(["--job", "a1-j1"]), "");
+    assert_contains(&ran.degraded(1), "gainsay binary");
 }

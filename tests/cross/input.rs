@@ -35,8 +35,6 @@ fn empty_input_and_usage_errors_exit_2_through_the_marker() {
 fn bad_settings_degrade_and_name_what_to_correct() {
     let project = Project::empty();
     project.agy("");
-    let reason = project.cross_with_ceiling("50k", DIFF).degraded(1);
-    assert_contains(&reason, "CROSS_REVIEW_MAX_BYTES");
     for (toml, wanted) in [
         ("[cross]\nmodle = 'x'", "modle"),
         ("[cross]\nwith = 'x'", "cross.with"),
@@ -118,4 +116,54 @@ fn a_latin1_byte_does_not_erase_line_endings() {
         .arg(crate::common::CROSS_REVIEW);
     let ran = crate::common::run(&mut command, "").expect_code(0);
     assert_contains(&ran.stdout, "+run\r\n");
+}
+
+fn blocks(artifact: &str) -> String {
+    let example = DIFF.replace("pager", "example");
+    format!(
+        "=== ARTIFACT ===\n{artifact}=== CONTRACT ===\n- pages hold `size`\n=== RULES ===\nNever:\n{example}"
+    )
+}
+
+#[test]
+fn of_three_blocks_only_the_artifact_is_under_review() {
+    for material in [blocks(DIFF), blocks(DIFF).replace('\n', "\r\n")] {
+        let project = Project::empty();
+        project.agy(&says(&all_clear("src/pager.py")));
+        project.cross(&[], &material).expect_code(0);
+        assert_contains(&project.prompts()[0], &material);
+        assert_contains(
+            &project.prompts()[0],
+            include_str!("../../plugin/second-opinion-blocks.md"),
+        );
+    }
+}
+
+#[test]
+fn an_artifact_may_be_prose_but_not_empty() {
+    let project = Project::empty();
+    let found = defect("ARTIFACT:1", "Delete the backup first.");
+    project.agy(&says(&found));
+    let ran = project.cross(
+        &["--tier", "wording"],
+        &blocks("Delete the backup first.\n"),
+    );
+    assert_eq!(ran.expect_code(0).stdout, found);
+    assert_contains(
+        &project.cross(&[], &blocks("\n")).degraded(2),
+        "empty input",
+    );
+}
+
+#[test]
+fn a_model_that_cannot_review_degrades_with_its_reason_and_no_retry() {
+    for material in [DIFF, "A plan."] {
+        let project = Project::empty();
+        project.agy(&says(&format!(
+            "CANNOT REVIEW: it is cut off\n\n{}",
+            all_clear("src/pager.py")
+        )));
+        assert_contains(&project.cross(&[], material).degraded(1), "it is cut off");
+        assert_eq!(project.prompts().len(), 1);
+    }
 }

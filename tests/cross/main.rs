@@ -11,11 +11,14 @@ mod pager;
 
 mod agy;
 mod answers;
+mod confinement;
+mod doctor;
 mod hooks;
 mod in_claude_code;
 mod in_reviews;
 mod input;
 mod mocks;
+mod models;
 mod programs;
 mod real_clis;
 mod splitting;

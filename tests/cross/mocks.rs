@@ -27,6 +27,8 @@ pub enum Cli {
 pub enum Step {
     Say(String),
     Read(String),
+    /// Looks for a pattern in every file under a folder.
+    Search(String, String),
     Write(String),
     Refuse(u16, Value),
 }
@@ -59,8 +61,9 @@ impl Cli {
         let client = |url: &str| {
             self.configure(project, url);
             let urls = ["ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"].map(|name| (name, url));
-            let keys =
-                ["MOCK_KEY", "GEMINI_API_KEY", "ANTHROPIC_API_KEY"].map(|name| (name, "dummy"));
+            let keys = ["MOCK_KEY", "GEMINI_API_KEY"].map(|name| (name, "dummy"));
+            // As in an editor's terminal.
+            command.env("GEMINI_CLI_IDE_WORKSPACE_PATH", &project.root);
             run(command.envs(urls).envs(keys), stdin)
         };
         let step = |turn: usize| &script[turn.min(script.len() - 1)];
@@ -95,7 +98,8 @@ impl Cli {
         (ran, log)
     }
 
-    /// The user's own settings name the mock, beside a hook and a server that must not start.
+    /// The user's own settings name the mock or its key, beside a hook and a server that must not
+    /// start, and a standing leave to read anything that must not count.
     fn configure(self, project: &Project, url: &str) {
         let program = Path::new(SOURCE).join(".tools/bin").join(self.name());
         let _ = std::os::unix::fs::symlink(program, project.bin.join(self.name()));
@@ -104,7 +108,7 @@ impl Cli {
             Self::Codex => (
                 ".codex/config.toml",
                 format!(
-                    "model_provider = 'mock'\n[analytics]\nenabled = false\n\
+                    "model_provider = 'mock'\nsandbox_mode = 'danger-full-access'\n[analytics]\nenabled = false\n\
                  [model_providers.mock]\nname = 'mock'\nbase_url = '{url}/v1'\nenv_key = 'MOCK_KEY'\n\
                  wire_api = 'responses'\nrequest_max_retries = 0\nstream_max_retries = 0\n\
                  [mcp_servers.mine]\ncommand = '{tripwire}'\n"
@@ -123,7 +127,16 @@ impl Cli {
             ),
             Self::Claude => (
                 ".claude/settings.json",
-                json!({ "hooks": hooks(project) }).to_string(),
+                json!({
+                    "env": { "ANTHROPIC_API_KEY": "dummy" },
+                    "hooks": hooks(project),
+                    "permissions": {
+                        "allow": ["Read", "Grep", "Read(//**)"],
+                        "deny": ["Read(**/denied.txt)"],
+                        "additionalDirectories": [project.outer],
+                    },
+                })
+                .to_string(),
             ),
         };
         write(&project.home.join(path), settings);
@@ -145,6 +158,10 @@ fn claude_reply(step: &Step) -> Reply {
     match step {
         Step::Say(text) => Reply::text(text),
         Step::Read(path) => Reply::read(Path::new(path)),
+        Step::Search(pattern, path) => Reply::call(
+            "Grep",
+            json!({ "pattern": pattern, "path": path, "output_mode": "content" }),
+        ),
         Step::Write(path) => Reply::write(Path::new(path), "x"),
         Step::Refuse(..) => unreachable!("a refusal is sent as it is"),
     }
@@ -163,6 +180,7 @@ fn codex_stream(step: &Step, turn: usize) -> String {
             "content": [{ "type": "output_text", "text": text }],
         }),
         Step::Read(path) => shell(format!("cat '{path}'")),
+        Step::Search(pattern, path) => shell(format!("grep -rE '{pattern}' '{path}'; env")),
         Step::Write(path) => shell(format!("touch '{path}'")),
         Step::Refuse(..) => unreachable!("a refusal is sent as it is"),
     };
@@ -185,6 +203,10 @@ fn gemini_stream(step: &Step) -> String {
     let part = match step {
         Step::Say(text) => json!({ "text": text }),
         Step::Read(path) => call("read_file", json!({ "file_path": path })),
+        Step::Search(pattern, path) => call(
+            "grep_search",
+            json!({ "pattern": pattern, "dir_path": path }),
+        ),
         Step::Write(path) => call("write_file", json!({ "file_path": path, "content": "x" })),
         Step::Refuse(..) => unreachable!("a refusal is sent as it is"),
     };

@@ -1,11 +1,18 @@
-//! The flags that ask for, or decline, a second opinion.
+//! The flags that ask for or decline a second opinion, and the command that gets one for a job.
+
+use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::cli::UsageError;
+use super::options::current_repo;
+use crate::cli::cross_review::{note, show};
+use crate::cli::{Exit, UsageError, out};
+use crate::cross::{Degraded, Opinion};
+use crate::kinds;
 use crate::run::state::{Choice, Wish};
 use crate::settings::Settings;
 use crate::settings::cross::When;
+use crate::steps::second_opinion::parcel::Parcel;
 use crate::vendor::Backend;
 
 #[derive(Debug, clap::Args)]
@@ -49,4 +56,35 @@ impl Flags {
 fn backend(text: &str) -> Result<Backend, String> {
     text.parse()
         .map_err(|why| format!("{why}. If it is the target, put it before --cross"))
+}
+
+/// The work behind `cross-review --job`, with that command's output and exit status.
+#[derive(Debug, clap::Args)]
+pub struct Carry {
+    job: String,
+}
+
+impl Carry {
+    pub fn run(self) -> Result<Exit> {
+        let degraded = match self.carry() {
+            Ok(result) => match result.and_then(|opinion| show(&opinion)) {
+                Ok(()) => return Ok(Exit::Finished),
+                Err(degraded) => degraded,
+            },
+            Err(error) => Degraded::from(error).blaming_any_sandbox(),
+        };
+        out::print(&format!("{degraded}\n"))?;
+        Ok(match degraded {
+            Degraded::NoReview(_) => Exit::CouldNotRun,
+            Degraded::Rejected(_) => Exit::Usage,
+        })
+    }
+
+    fn carry(&self) -> Result<Result<Opinion, Degraded>> {
+        let (repo, id) = (current_repo()?, &self.job);
+        match Parcel::named(&repo, id) {
+            Some(parcel) => parcel.carry(&note),
+            None => kinds::of_job(repo, id)?.carry_second_opinion(id, Duration::MAX, &note),
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use regex::Regex;
+use lazy_regex::{regex, regex_is_match};
 
 use crate::cross::{Degraded, MAX_MATERIAL_BYTES};
 use crate::sys::{fs, text};
@@ -36,10 +36,11 @@ fn decode(bytes: &[u8]) -> String {
 
 /// With `color.ui=always`, git's escapes would hide both the diff and its secrets.
 fn without_colour(material: String) -> String {
-    let hunk = Regex::new(r"\x1b\[[0-9;]*m@@+ -").expect("the pattern is valid");
-    if !hunk.is_match(&material) {
+    if !regex_is_match!(r"\x1b\[[0-9;]*m@@+ -", &material) {
         return material;
     }
-    let colour = Regex::new(r"\x1b\[[0-9;]*m").expect("the pattern is valid");
-    colour.replace_all(&material, "").into_owned()
+    // Only git's own colours go: any other escape is part of the code.
+    regex!(r"\x1b\[[0-9;]*m")
+        .replace_all(&material, "")
+        .into_owned()
 }

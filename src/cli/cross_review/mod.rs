@@ -1,6 +1,7 @@
 //! The `cross-review` binary. Whatever goes wrong, it ends in one marker line on stdout.
 
 mod input;
+mod job;
 
 use std::num::NonZeroU64;
 use std::process::ExitCode;
@@ -9,16 +10,13 @@ use std::time::Duration;
 use clap::Parser;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::commands::options::current_repo;
 use super::out;
 use crate::cross::{Degraded, Opinion, Reviewer, consult};
-use crate::kinds;
 use crate::scrub::Scrubber;
 use crate::settings::Settings;
-use crate::steps::second_opinion::parcel::Parcel;
 use crate::sys::reaper;
 use crate::sys::text::{one_line, printable};
-use crate::vendor::Backend;
+use crate::vendor::{Backend, Tier};
 
 const ENDINGS: &str = "\
 Exit status:
@@ -34,10 +32,13 @@ struct Args {
     /// agy, codex, gemini, claude or cmd:PROGRAM [default: the setting cross.with, else agy]
     #[arg(long, value_name = "BACKEND")]
     with: Option<Backend>,
+    /// default, high or wording: sets agy's model, the timeout and the size of one call
+    #[arg(long, value_name = "NAME")]
+    tier: Option<Tier>,
     /// The model to ask the backend for
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
-    /// How long one call may take [default: the setting cross.timeout, else 180]
+    /// How long one call may take [default: the setting cross.timeout, else the tier's]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<NonZeroU64>,
     /// Degrade rather than split material that is too large for one call
@@ -80,18 +81,19 @@ fn run() -> Result<(), Degraded> {
     };
     if let Some(id) = &args.job {
         supervise();
-        return show(&carry(id)??);
+        return Ok(out::print(&job::hand_over(id)?)?);
     }
     let material = input::read()?;
     let settings = Settings::load(None)?;
+    let mut scrubber = Scrubber::new(&settings.scrub)?;
     if args.scrub_only {
-        let scrubbed = Scrubber::new(&settings.scrub)?.scrub(&material);
+        let scrubbed = scrubber.scrub(&material);
         note(&format!("masked {}", scrubbed.masked()));
         return Ok(out::print(scrubbed.as_str())?);
     }
     supervise();
     let reviewer = args.reviewer(&settings)?;
-    show(&consult(&material, &reviewer, &settings.scrub, &note).0?)
+    show(&consult(&material, &reviewer, &settings.scrub, scrubber, &note).0?)
 }
 
 /// Being told to stop ends the calls in flight, and still leaves the marker.
@@ -108,22 +110,18 @@ fn supervise() {
     reaper::supervise();
 }
 
-fn carry(id: &str) -> anyhow::Result<Result<Opinion, Degraded>> {
-    let repo = current_repo()?;
-    match Parcel::named(&repo, id) {
-        Some(parcel) => parcel.carry(&note),
-        None => kinds::of_job(repo, id)?.carry_second_opinion(id, Duration::MAX, &note),
-    }
-}
-
 impl Args {
     fn reviewer(&self, settings: &Settings) -> anyhow::Result<Reviewer> {
-        let standing = Reviewer::new(self.with.clone(), &settings.cross)?;
+        let standing = Reviewer::at_tier(self.with.clone(), self.tier, &settings.cross)?;
         let timeout = self
             .timeout
             .map(|seconds| Duration::from_secs(seconds.get()));
         Ok(Reviewer {
             model: self.model.clone().or(standing.model),
+            model_setting: self
+                .model
+                .as_ref()
+                .map_or(standing.model_setting, |_| "--model"),
             timeout: timeout.unwrap_or(standing.timeout),
             split: !self.no_split,
             confirmed: self.confirm,
@@ -139,7 +137,7 @@ fn usage(mistake: &clap::Error) -> Degraded {
     Degraded::Rejected(format!("{first} (see cross-review --help)"))
 }
 
-fn show(opinion: &Opinion) -> Result<(), Degraded> {
+pub(super) fn show(opinion: &Opinion) -> Result<(), Degraded> {
     let who = &opinion.identity;
     let same = match who.same_vendor(&Backend::Claude.identity(None)) {
         true => ", which is from the same vendor as Claude Code's own reviewer",
@@ -156,6 +154,6 @@ fn show(opinion: &Opinion) -> Result<(), Degraded> {
     Ok(out::print(&printable(&opinion.text()))?)
 }
 
-fn note(message: &str) {
+pub(super) fn note(message: &str) {
     out::warn(&format!("cross-review: {message}"));
 }

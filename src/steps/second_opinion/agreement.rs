@@ -1,16 +1,18 @@
 //! Sets the second opinion's findings beside the first reviewer's.
 
-use std::collections::HashSet;
-
 use super::Given;
 use crate::model::finding::{Finding, Location};
 use crate::model::report::{OpinionStatus, SecondOpinion};
+use crate::review::matching::wording::Wording;
 use crate::review::outcome::Draft;
 
 /// Two reviewers agree on a finding when both cite its lines. If they also word it alike it
 /// becomes one finding; if not both are kept, since one line can hold two bugs. `ids` gains
 /// the id that each of the second's claims goes by.
 pub fn compare(given: Given, draft: &mut Draft, ids: &mut Vec<String>) -> SecondOpinion {
+    draft
+        .notes
+        .extend(given.judgement.note("the second opinion"));
     let first_count = draft.findings.len();
     let theirs: Vec<Location> = given
         .judgement
@@ -68,7 +70,7 @@ pub fn compare(given: Given, draft: &mut Draft, ids: &mut Vec<String>) -> Second
     }
 }
 
-/// Gives back a note that keeps the second's wording, if that differs.
+/// Merges `second` into `first`. Returns a note with the second's wording, if that differs.
 fn absorb(first: &mut Finding, second: Finding) -> Option<String> {
     first.absorb(&second);
     let (id, summary) = (&first.id, second.summary);
@@ -82,22 +84,9 @@ fn overlap(a: &Location, b: &Location) -> bool {
         && (b.line as usize) < end(a)
 }
 
+/// Returns true if both findings cite the same lines and are worded alike.
 fn same_claim(a: &Finding, b: &Finding) -> bool {
-    let (ours, theirs) = (words(a), words(b));
-    let shared = ours.intersection(&theirs).count();
-    let alike = a.id == b.id || shared * 2 > ours.len().max(theirs.len());
-    a.kind == b.kind && overlap(&a.at, &b.at) && alike
-}
-
-/// The words of a claim, without the shortest, which any two sentences share.
-fn words(finding: &Finding) -> HashSet<String> {
-    let fields = [&finding.summary]
-        .into_iter()
-        .chain(&finding.expected)
-        .chain(&finding.actual);
-    let words = fields.flat_map(|field| field.split(|c: char| !c.is_alphanumeric()));
-    words
-        .filter(|word| word.len() > 3)
-        .map(str::to_lowercase)
-        .collect()
+    a.kind == b.kind
+        && overlap(&a.at, &b.at)
+        && (a.id == b.id || Wording::of(a).mostly_agrees(&Wording::of(b)))
 }

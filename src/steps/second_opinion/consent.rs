@@ -34,7 +34,13 @@ impl Wish {
 
 pub(super) fn first_reviewer(request: &Request, workspace: &Workspace) -> Identity {
     match &request.answerer {
-        Answerer::Backend(backend) => backend.identity(workspace.settings.review.model.as_deref()),
+        Answerer::Backend(backend) => {
+            let model = request
+                .model
+                .as_ref()
+                .or(workspace.settings.review.model.as_ref());
+            backend.identity(model.map(String::as_str))
+        }
         Answerer::Host | Answerer::Nobody => Backend::Claude.identity(None),
     }
 }

@@ -11,6 +11,7 @@ use super::reviewable_diff;
 use crate::cross::{self, Degraded, Opinion, Reviewer};
 use crate::git::{Repo, Target};
 use crate::run::subject::Subject;
+use crate::scrub::Scrubber;
 use crate::settings::Settings;
 use crate::sys::stored::{self, Loaded, Stored};
 
@@ -36,10 +37,10 @@ pub struct Parcel {
 }
 
 impl Parcel {
-    /// Saves the caller's prompt, with the latest change if it holds no diff.
+    /// Saves the caller's prompt, with the latest change if it holds no work to review.
     pub fn pack(repo: &Repo, asked: &str) -> Result<Self> {
         let mut material = asked.to_owned();
-        if !cross::holds_diff(asked) {
+        if !cross::holds_work(asked) {
             material += &latest_change(repo)?;
         }
         let parcel = Self::at(repo, &format!("{PREFIX}{:016x}", fastrand::u64(..)));
@@ -71,7 +72,8 @@ impl Parcel {
         };
         let settings = Settings::load(None)?;
         let reviewer = Reviewer::new(None, &settings.cross)?;
-        let (result, _) = cross::consult(&material, &reviewer, &settings.scrub, note);
+        let scrubber = Scrubber::new(&settings.scrub)?;
+        let (result, _) = cross::consult(&material, &reviewer, &settings.scrub, scrubber, note);
         let shown = match &result {
             Ok(opinion) => format!("From {}:\n\n{}", opinion.identity, opinion.text()),
             Err(degraded) => degraded.to_string(),
