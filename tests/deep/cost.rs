@@ -66,7 +66,8 @@ fn thirty_claims_of_which_ten_are_distinct_reach_verdicts_in_26_calls() {
     });
     assert_eq!((finder, reviewed.summaries().len()), (14, 10));
     assert_eq!(reviewed.report["merged"].as_array().unwrap().len(), 20);
-    assert_eq!(reviewed.report["calls"], 26);
+    assert_eq!(reviewed.asked("prover").len(), 1);
+    assert_eq!(reviewed.report["calls"], 26 + 1);
 }
 
 #[test]
@@ -94,6 +95,7 @@ fn fourteen_equal_answers_are_verified_once_and_a_rate_limit_repeats_no_call() {
         "--deep",
         "--pr",
         "--no-amplify",
+        "--no-run",
         "--spec",
         &spec,
         "--with",

@@ -1,6 +1,8 @@
 //! Priorities, and the claims that no threshold of a mode may hide.
 
-use crate::script::{OLD_BUG, bug, claim, review, score_as_named, shop, tested_bug, verify};
+use crate::script::{
+    BUG, OLD_BUG, bug, claim, python_test, review, score_as_named, shop, tested_bug, verify,
+};
 
 #[test]
 fn an_argued_p0_comes_before_a_reproduced_p1_whatever_their_finder_said() {
@@ -66,4 +68,25 @@ fn a_finder_that_cannot_review_leaves_the_review_incomplete_at_no_further_cost()
     let reviewed = verify(&shop(), &[], "CANNOT REVIEW: my tools failed", |_| None);
     assert_eq!((reviewed.code, reviewed.jobs.len()), (3, 3));
     crate::common::assert_contains(&reviewed.text, "my tools failed");
+}
+
+#[test]
+fn the_prover_takes_what_survived_the_refuters_down_to_p2() {
+    let claims = ["grave c70 i90", "slight c90 i30", "refuted c90 i90"].map(bug);
+    let test = python_test("pager.page([1, 2, 3], 0, 2), [1, 2]");
+    let repair = format!("-    {BUG}\n+    return items[start:start + size]\n");
+    let proof = format!("FINDING 1\n```python\n# test_size.py\n{test}```\n```diff\n{repair}```\n");
+    let reviewed = verify(&shop(), &[], &claims.concat(), |job| match &*job.role {
+        "scorer" => Some(job.scores(score_as_named)),
+        "prover" => Some(proof.clone()),
+        _ => (job.is_about("refuter", "refuted c")).then(|| "VERDICT: REFUTED".to_owned()),
+    });
+    let [prover] = reviewed.asked("prover")[..] else {
+        panic!("{}", reviewed.text);
+    };
+    assert!(!prover.text.contains("slight c90") && !prover.text.contains("refuted c90"));
+    let grave = reviewed.finding("grave c70 i90");
+    assert_eq!(grave["proof"], "introduced");
+    assert_eq!(grave["repair"]["verified"], true);
+    assert_eq!(grave["confidence"], 100);
 }

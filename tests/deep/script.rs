@@ -101,6 +101,9 @@ impl Job {
                 format!("VERDICT: STANDS\nAt: {at}\n{}", quote.unwrap())
             }
             "amplifier" => "Rule: a slice ends after its size\nNO SIBLINGS".to_owned(),
+            "prover" => (1..=10)
+                .map(|n| format!("FINDING {n}\nDecision: cannot-show\nReason: not scripted\n"))
+                .collect(),
             "fixer" => "NO FIX: not scripted".to_owned(),
             other => panic!("no usual answer for {other}"),
         }

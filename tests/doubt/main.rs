@@ -43,14 +43,18 @@ fn only_job(listing: &Value) -> &str {
     listing["jobs"][0]["id"].as_str().unwrap()
 }
 
-/// A model that gives each role its answer, and appends its prompts to `ROLE.prompt`.
+/// A model that gives each role its answer, and appends its prompts to `ROLE.prompt`. Asked
+/// about a test that passed, it withdraws the finding.
 fn model(project: &Project, name: &str, answers: &[(&str, &str)]) -> String {
     let folder = project.outer.join(name);
     for (role, answer) in answers {
         common::write(&folder.join(role), answer);
     }
     let script = format!(
-        "cd '{}' || exit\ncat >>\"$GAINSAY_ROLE.prompt\"\ncat \"$GAINSAY_ROLE\"",
+        "cd '{}' || exit\n\
+         if tee -a \"$GAINSAY_ROLE.prompt\" | grep -c 'Decision: withdraw' >/dev/null\n\
+         then echo 'Decision: withdraw'; echo 'Reason: its test passes'\n\
+         else cat \"$GAINSAY_ROLE\"; fi",
         folder.display()
     );
     format!("cmd:{}", project.stand_in(name, &script).display())

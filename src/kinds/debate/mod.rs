@@ -103,11 +103,13 @@ impl Debate {
                 // A test that was mended is held to the same limit as the first.
                 (Err(_), Some(finding)) => {
                     finding.proof = Proof::not_run("its mended test is over the token limit");
-                    finding.test = None;
+                    (finding.test, finding.repair) = (None, None);
                 }
                 (size, None) => {
                     self.spent.tests += size.unwrap_or_default();
-                    self.rows.push(Row::not_reproduced(scenario));
+                    let fallen = passed.iter().find(|d| d.id.as_ref() == Some(&scenario.id));
+                    let why = fallen.map_or("", |dropped| &dropped.detail);
+                    self.rows.push(Row::not_reproduced(scenario, why));
                 }
             }
         }

@@ -28,7 +28,7 @@ use crate::model::finding::{Finding, Verdict};
 use crate::review::outcome::{Draft, Gap};
 use crate::run::kind::Kind;
 use crate::run::pass::{Pass, Ruling, Step};
-use crate::steps::{checks, dismissals, proofs, second_opinion};
+use crate::steps::{checks, dismissals, proofs, prover, second_opinion};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Options {
@@ -126,7 +126,8 @@ fn refutes(dropped: &Dropped, claim: &Finding) -> bool {
     ) && dropped.id.as_ref() == Some(&claim.id)
 }
 
-/// Hunts the siblings of what was confirmed, and stages its fixes, as far as the options say.
+/// Hunts the siblings of what was confirmed, proves the worst findings and stages fixes, as far as
+/// the options say.
 fn follow_up(
     pass: &mut Pass,
     options: &Options,
@@ -141,6 +142,8 @@ fn follow_up(
         let confirmed = ids(&draft.findings, |f| f.verdict == Some(Verdict::Confirmed));
         amplifying::amplify(pass, options, &confirmed, refuted, draft)?;
     }
+    // Before any fix, so that the fix has a test to pass.
+    prove_the_worst(pass, draft)?;
     if !options.fix {
         return Ok(None);
     }
@@ -155,6 +158,17 @@ fn follow_up(
         fixes.extend(fixing::attempt_all(pass, &fixable, draft)?);
     }
     Ok(Some(fixes))
+}
+
+/// Has the prover write tests for what survived. As in scoring, a reproduced finding is certain.
+fn prove_the_worst(pass: &mut Pass, draft: &mut Draft) -> Step<()> {
+    prover::run(pass, &mut draft.findings)?;
+    for finding in &mut draft.findings {
+        if let (true, Some(grade)) = (finding.proof.result.reproduced(), &mut finding.grade) {
+            grade.confidence = 100;
+        }
+    }
+    Ok(())
 }
 
 /// Keeps a claim that nobody could judge, and makes the review incomplete.

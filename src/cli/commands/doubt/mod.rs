@@ -11,6 +11,7 @@ use self::input::Input;
 use super::options::{current_repo, origin};
 use super::second_opinion;
 use crate::cli::format::Output;
+use crate::cli::hook::notes;
 use crate::cli::progress::Spinner;
 use crate::cli::terminal::{self, Driver};
 use crate::cli::{Exit, UsageError, out};
@@ -168,11 +169,8 @@ impl Arguments {
             let exit = self.output().progress(run, &run.advance()?)?;
             // Only a hook can take the user's answer, and only for a cycle that a hook began.
             if let (Some(question), Some(_)) = (run.second_opinion_question()?, state.origin.turn) {
-                out::warn(&format!(
-                    "Before you dispatch anything: if you have the AskUserQuestion tool, ask \
-                     exactly this, with the options \"Yes\" and \"No\". Without the tool, do not \
-                     ask.\n{question}"
-                ));
+                let values = [("question", &*question)];
+                out::warn(&notes::text("ask-about-second-opinion", &values));
             }
             return Ok(exit);
         };

@@ -59,9 +59,9 @@ impl Row {
         }
     }
 
-    /// For a scenario whose own test passes.
-    pub fn not_reproduced(scenario: &Finding) -> Self {
-        let resolution = "The Skeptic's own test passes on this code.".to_owned();
+    /// Returns the row for a scenario that fell with its own test, for the reason given.
+    pub fn not_reproduced(scenario: &Finding, why: &str) -> Self {
+        let resolution = format!("By the Skeptic's own test: {why}");
         Self::new(
             scenario,
             Category::Disproved,

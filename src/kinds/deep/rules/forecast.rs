@@ -8,6 +8,8 @@ use serde::Serialize;
 pub const CLAIMS_A_SCORER: usize = 12;
 /// The number of distinct findings that the estimate is for.
 const FINDINGS: usize = 10;
+/// The prover usually needs a second try for some of them.
+const PROVING: usize = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 pub struct Forecast {
@@ -29,7 +31,7 @@ impl Forecast {
         let fixing = usize::from(fixes) * 2 * FINDINGS;
         Self {
             least: readers,
-            with_ten_findings: readers + verifying(FINDINGS) + amplifying + fixing,
+            with_ten_findings: readers + verifying(FINDINGS) + amplifying + PROVING + fixing,
             max_calls,
         }
     }
