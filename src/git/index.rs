@@ -41,7 +41,7 @@ impl Plan {
             || self.untracked.values().sum::<u64>() > MAX_UNTRACKED_BYTES as u64
     }
 
-    fn leave_out(&mut self, raw_path: &[u8], reason: impl Into<String>) {
+    pub fn leave_out(&mut self, raw_path: &[u8], reason: impl Into<String>) {
         let path = String::from_utf8_lossy(raw_path);
         self.left_out.push(LeftOut {
             path: path.trim_end_matches('/').to_owned(),

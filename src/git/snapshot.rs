@@ -1,35 +1,49 @@
 //! Pins the working tree as a commit, through a copy of the index. Only objects are written.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::ffi::{OsStr, OsString};
+use std::fs::{File, Metadata};
+use std::io::Read;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Repo;
 use super::change::MAX_FILES;
 use super::index::{IndexCopy, MAX_UNTRACKED_BYTES, Plan};
 use super::repo::names;
+use super::{Repo, kinds};
 use crate::model::change::LeftOut;
+use crate::scrub::is_secret_file;
+use crate::settings::review::Skip;
 use crate::sys::text;
 
 #[derive(Debug, Clone)]
 pub struct Snapshot {
     /// `HEAD` itself when nothing differs from it. Otherwise no ref names it.
     pub commit: String,
-    /// Whether tracked files have edits that the commit lacks: inside a submodule, or too many
-    /// outside the paths asked for.
-    pub(super) has_unrecorded_edits: bool,
-    /// The untracked files outside the paths asked for, empty ones aside.
-    pub(super) unrecorded: Vec<String>,
+    /// Whether there is work that the commit lacks: inside a submodule, or outside the paths asked
+    /// for.
+    pub(super) has_unrecorded_work: bool,
+    /// Whether untracked files were left unrecorded because none of them is work.
+    pub(super) has_strays: bool,
     pub left_out: Vec<LeftOut>,
+}
+
+/// Which of the untracked files within the paths asked for are recorded.
+#[derive(Clone, Copy)]
+pub(super) enum Untracked<'a> {
+    All,
+    /// All but the files that exist to hold secrets.
+    NoSecrets,
+    /// None, if no reviewer would read any of them. Otherwise all.
+    IfAnyIsWork(&'a Skip),
 }
 
 impl Snapshot {
     /// Whether the working tree is anything other than `head`.
     pub(super) fn differs_from(&self, head: Option<&str>) -> bool {
-        head != Some(&self.commit) || self.has_unrecorded_edits || !self.unrecorded.is_empty()
+        head != Some(&self.commit) || self.has_unrecorded_work
     }
 }
 
@@ -37,7 +51,12 @@ impl Repo {
     /// The working tree now, untracked files included. The same tree and `HEAD` give the same
     /// commit.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        self.snapshot_for(self.head()?.as_deref(), &[])
+        self.snapshot_for(self.head()?.as_deref(), &[], Untracked::All)
+    }
+
+    /// As [`Repo::snapshot`], for a search of the code: untracked secret files stay out of git.
+    pub fn snapshot_to_search(&self) -> Result<Snapshot> {
+        self.snapshot_for(self.head()?.as_deref(), &[], Untracked::NoSecrets)
     }
 
     /// Edits outside `pathspecs` are kept too, as context, unless that would pass the limits.
@@ -46,21 +65,21 @@ impl Repo {
         &self,
         head: Option<&str>,
         pathspecs: &[String],
+        untracked: Untracked,
     ) -> Result<Snapshot> {
         let index = IndexCopy::new(self)?;
         let held_back = index.clear_flags()?;
         let mut plan = index.plan(&held_back, &[])?;
-        let mut has_unrecorded_edits = plan.has_dirty_submodule;
-        let mut unrecorded = Vec::new();
+        let mut has_unrecorded_work = plan.has_dirty_submodule;
+        let strays = match untracked {
+            Untracked::IfAnyIsWork(skip) => self.all_as_strays(&plan, skip),
+            _ => None,
+        };
         if !pathspecs.is_empty() {
             let whole = std::mem::replace(&mut plan, index.plan(&held_back, pathspecs)?);
-            for (path, &size) in &whole.untracked {
-                if size > 0 && !plan.untracked.contains_key(path) {
-                    unrecorded.push(String::from_utf8_lossy(path).into_owned());
-                }
-            }
+            has_unrecorded_work |= strays.is_none() && whole.untracked.len() > plan.untracked.len();
             if whole.edited.len() + plan.untracked.len() > MAX_FILES {
-                has_unrecorded_edits = true;
+                has_unrecorded_work = true;
             } else {
                 plan = Plan {
                     untracked: plan.untracked,
@@ -68,6 +87,17 @@ impl Repo {
                     ..whole
                 };
             }
+        }
+        let has_strays = strays.is_some() && !plan.untracked.is_empty();
+        if let Some(reasons) = strays {
+            for (path, reason) in reasons {
+                if plan.untracked.remove(&path).is_some() {
+                    plan.leave_out(&path, format!("untracked, and skipped ({reason})"));
+                }
+            }
+        } else if let Untracked::NoSecrets = untracked {
+            let is_secret = |path: &[u8]| is_secret_file(&String::from_utf8_lossy(path));
+            plan.untracked.retain(|path, _| !is_secret(path));
         }
         if plan.is_too_large() {
             bail!(
@@ -87,10 +117,25 @@ impl Repo {
         };
         Ok(Snapshot {
             commit,
-            has_unrecorded_edits,
-            unrecorded,
+            has_unrecorded_work,
+            has_strays,
             left_out: plan.left_out,
         })
+    }
+
+    /// Each untracked file with why no reviewer would read it, or `None` if one would be read.
+    fn all_as_strays(&self, plan: &Plan, skip: &Skip) -> Option<Vec<(Vec<u8>, &'static str)>> {
+        let mut strays = Vec::new();
+        for raw_path in plan.untracked.keys() {
+            let path = String::from_utf8_lossy(raw_path);
+            let reason = match kinds::skipped_by_name(&path) {
+                Some(reason) => reason,
+                None if skip.covers(&path) => Skip::REASON,
+                None => unread_content(&path, &self.root.join(OsStr::from_bytes(raw_path)))?,
+            };
+            strays.push((raw_path.clone(), reason));
+        }
+        Some(strays)
     }
 
     /// The index, as a child of `head`.
@@ -164,5 +209,18 @@ impl Repo {
                 .env(format!("GIT_{who}_DATE"), "2000-01-01T00:00:00Z");
         }
         self.text(command)
+    }
+}
+
+/// Why no reviewer would read the file at `file`, going by its first bytes.
+fn unread_content(path: &str, file: &Path) -> Option<&'static str> {
+    file.symlink_metadata().ok().filter(Metadata::is_file)?;
+    let mut start = Vec::new();
+    let mut reader = File::open(file).ok()?.take(kinds::SAMPLE_BYTES as u64);
+    reader.read_to_end(&mut start).ok()?;
+    if start.len() < kinds::SAMPLE_BYTES && start.trim_ascii().is_empty() {
+        Some("empty")
+    } else {
+        (!kinds::is_text(path, &start)).then_some("binary")
     }
 }

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, bail};
 
 use super::branches::Branch;
 use super::revision::{Base, NoFork, short};
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, Untracked};
 use super::target::between;
-use super::{Repo, Target, kinds, stand_ins};
+use super::{Repo, Target, stand_ins};
 use crate::model::change::{FileDiff, LeftOut, Scope};
 use crate::settings::review::Skip;
 use crate::settings::{PROJECT_FILE, Settings};
@@ -28,7 +28,7 @@ enum Commits {
 impl Repo {
     pub(super) fn uncommitted(&self, pathspecs: &[String]) -> Result<Scope> {
         let head = self.head()?;
-        let snapshot = self.snapshot_for(head.as_deref(), pathspecs)?;
+        let snapshot = self.snapshot_for(head.as_deref(), pathspecs, Untracked::All)?;
         self.against_last_commit(head.as_deref(), &snapshot)
     }
 
@@ -94,25 +94,25 @@ impl Repo {
     /// commits of its own, uncommitted work or else the last commit.
     pub(super) fn current_work(&self, base: Option<&str>, pathspecs: &[String]) -> Result<Scope> {
         let head = self.head()?;
-        let snapshot = self.snapshot_for(head.as_deref(), pathspecs)?;
-        let is_dirty = snapshot.differs_from(head.as_deref());
         if let Some(base) = base {
+            let snapshot = self.snapshot_for(head.as_deref(), pathspecs, Untracked::All)?;
             let base = self.chosen_base(base, &snapshot.commit)?;
-            return Ok(up_to(&snapshot, base, "HEAD", is_dirty));
+            return Ok(up_to(snapshot, head.as_deref(), base, "HEAD"));
         }
         let Some(head) = head else {
-            return self.against_last_commit(None, &snapshot);
+            return self.uncommitted(pathspecs);
         };
         let unknown = match self.own_commits(&head)? {
             Commits::Since(fork) => {
+                let snapshot = self.snapshot_for(Some(&head), pathspecs, Untracked::All)?;
                 let branch = self.current_branch()?;
                 let name = branch.map_or("HEAD".to_owned(), |name| format!("branch {name}"));
-                return Ok(up_to(&snapshot, fork, &name, is_dirty));
+                return Ok(up_to(snapshot, Some(&head), fork, &name));
             }
             Commits::None => None,
             Commits::Unknown(gap) => Some(gap),
         };
-        let mut scope = self.uncommitted_or_last(&head, &snapshot)?;
+        let mut scope = self.uncommitted_or_last(&head, pathspecs)?;
         scope.left_out.extend(unknown);
         Ok(scope)
     }
@@ -155,22 +155,27 @@ impl Repo {
     }
 
     /// Uncommitted work, unless all of it is files that no reviewer would read anyway.
-    fn uncommitted_or_last(&self, head: &str, snapshot: &Snapshot) -> Result<Scope> {
-        let uncommitted = self.against_last_commit(Some(head), snapshot)?;
-        if snapshot.has_unrecorded_edits {
-            return Ok(uncommitted);
-        }
-        let mut left_out = snapshot.left_out.clone();
+    fn uncommitted_or_last(&self, head: &str, pathspecs: &[String]) -> Result<Scope> {
+        // Settings that cannot be read are reported later, if they are the base's.
+        let settings = Settings::load(self.text_at(head, PROJECT_FILE)?.as_deref());
+        let skip = settings.and_then(|settings| Skip::new(&settings.review.skip));
+        let skip = skip.unwrap_or_default();
+        let snapshot = self.snapshot_for(Some(head), pathspecs, Untracked::IfAnyIsWork(&skip))?;
+        let uncommitted = self.against_last_commit(Some(head), &snapshot)?;
+        let mut left_out = snapshot.left_out;
         if uncommitted.uncommitted {
-            let settings = Settings::load(self.text_at(head, PROJECT_FILE)?.as_deref())?;
-            let skip = Skip::new(&settings.review.skip)?;
-            let mut change = self.change(&uncommitted)?;
-            skip.mark(&mut change);
-            let is_work =
-                |path: &String| !skip.covers(path) && kinds::skipped_by_name(path).is_none();
-            if change.files.iter().any(counts_as_work) || snapshot.unrecorded.iter().any(is_work) {
-                return Ok(uncommitted);
-            }
+            // Only the part that was asked for has to be within the limits on a change.
+            let change = self.change(&uncommitted).ok().map(|mut change| {
+                skip.mark(&mut change);
+                change
+            });
+            let idle = change.filter(|change| !change.files.iter().any(counts_as_work));
+            let Some(change) = idle.filter(|_| !snapshot.has_unrecorded_work) else {
+                return match snapshot.has_strays {
+                    true => self.uncommitted(pathspecs),
+                    false => Ok(uncommitted),
+                };
+            };
             left_out.extend(change.files.into_iter().filter_map(|file| {
                 Some(LeftOut {
                     reason: format!("uncommitted, and skipped ({})", file.skipped?),
@@ -203,7 +208,8 @@ impl Repo {
 }
 
 /// The scope from `base` to the working tree, whose commits are called `name`.
-fn up_to(snapshot: &Snapshot, base: Base, name: &str, uncommitted: bool) -> Scope {
+fn up_to(snapshot: Snapshot, head: Option<&str>, base: Base, name: &str) -> Scope {
+    let uncommitted = snapshot.differs_from(head);
     let target = if uncommitted {
         format!("{name} with {UNCOMMITTED}")
     } else {
@@ -211,8 +217,8 @@ fn up_to(snapshot: &Snapshot, base: Base, name: &str, uncommitted: bool) -> Scop
     };
     Scope {
         uncommitted,
-        left_out: snapshot.left_out.clone(),
-        ..between(base, snapshot.commit.clone(), target)
+        left_out: snapshot.left_out,
+        ..between(base, snapshot.commit, target)
     }
 }
 

@@ -26,9 +26,13 @@ pub struct Review {
 }
 
 /// The patterns of `review.skip`, compiled.
+#[derive(Default)]
 pub struct Skip(GlobSet);
 
 impl Skip {
+    /// What a report says of a file that the patterns cover.
+    pub const REASON: &str = "matches [review] skip";
+
     pub fn new(patterns: &[String]) -> Result<Self> {
         let mut globs = GlobSetBuilder::new();
         for pattern in patterns {
@@ -55,8 +59,7 @@ impl Skip {
         for file in &mut change.files {
             // Moving a file into a skipped folder must not hide what else was done to it.
             if self.covers(&file.path) && self.covers(file.old_path()) {
-                file.skipped
-                    .get_or_insert_with(|| "matches [review] skip".to_owned());
+                file.skipped.get_or_insert_with(|| Self::REASON.to_owned());
             }
         }
     }

@@ -43,3 +43,24 @@ pub fn tidy(path: &Path) -> PathBuf {
     }
     tidy
 }
+
+/// Returns a path that a model wrote as one from the root, or `None` if it could lead anywhere else.
+pub fn inside(path: &str) -> Option<String> {
+    const LONGEST: usize = 1000;
+    const LONGEST_NAME: usize = 200;
+    let path = path.trim().replace('\\', "/");
+    let parts: Vec<&str> = path
+        .split('/')
+        .filter(|part| !matches!(*part, "" | "."))
+        .collect();
+    let strays = |part: &&str| {
+        *part == ".." || part.eq_ignore_ascii_case(".git") || part.len() > LONGEST_NAME
+    };
+    let refused = path.starts_with(['/', '~'])
+        || path.get(1..3) == Some(":/")
+        || path.len() > LONGEST
+        || path.contains(char::is_control)
+        || parts.is_empty()
+        || parts.iter().any(strays);
+    (!refused).then(|| parts.join("/"))
+}

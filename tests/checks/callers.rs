@@ -141,3 +141,16 @@ fn a_use_beside_a_namesake_or_in_an_odd_place_is_living() {
         assert_eq!(callers(&project, &[name])["usage"], "living", "{text}");
     }
 }
+
+#[test]
+fn a_test_named_by_its_ecosystems_rule_is_no_living_caller() {
+    let project = Project::with(&[
+        ("money.py", "def convert():\n    pass\n"),
+        (
+            "src/MoneyIT.java",
+            "class MoneyIT { void t() { convert(); } }\n",
+        ),
+    ]);
+    let found = project.gainsay(&["callers", "convert", "--format", "json"]);
+    assert_eq!(found.expect_code(0).json()["usage"], "tests-only");
+}

@@ -387,3 +387,15 @@ fn braces_in_a_string_that_may_not_be_formatted_are_no_alarm() {
         &[("src/lib.rs", user)],
     );
 }
+
+#[test]
+fn all_that_a_deleted_file_breaks_is_one_finding() {
+    let util = "def slug(text):\n    return text\n\n\ndef title(text):\n    return text\n";
+    let other = ("app/post.py", "from app.util import title\n");
+    let project = Project::with(&[(UTIL.0, util), IMPORTER, other]);
+    std::fs::remove_file(project.root.join(UTIL.0)).unwrap();
+    let report = review(&project);
+    assert_eq!(places(&report), ["app/page.py:1"]);
+    assert_eq!(report["findings"][0]["priority"], "P1");
+    assert_contains(&report["findings"][0]["also_at"].to_string(), "app/post.py");
+}

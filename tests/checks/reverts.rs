@@ -104,3 +104,18 @@ fn a_later_twin_of_the_fix_does_not_hide_its_revert() {
     project.write("a.py", text(BUGGY, FIXED));
     assert_eq!(places(&review(&project)), ["a.py:2"]);
 }
+
+#[test]
+fn undoing_one_commit_in_several_files_is_one_finding() {
+    let (buggy, right) = (format!("page = {BUGGY}\n"), format!("page = {FIXED}\n"));
+    let project = Project::with(&[("a.py", &buggy), ("b.py", &buggy)]);
+    project.write("a.py", &right);
+    project.write("b.py", &right);
+    project.commit("Fix the page size");
+    project.write("a.py", &buggy);
+    project.write("b.py", &buggy);
+    let report = review(&project);
+    assert_eq!(places(&report), ["a.py:1"]);
+    assert_eq!(report["findings"][0]["also_at"][0]["path"], "b.py");
+    assert_eq!(report["findings"][0]["priority"], "P2");
+}

@@ -72,3 +72,16 @@ fn a_secret_added_after_an_old_one_on_its_line_is_reported() {
     project.write("app.py", format!("POOL = ['{old}', '{new}']\n"));
     assert_eq!(places(&review(&project)), ["app.py:1"]);
 }
+
+#[test]
+fn one_value_in_several_places_is_one_finding() {
+    let project = Project::with(&[("start.py", "x = 1\n")]);
+    for (path, seed) in [("a.py", 21), ("b.py", 21), ("c.py", 22)] {
+        project.write(path, format!("KEY = '{}'\n", token(seed)));
+    }
+    let report = review(&project);
+    assert_eq!(places(&report), ["a.py:1", "c.py:1"]);
+    assert_eq!(report["findings"][0]["also_at"][0]["path"], "b.py");
+    assert_eq!(report["findings"][0]["priority"], "P0");
+    assert_lacks(&report.to_string(), &token(21)[4..]);
+}

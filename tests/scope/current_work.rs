@@ -67,11 +67,12 @@ fn the_default_branch_means_uncommitted_work_or_else_the_last_commit() {
 fn empty_and_skipped_files_alone_are_not_work() {
     let project = Project::with(&[(".gainsay.toml", "[review]\nskip = ['scratch/']\n")]);
     project.add("a.py");
-    project.sh("touch .bashrc .mcp.json; echo x >uv.lock; mkdir scratch; echo x >scratch/x");
+    project.sh("touch .bashrc; echo >.mcp.json; echo x >uv.lock; mkdir scratch; echo x >scratch/x");
     for args in [&[][..], &["--", "a.py"]] {
         project.review(args).expect(&["a.py"], "parent");
     }
-    assert_contains(&project.review(&[]).gap("uv.lock"), "uncommitted");
+    assert_contains(&project.review(&[]).gap("uv.lock"), "skipped (lock file)");
+    project.sh("! git cat-file -e $(git hash-object scratch/x)");
     project.write("a.py", "");
     project.review(&[]).expect(
         &[".bashrc", ".mcp.json", "a.py", "scratch/x", "uv.lock"],
@@ -178,6 +179,9 @@ fn untracked_files_outside_the_change_stay_out_of_the_object_store() {
     project.review_by(":", &all_clear("a.py"), &["--", ":!notes.txt"]);
     project.review_by(":", &all_clear("a.py"), &["--staged"]);
     project.sh("! git cat-file -e $(git hash-object notes.txt)");
+    project.write(".env", "A=private\n");
+    project.gainsay(&["callers", "x"]).expect_code(0);
+    project.sh("! git cat-file -e $(git hash-object .env)");
 }
 
 #[test]

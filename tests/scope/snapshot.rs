@@ -141,6 +141,11 @@ fn no_secret_is_there_to_find_and_lines_keep_their_numbers() {
         (".gitignore", ".env\n"),
         (".gainsay.toml", "[review]\nskip = ['private/']\n"),
         ("private/notes.md", "skipped\n"),
+        (
+            ".claude/settings.json",
+            r#"{"permissions": {"deny": ["Read(./hr/**)"]}}"#,
+        ),
+        ("hr/pay.md", "skipped by a rule of the host\n"),
         ("newly/notes.md", "skipped since\n"),
         (
             "settings.py",

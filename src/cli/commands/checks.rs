@@ -133,7 +133,10 @@ fn identifier(typed: &str) -> Result<String, String> {
 impl CallersArgs {
     fn run(self) -> Result<Exit> {
         let repo = current_repo()?;
-        let commit = self.question.commit(&repo)?;
+        let commit = match self.question.at {
+            Some(_) => self.question.commit(&repo)?,
+            None => repo.snapshot_to_search()?.commit,
+        };
         let mut exit = Exit::Finished;
         for found in checks::callers(&repo, &commit, &[&self.name])? {
             if found.usage == Usage::Unknown {

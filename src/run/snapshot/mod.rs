@@ -20,6 +20,7 @@ use crate::review::known_secrets::KnownSecrets;
 use crate::scrub::{self, FileMasker};
 use crate::settings::review::Skip;
 use crate::settings::{self, Settings};
+use crate::setup::rules::Rules;
 use crate::sys::{fs, log, text};
 use files::Wanted;
 use slot::Slot;
@@ -88,6 +89,7 @@ impl Contents<'_> {
         let changed = self.change.files.iter().map(|file| &*file.path);
         let changed: HashSet<&str> = changed.collect();
         let (skip, skip_now) = (Skip::new(&self.settings.review.skip)?, checkouts_skip(repo));
+        let denied = Rules::load(&repo.root).reads();
         let recipe = masker.fingerprint() + BUILD;
         // The change's own secrets are masked by value in its files, as they are in its diff.
         let recipe_in_change = [&recipe, &self.scope.base, head]
@@ -99,6 +101,7 @@ impl Contents<'_> {
             let in_change = changed.contains(&*path);
             // A rule that is newer than the base keeps a file private, but hides no changed one.
             let is_withheld = scrub::is_secret_file(&path)
+                || denied.is_match(&path)
                 || skip.covers(&path)
                 || (!in_change && skip_now.as_ref().is_some_and(|skip| skip.covers(&path)));
             if let Some(place) = reading_path(&path).filter(|_| !is_withheld) {
