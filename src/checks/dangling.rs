@@ -46,7 +46,8 @@ pub fn check(
             let index = known.unwrap_or(checked.findings.len());
             if known.is_none() {
                 let at = places.in_text(user.path, user.source.text(), mention.line);
-                checked.add_finding(&gone.changed_path, finding(gone, at, &listed(&broken)));
+                let finding = finding(gone, at, &listed(&broken));
+                checked.add_finding(&gone.changed_path, finding, &[&gone.name]);
             }
             for (user, mention) in broken.iter().take(MAX_FURTHER_PLACES + 1) {
                 let at = places.in_text(user.path, user.source.text(), mention.line);

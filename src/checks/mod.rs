@@ -30,6 +30,7 @@ pub use long::{LongFlag, long_flags};
 use crate::git::Repo;
 use crate::model::change::{Change, FileDiff, LineKind, Scope, Status};
 use crate::model::finding::{Finding, Location};
+use crate::review::rank::Cause;
 use crate::sys::text::{count, one_line, shorten};
 use codebase::Codebase;
 
@@ -40,6 +41,8 @@ const MAX_FURTHER_PLACES: usize = 20;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Checked {
     pub findings: Vec<Finding>,
+    /// For each finding, how to recognise a reviewer's about the same fault.
+    pub causes: Vec<Cause>,
     /// By changed file, one line each, weightiest first.
     pub facts: BTreeMap<String, Vec<String>>,
     /// For the report, and never defects.
@@ -83,7 +86,14 @@ impl Checked {
     }
 
     /// Adds a finding, and tells the reviewer of the file `changed` so that it is not made again.
-    fn add_finding(&mut self, changed: &str, finding: Finding) {
+    /// If it is, at the same place and with one of `words`, the two become one.
+    fn add_finding(&mut self, changed: &str, finding: Finding, words: &[&str]) {
+        let is_elsewhere = !finding.at.in_diff || finding.at.path != changed;
+        self.causes.push(Cause {
+            of: finding.id.clone(),
+            words: words.iter().map(|&word| word.to_owned()).collect(),
+            origin: is_elsewhere.then(|| changed.to_owned()),
+        });
         self.add_fact(changed, &format!("already reported: {}", finding.summary));
         self.findings.push(finding);
     }

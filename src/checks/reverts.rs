@@ -130,7 +130,7 @@ fn report(
                     Some(&index) => checked.add_place(&file.path, index, at),
                     None => {
                         by_commit.insert(commit, checked.findings.len());
-                        checked.add_finding(&file.path, finding(at, origin, &named));
+                        checked.add_finding(&file.path, finding(at, origin, &named), &[]);
                     }
                 }
             }

@@ -14,6 +14,8 @@ use crate::model::finding::{Finding, Location, Priority};
 use crate::scrub::{Secret, find_secrets};
 use crate::syntax::is_test_path;
 
+/// What a reviewer calls a secret that it finds on the same line.
+const WORDS: &str = "secret secrets credential credentials password token key hardcoded coded";
 const SOURCE: &str = "check:secret";
 const MAX_PLACES: usize = 100;
 
@@ -58,7 +60,8 @@ fn report(change: &Change, checked: &mut Checked) -> Result<()> {
                         Some(&index) => checked.add_place(&file.path, index, at),
                         None => {
                             reported.insert(value.to_owned(), checked.findings.len());
-                            checked.add_finding(&file.path, finding(at, kind));
+                            let words = Vec::from_iter(WORDS.split(' '));
+                            checked.add_finding(&file.path, finding(at, kind), &words);
                         }
                     }
                 }

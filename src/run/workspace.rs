@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::snapshot;
+use super::snapshot::{self, Maskers};
 use super::spec::Spec;
 use super::state::{Answerer, State};
 use super::store::WORKING_FILES;
@@ -18,7 +18,7 @@ use crate::model::change::{Change, Scope, Side};
 use crate::model::finding::Finding;
 use crate::review::known_secrets::KnownSecrets;
 use crate::review::{conventions, material};
-use crate::scrub::Scrubber;
+use crate::scrub::{FileMasker, Scrubber};
 use crate::settings::review::Skip;
 use crate::settings::{self, Settings};
 
@@ -36,6 +36,7 @@ pub struct Workspace {
     late_spec: Option<OnceLock<Option<Spec>>>,
     change: OnceLock<Change>,
     secrets: OnceLock<KnownSecrets>,
+    maskers: OnceLock<Maskers>,
     trees: [OnceLock<Tree>; 2],
 }
 
@@ -65,6 +66,7 @@ impl Workspace {
             reviewers_start_in_snapshot: matches!(request.answerer, Answerer::Backend(_)),
             change: change.map(OnceLock::from).unwrap_or_default(),
             secrets: OnceLock::new(),
+            maskers: OnceLock::new(),
             trees: Default::default(),
         }
     }
@@ -111,9 +113,21 @@ impl Workspace {
             scope: &self.scope,
             settings: &self.settings,
             change: self.change()?,
-            secrets: self.secrets()?,
+            maskers: self.maskers()?,
         };
         contents.make(&self.working_files)
+    }
+
+    /// A masker for prompts. It knows the values in the project's secret files, and in the whole
+    /// of each changed file.
+    pub fn masker(&self) -> Result<&FileMasker> {
+        Ok(&self.maskers()?.change)
+    }
+
+    fn maskers(&self) -> Result<&Maskers> {
+        cached(&self.maskers, || {
+            Maskers::new(&self.repo, &self.scope, &self.settings, self.change()?)
+        })
     }
 
     /// The section of a job that says where to read the code.

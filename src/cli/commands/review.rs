@@ -12,6 +12,7 @@ use crate::cli::terminal::{self, Driver};
 use crate::cli::{Exit, out};
 use crate::kinds;
 use crate::kinds::deep::opening::opening;
+use crate::model::usage::UsageError;
 use crate::run::kind::Recipe;
 use crate::run::state::{Answerer, Request};
 use crate::run::subject::Subject;
@@ -56,6 +57,10 @@ pub struct Review {
     #[arg(long, value_name = "BACKEND")]
     with: Option<Backend>,
 
+    /// The model to ask that backend for [default: the setting review.model, else its own]
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+
     /// How long one call may take [default: 900]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     timeout: Option<u64>,
@@ -71,9 +76,10 @@ pub struct Review {
 impl Review {
     fn run(self) -> Result<Exit> {
         let repo = current_repo()?;
-        let (subject, request) = self
+        let (subject, mut request) = self
             .options
             .plan(&repo, |settings| self.answerer(settings))?;
+        request.model.clone_from(&self.model);
         let answerer = request.answerer.clone();
         let run = match terminal::resumable(&repo, &subject.scope, &request).filter(|_| !self.fresh)
         {
@@ -107,6 +113,10 @@ impl Review {
         let backend = match (&self.with, &settings.review.with) {
             (Some(backend), _) => backend.clone(),
             (None, Some(name)) => name.parse().map_err(|e| anyhow!("[review] with: {e}"))?,
+            (None, None) if self.model.is_some() => {
+                let remedy = "--model needs a reviewer: add --with BACKEND";
+                return Err(UsageError(remedy.to_owned()).into());
+            }
             (None, None) => {
                 self.options.cross.refuse_if_asked()?;
                 return Ok(Answerer::Nobody);

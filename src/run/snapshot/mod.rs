@@ -4,32 +4,35 @@
 //! its run so that the next review rewrites only what differs.
 
 mod files;
+mod maskers;
 mod slot;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+pub(super) use maskers::Maskers;
 pub use slot::run_holding;
 
 use super::state::BUILD;
 use crate::git::{self, Repo, TreeEntry};
 use crate::model::change::{Change, Scope};
-use crate::review::known_secrets::KnownSecrets;
-use crate::scrub::{self, FileMasker};
+use crate::scrub;
 use crate::settings::review::Skip;
 use crate::settings::{self, Settings};
 use crate::setup::rules::Rules;
 use crate::sys::{fs, log, text};
 use files::Wanted;
+use maskers::read_plain_file;
 use slot::Slot;
 
 const SUFFIX: &str = ".under-review";
 /// Among a run's working files, says that its snapshot is complete.
 const READY: &str = "snapshot-ready";
-/// A secret file is read this far for values that other files may repeat.
-const MAX_SECRET_FILE_BYTES: usize = 1 << 20;
+/// Stands for a file that cannot be masked.
+const BINARY_NOTICE: &[u8] = b"[not copied: this file is binary]\n";
 
 /// What a model's CLI, or git, would load as instructions, settings or hooks.
 const LOADED_NAMES: [&str; 13] = [
@@ -54,7 +57,7 @@ pub(super) struct Contents<'a> {
     pub scope: &'a Scope,
     pub settings: &'a Settings,
     pub change: &'a Change,
-    pub secrets: &'a KnownSecrets,
+    pub maskers: &'a Maskers,
 }
 
 /// The snapshot of the run that has these working files, if it is complete and still there.
@@ -84,17 +87,13 @@ impl Contents<'_> {
         let absent = repo.fetch_missing(&[head])?;
         let mut entries = repo.tree(head)?;
         entries.retain(|entry| entry.mode != TreeEntry::SUBMODULE && !absent.contains(&entry.id));
-        let masker = masker_for(repo, self.settings, &entries)?;
 
         let changed = self.change.files.iter().map(|file| &*file.path);
         let changed: HashSet<&str> = changed.collect();
         let (skip, skip_now) = (Skip::new(&self.settings.review.skip)?, checkouts_skip(repo));
         let denied = Rules::load(&repo.root).reads();
-        let recipe = masker.fingerprint() + BUILD;
-        // The change's own secrets are masked by value in its files, as they are in its diff.
-        let recipe_in_change = [&recipe, &self.scope.base, head]
-            .map(String::as_str)
-            .concat();
+        let maskers = [&self.maskers.project, &self.maskers.change];
+        let recipes = maskers.map(|masker| masker.fingerprint() + BUILD);
         let mut wanted = Vec::with_capacity(entries.len());
         for entry in entries {
             let path = entry.path().into_owned();
@@ -109,11 +108,7 @@ impl Contents<'_> {
                     place,
                     path,
                     id: entry.id,
-                    recipe: if in_change {
-                        &recipe_in_change
-                    } else {
-                        &recipe
-                    },
+                    recipe: &recipes[usize::from(in_change)],
                 });
             }
         }
@@ -121,13 +116,8 @@ impl Contents<'_> {
         let written = files::mirror(repo, slot, &wanted, &|path, bytes| {
             let cells = git::is_notebook(path).then(|| git::readable(path, bytes));
             let bytes = cells.as_ref().map_or(bytes, String::as_bytes);
-            let Some(masked) = masker.mask(path, bytes) else {
-                return b"[not copied: this file is binary]\n".to_vec();
-            };
-            match str::from_utf8(&masked) {
-                Ok(text) if changed.contains(path) => self.secrets.mask(text).into_bytes(),
-                _ => masked.into_owned(),
-            }
+            let masked = maskers[usize::from(changed.contains(path))].mask(path, bytes);
+            masked.map_or_else(|| BINARY_NOTICE.to_vec(), Cow::into_owned)
         })?;
         log::note("snapshot", || {
             format!(
@@ -139,43 +129,12 @@ impl Contents<'_> {
     }
 }
 
-/// A masker that knows the values in the project's secret files, tracked or not, since other files
-/// may repeat them with nothing to say what they are.
-fn masker_for(repo: &Repo, settings: &Settings, entries: &[TreeEntry]) -> Result<FileMasker> {
-    let mut masker = FileMasker::new(&settings.scrub)?;
-    let mut tracked: Vec<&TreeEntry> = entries.iter().collect();
-    tracked.retain(|entry| entry.mode != TreeEntry::LINK && scrub::is_secret_file(&entry.path()));
-    let ids: Vec<&str> = tracked.iter().map(|entry| &*entry.id).collect();
-    repo.visit_blobs(&ids, MAX_SECRET_FILE_BYTES, |index, blob| {
-        if let Some(blob) = blob {
-            masker.learn(&tracked[index].path(), blob.bytes);
-        }
-        Ok(())
-    })?;
-    for path in repo.untracked_and_ignored()? {
-        if scrub::is_secret_file(&path)
-            && let Some(bytes) = read_plain_file(&repo.root.join(&path), MAX_SECRET_FILE_BYTES)
-        {
-            masker.learn(&path, &bytes);
-        }
-    }
-    Ok(masker)
-}
-
 /// `review.skip` as the user's checkout has it now. Settings that cannot be read add nothing: the
 /// change under review may be what breaks them.
 fn checkouts_skip(repo: &Repo) -> Option<Skip> {
     let bytes = read_plain_file(&repo.root.join(settings::PROJECT_FILE), settings::MAX_BYTES)?;
     let text = text::decode(&bytes);
     Skip::new(&Settings::load(Some(&text)).ok()?.review.skip).ok()
-}
-
-/// `None` for a link, a pipe or a device too, which could lead anywhere or never end.
-fn read_plain_file(path: &Path, limit: usize) -> Option<Vec<u8>> {
-    path.symlink_metadata()
-        .ok()
-        .filter(std::fs::Metadata::is_file)?;
-    fs::read_bounded(std::fs::File::open(path).ok()?, limit).ok()
 }
 
 /// Where a path goes in the snapshot. `None` for one that would leave it, which only a forged tree
