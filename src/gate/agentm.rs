@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
+use super::files;
+use super::journal::Journal;
 use crate::sys::process::{Cmd, Ending};
 use crate::sys::{fs, paths, text};
 
@@ -58,6 +60,32 @@ impl Agentm {
             .map(|line| root.join(line))
             .collect())
     }
+}
+
+/// Every plan that agentm has listed, in any session.
+fn listed() -> Option<Journal<String>> {
+    let state = paths::xdg("XDG_STATE_HOME", ".local/state")?;
+    Some(Journal::at(state.join("agentm-plans.jsonl")))
+}
+
+/// Notes that agentm lists `plans`, so that they stay gated while it is failing.
+pub(super) fn remember(plans: &[PathBuf]) {
+    let Some(journal) = listed().filter(|_| !plans.is_empty()) else {
+        return;
+    };
+    let known = journal.read().unwrap_or_default();
+    let mut new: Vec<String> = plans.iter().map(|path| files::text_of(path)).collect();
+    new.retain(|path| !known.contains(path));
+    // agentm is working now, so a failure here is no reason to refuse anything.
+    let _ = journal.append(&new, || Path::new(""));
+}
+
+/// Whether agentm has ever listed `path`. If the record cannot be read, it may have.
+pub(super) fn listed_before(path: &Path) -> bool {
+    listed().is_some_and(|journal| match journal.read() {
+        Ok(known) => known.contains(&files::text_of(path)),
+        Err(_) => true,
+    })
 }
 
 fn recorded_scripts() -> Option<PathBuf> {

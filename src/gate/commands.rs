@@ -1,15 +1,16 @@
 //! Shell commands: the evidence they give, and the ticks they make behind the gate's back.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::event::{Ending, Ran, Reply};
 use super::ledger::{Moment, Outcome, Record, Run, Time};
+use super::runs::{self, Finding};
 use super::shell::{self, Form, Hidden, Step};
 use super::watch::{self, Snapshot};
-use super::{Gate, effects, files, reading, runners, tree};
+use super::{Gate, effects, files, matching, reading, tree};
 use crate::sys::text::{fingerprint, shorten};
 
 /// The most commands recorded from one line.
@@ -20,14 +21,12 @@ const OUTPUT_BYTES: u64 = 1 << 20;
 pub fn before(gate: &Gate, line: &str) -> Result<Reply> {
     let steps = shell::steps(line, gate.cwd);
     let mut snapshot = Snapshot::take(gate, line, &steps);
-    let named = Named::in_plans(&snapshot);
+    let context = Context::new(gate, &steps, &snapshot);
     // A pass says nothing of what a later command in the line changes, so it vouches for now.
-    let mut early = steps
-        .iter()
-        .enumerate()
-        .filter(|&(at, _)| may_change_after(&steps, at));
-    if let Some((_, step)) = early.find(|(_, step)| step.hidden.is_none() && named.matters(step)) {
-        snapshot.moment = tree::moment(gate, &dir_of(step, gate));
+    let early = (context.first_recorded()..steps.len())
+        .find(|&at| context.may_change_after(at) && context.matters(&steps[at]));
+    if let Some(at) = early {
+        snapshot.moment = tree::moment(gate, &dir_of(&steps[at], gate));
     }
     match snapshot.save(gate) {
         Err(error) if snapshot.has_plans() => Ok(Reply::Notice(format!(
@@ -39,7 +38,10 @@ pub fn before(gate: &Gate, line: &str) -> Result<Reply> {
 
 pub fn after(gate: &Gate, ran: &Ran) -> Result<Reply> {
     let saved = Snapshot::load(gate, &ran.line);
-    let steps = shell::steps(&ran.line, saved.as_ref().map_or(gate.cwd, |s| &s.cwd));
+    let steps = match &saved {
+        Some(saved) => steps_as_asked(&ran.line, saved),
+        None => shell::steps(&ran.line, gate.cwd),
+    };
     let watched = saved.is_some();
     let snapshot = saved.unwrap_or_else(|| Snapshot::take(gate, &ran.line, &steps));
     let whole = ran
@@ -48,7 +50,9 @@ pub fn after(gate: &Gate, ran: &Ran) -> Result<Reply> {
         .and_then(|path| files::read_ends(path, OUTPUT_BYTES).ok());
     let output = whole.as_deref().unwrap_or(&ran.output);
     // `check && sed …` ticks on the check. A file printed by the same line was not seen in time.
-    let ran_recorded = gate.record(&runs(gate, ran, output, &steps, &snapshot, watched));
+    let mut records = Context::new(gate, &steps, &snapshot).runs(ran, output, watched);
+    records.extend(written_documents(&ran.line, &steps, &snapshot));
+    let ran_recorded = gate.record(&records);
     let reply = match watched {
         true => watch::compare(gate, &snapshot, &steps),
         false => Reply::Pass,
@@ -68,56 +72,43 @@ pub fn after(gate: &Gate, ran: &Ran) -> Result<Reply> {
     }
 }
 
-fn runs(
-    gate: &Gate,
-    ran: &Ran,
-    output: &str,
-    steps: &[Step],
-    snapshot: &Snapshot,
-    watched: bool,
-) -> Vec<Record> {
-    let named = Named::in_plans(snapshot);
-    let ended = Time::now();
-    let mut moments = HashMap::new();
-    let mut record = |(at, step): (usize, &Step)| {
-        let dir = dir_of(step, gate);
-        let outcome = outcome(step, ran.ending);
-        let moment = if watched && may_change_after(steps, at) {
-            snapshot.moment.clone()
-        } else if outcome == Outcome::Passed && named.matters(step) {
-            let now = moments.entry(gate.project.tree_of(&dir));
-            now.or_insert_with(|| tree::moment(gate, &dir)).clone()
-        } else {
-            Moment {
-                at: ended,
-                listing: None,
-            }
-        };
-        let runner = is_runner(step);
-        let tests = || runners::tests_run(&step.words, &without_echoes(output, steps));
-        Record::Run(Box::new(Run {
-            id: identity(step, &dir),
-            env: step
-                .env
-                .iter()
-                .map(|setting| fingerprint(&[setting]))
-                .collect(),
-            shown: (runner || named.includes(step))
-                .then(|| shorten(&step.words.join(" "), 200).into()),
-            dir: files::text_of(&dir),
-            tests: runner.then(tests),
-            outcome,
-            ended,
-            reach: reach(steps, at),
-            moment,
-        }))
-    };
+/// The steps of the `line` that ran, without any wrapper that another hook put around them.
+fn steps_as_asked(line: &str, saved: &Snapshot) -> Vec<Step> {
+    let mut steps = shell::steps(line, &saved.cwd);
+    if line == saved.line {
+        return steps;
+    }
+    let asked = shell::steps(&saved.line, &saved.cwd);
+    if matches!(&steps[..], [only] if only.hidden.is_none() && only.words.contains(&saved.line)) {
+        return asked;
+    }
+    for step in steps.iter_mut().filter(|step| step.form == Form::Simple) {
+        let wrapped = |own: &&Step| own.form == Form::Simple && step.words.ends_with(&own.words);
+        if let Some(own) = asked.iter().take(MOST_STEPS).find(wrapped) {
+            step.words.clone_from(&own.words);
+        }
+    }
     steps
-        .iter()
-        .enumerate()
-        .skip(steps.len().saturating_sub(MOST_STEPS))
-        .map(&mut record)
-        .collect()
+}
+
+/// A record for each document that the line names, and that changed while it ran.
+fn written_documents(line: &str, steps: &[Step], snapshot: &Snapshot) -> Vec<Record> {
+    let writers = steps.iter().filter(|step| !effects::is_harmless(step));
+    let dirs: BTreeSet<&Path> = writers
+        .take(MOST_STEPS)
+        .map(|step| step.dir.as_deref().unwrap_or(&snapshot.cwd))
+        .collect();
+    let words = line.split(|c: char| c.is_whitespace() || "'\"`<>()|;&,=".contains(c));
+    let names = words.filter(|word| matching::is_document(word));
+    let mut written = BTreeSet::new();
+    for name in names.take(MOST_STEPS) {
+        for path in dirs.iter().map(|dir| dir.join(name)) {
+            if path.is_file() && tree::touched_since(&path, snapshot.moment.at.a_tick_earlier()) {
+                written.insert(files::text_of(&files::real(&path)));
+            }
+        }
+    }
+    written.into_iter().map(Record::Wrote).collect()
 }
 
 /// Stands for a step's words, however they spell the files in `dir`.
@@ -132,88 +123,188 @@ pub fn identity(step: &Step, dir: &Path) -> String {
     fingerprint(&words.chain(input).collect::<Vec<_>>())
 }
 
-/// After a `cd` that only the shell could follow, the host knows where it ended up.
+/// The folder that `step` ran in. After a `cd` that only the shell could follow, the host knows.
 fn dir_of(step: &Step, gate: &Gate) -> PathBuf {
     files::real(step.dir.as_deref().unwrap_or(gate.cwd))
 }
 
-fn outcome(step: &Step, ending: Ending) -> Outcome {
-    match (ending, step.hidden) {
-        (Ending::TimedOut, _) => Outcome::Hidden(Hidden::Timeout),
-        (Ending::Backgrounded, _) => Outcome::Hidden(Hidden::Background),
-        (_, Some(why)) => Outcome::Hidden(why),
-        (Ending::Passed, None) => Outcome::Passed,
-        (Ending::Failed | Ending::Answered, None) => Outcome::Failed,
-    }
-}
-
-fn is_runner(step: &Step) -> bool {
-    step.form == Form::Simple && runners::is_runner(&step.words)
-}
-
-/// How many of the steps straight after the one at `at` are its own parts or change nothing.
-fn reach(steps: &[Step], at: usize) -> usize {
-    let later = &steps[at + 1..steps.len().min(at + 1 + MOST_STEPS)];
-    let is_part = |step: &&Step| steps[at].form == Form::Compound && step.inner;
-    let parts = later.iter().take_while(is_part).count();
-    let harmless = |step: &&Step| effects::is_harmless(step) || is_runner(step);
-    parts + later[parts..].iter().take_while(harmless).count()
-}
-
-/// Whether a command after the step at `at`, and not a part of it, may change the project.
-fn may_change_after(steps: &[Step], at: usize) -> bool {
-    reach(steps, at) < MOST_STEPS.min(steps.len() - at - 1)
-}
-
-/// A runner's summary does not count if the line itself printed it.
-fn without_echoes(output: &str, steps: &[Step]) -> String {
-    let echoes = steps
-        .iter()
-        .filter(|step| matches!(shell::program(&step.words), "echo" | "printf"));
-    let echoed = echoes
-        .take(MOST_STEPS)
-        .map(|step| step.words[1..].join(" ").replace("\\n", ""));
-    // A short word, such as `ok`, is as likely to be the runner's own.
-    let telling = echoed.filter(|text| text.contains(' '));
-    telling.fold(output.to_owned(), |output, text| {
-        output.replacen(&text, "", 1)
-    })
-}
-
-/// The plans' words, for a quick guess at whether one of them names a command. A wrong guess
-/// costs only precision: the run is then checked by its files' times and not their contents.
-struct Named {
-    words: String,
+/// A line's steps, with what the plans and settings say of them.
+struct Context<'a> {
+    gate: &'a Gate<'a>,
+    steps: &'a [Step],
+    snapshot: &'a Snapshot,
+    /// The words of the plans and of `[gate] commands`, for a quick guess at whether they name a
+    /// command. After a wrong guess the run is checked by its files' times and not their contents.
+    named: String,
+    /// The words of each plain command in `[gate] commands`.
+    checks: Vec<Vec<String>>,
     is_gated: bool,
 }
 
-impl Named {
-    fn in_plans(snapshot: &Snapshot) -> Self {
+impl<'a> Context<'a> {
+    fn new(gate: &'a Gate, steps: &'a [Step], snapshot: &'a Snapshot) -> Self {
+        let entered = gate.project.holding(gate.cwd);
+        let commands = entered.as_ref().unwrap_or(&gate.project).commands();
+        let mut checks = Vec::new();
+        for command in commands {
+            if let [only] = &shell::steps(command, gate.cwd)[..] {
+                checks.push(only.words.clone());
+            }
+        }
         Self {
-            words: Self::flatten(snapshot.texts()),
+            named: flatten(snapshot.texts().chain(commands.iter().map(String::as_str))),
             is_gated: snapshot.has_plans(),
+            gate,
+            steps,
+            snapshot,
+            checks,
         }
     }
 
-    fn flatten<'a>(texts: impl Iterator<Item = &'a str>) -> String {
-        let words = texts
-            .flat_map(|text| text.split(|c: char| c.is_whitespace() || "`'\"\\();".contains(c)));
-        let words = words.map(|word| word.trim_start_matches("./").trim_end_matches(['.', ',']));
-        let spaced = words
-            .filter(|word| !word.is_empty())
-            .flat_map(|word| [word, " "]);
-        std::iter::once(" ").chain(spaced).collect()
+    fn first_recorded(&self) -> usize {
+        self.steps.len().saturating_sub(MOST_STEPS)
     }
 
-    fn includes(&self, step: &Step) -> bool {
-        self.is_gated
-            && self
-                .words
-                .contains(&Self::flatten(step.words.iter().map(String::as_str)))
+    fn is_named(&self, step: &Step) -> bool {
+        let words = step.words.iter().map(String::as_str);
+        self.is_gated && self.named.contains(&flatten(words))
+    }
+
+    fn is_runner(&self, step: &Step) -> bool {
+        runs::runner(step, &self.checks).is_some()
     }
 
     /// Whether a pass of `step` is worth listing the project's files for.
     fn matters(&self, step: &Step) -> bool {
-        self.is_gated && is_runner(step) || self.includes(step)
+        self.is_gated && self.is_runner(step) || step.hidden.is_none() && self.is_named(step)
     }
+
+    /// How many of the steps straight after the one at `at` are its own parts or change no work.
+    fn reach(&self, at: usize) -> usize {
+        let steps = self.steps;
+        let later = at + 1..steps.len().min(at + 1 + MOST_STEPS);
+        let is_part = |&next: &usize| steps[at].form == Form::Compound && steps[next].inner;
+        let parts = later.clone().take_while(is_part).count();
+        let harmless = |&next: &usize| {
+            let step = &steps[next];
+            effects::is_harmless(step)
+                || self.is_runner(step)
+                || shell::is_fed(steps, next) && effects::is_filter(step)
+                || self.edits_only_plans(step)
+        };
+        parts + later.skip(parts).take_while(harmless).count()
+    }
+
+    /// Whether `step` is a `sed` or `perl` that names no file but plans.
+    fn edits_only_plans(&self, step: &Step) -> bool {
+        if !matches!(shell::program(&step.words), "sed" | "perl") || !step.outputs.is_empty() {
+            return false;
+        }
+        let dir = dir_of(step, self.gate);
+        let operands = step.words[1..].iter().filter(|word| !word.is_empty());
+        let mut named: Vec<PathBuf> = operands.map(|word| dir.join(word)).collect();
+        named.retain(|path| path.exists());
+        !named.is_empty() && named.iter().all(|path| self.snapshot.watches(path))
+    }
+
+    /// Whether a command after the step at `at`, and not a part of it, may change the project.
+    fn may_change_after(&self, at: usize) -> bool {
+        self.reach(at) < MOST_STEPS.min(self.steps.len() - at - 1)
+    }
+
+    /// A record of each step. `watched` says that the snapshot is from before the line.
+    fn runs(&self, ran: &Ran, output: &str, watched: bool) -> Vec<Record> {
+        let line = runs::Line {
+            text: &ran.line,
+            steps: self.steps,
+            cwd: &self.snapshot.cwd,
+            ending: ran.ending,
+            output,
+            checks: &self.checks,
+        };
+        let found = line.findings();
+        let mut recorder = Recorder {
+            context: self,
+            ended: Time::now(),
+            moments: HashMap::new(),
+            watched,
+        };
+        let mut runs = Vec::new();
+        for at in self.first_recorded()..self.steps.len() {
+            runs.push(recorder.run(at, found.by_step[at]));
+        }
+        if let Some((at, finding)) = found.unclaimed {
+            // It is a run of the tests, but of no one command that a task could name.
+            runs.push(Run {
+                id: fingerprint(&[&ran.line]),
+                shown: Some(self.launchers()),
+                ..recorder.run(at, finding)
+            });
+        }
+        runs.into_iter()
+            .map(|run| Record::Run(run.into()))
+            .collect()
+    }
+
+    /// The start of each command that may have launched the tests. The rest may hold a secret.
+    fn launchers(&self) -> String {
+        let launchers = self.steps.iter().filter(|s| runs::runners::may_launch(s));
+        let starts = launchers.map(|step| step.words[..step.words.len().min(2)].join(" "));
+        shorten(&starts.collect::<Vec<_>>().join("; "), 200).into()
+    }
+}
+
+/// Makes the records of one line, listing each tree at most once.
+struct Recorder<'a> {
+    context: &'a Context<'a>,
+    ended: Time,
+    moments: HashMap<PathBuf, Moment>,
+    watched: bool,
+}
+
+impl Recorder<'_> {
+    fn run(&mut self, at: usize, (outcome, tests): Finding) -> Run {
+        let (context, gate) = (self.context, self.context.gate);
+        let step = &context.steps[at];
+        let dir = dir_of(step, gate);
+        let is_notable = tests.is_some() || context.is_named(step);
+        let moment = if self.watched && context.may_change_after(at) && outcome == Outcome::Passed {
+            context.snapshot.moment.clone()
+        } else if outcome == Outcome::Passed && is_notable && context.is_gated {
+            let now = self.moments.entry(gate.project.tree_of(&dir));
+            now.or_insert_with(|| tree::moment(gate, &dir)).clone()
+        } else {
+            Moment {
+                at: self.ended,
+                listing: None,
+            }
+        };
+        let aims = tests.map(|_| runs::aims(step, &dir)).unwrap_or_default();
+        Run {
+            id: identity(step, &dir),
+            env: step.env.iter().map(|set| fingerprint(&[set])).collect(),
+            shown: is_notable.then(|| shorten(&step.words.join(" "), 200).into()),
+            aims: aims.iter().map(|path| files::text_of(path)).collect(),
+            dir: files::text_of(&dir),
+            tests,
+            outcome,
+            ended: self.ended,
+            reach: context.reach(at),
+            moment,
+        }
+    }
+}
+
+/// The words of `texts` without quotes or punctuation, with a space on each side of each.
+fn flatten<'a>(texts: impl Iterator<Item = &'a str>) -> String {
+    let mut flat = String::from(" ");
+    for text in texts {
+        for word in text.split(|c: char| c.is_whitespace() || "`'\"\\();".contains(c)) {
+            let word = word.trim_start_matches("./").trim_end_matches(['.', ',']);
+            if !word.is_empty() {
+                flat.extend([word, " "]);
+            }
+        }
+    }
+    flat
 }

@@ -18,6 +18,13 @@ pub fn before(gate: &Gate, edit: &Edit) -> Reply {
     if by_shape.is_none() && matching::is_code(&edit.path) {
         return Reply::Pass;
     }
+    match gate.moved_to(&edit.path) {
+        Some(gate) => decide(&gate, edit, gate.project.plan_by_shape(&edit.path)),
+        None => decide(gate, edit, by_shape),
+    }
+}
+
+fn decide(gate: &Gate, edit: &Edit, by_shape: Option<PlanFile>) -> Reply {
     let refusal = |error| {
         Reply::Refuse(wording::cannot_judge(
             &gate.project.show(&edit.path),

@@ -45,6 +45,14 @@ pub fn is_reader(step: &Step) -> bool {
     }
 }
 
+/// Whether `step`, at the far end of a pipe, only passes on or saves what it is given.
+pub fn is_filter(step: &Step) -> bool {
+    let filters = [
+        "tee", "tail", "head", "grep", "egrep", "rg", "sort", "uniq", "cut",
+    ];
+    filters.contains(&shell::program(&step.words))
+}
+
 /// Whether `step` changes no file. A compound step changes none itself, though its parts may.
 pub fn is_harmless(step: &Step) -> bool {
     let writes = step.outputs.iter().any(|path| !path.starts_with("/dev/"));

@@ -2,12 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use globset::{GlobBuilder, GlobMatcher};
 
-use crate::sys;
+use crate::sys::{self, repo_path::tidy};
 
 /// How many links in a row are followed to a file that does not exist yet.
 const MOST_LINKS: usize = 40;
@@ -31,19 +31,6 @@ const TOOL_FOLDERS: [&str; 14] = [
 ];
 /// Build output, when at the top of a project. Lower down these can be a module's name.
 const OUTPUT_FOLDERS: [&str; 4] = ["target", "build", "dist", "_build"];
-
-/// Resolves `.` and `..` without asking the disk.
-pub fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(tidy.pop()),
-            Component::CurDir => {}
-            name => tidy.push(name),
-        }
-    }
-    tidy
-}
 
 /// `path` with every link followed, whether or not the file exists.
 pub fn real(path: &Path) -> PathBuf {
@@ -90,10 +77,6 @@ pub fn is_tool_folder(name: &str) -> bool {
 
 pub fn is_in_tool_folder(relative: &str) -> bool {
     relative.split('/').any(is_tool_folder)
-}
-
-pub fn is_linked_worktree(dir: &Path) -> bool {
-    fs::read_to_string(dir.join(".git")).is_ok_and(|to| to.contains("/worktrees/"))
 }
 
 /// Whether `relative`, a path from the top of a project, is something a tool put there.

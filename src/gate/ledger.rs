@@ -7,7 +7,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::runners::Tests;
+use super::matching;
+use super::runs::Tests;
 use super::shell::Hidden;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -24,10 +25,14 @@ pub enum Record {
         call: String,
         path: String,
     },
+    /// A shell command wrote this document.
+    Wrote(String),
     /// A shell command ticked.
     Ticked(Box<Ticked>),
     /// The agent tried to stop, and was told of each tick without evidence that still stood.
     Reminded,
+    /// The user was told what the ticks up to here rest on.
+    Summarized,
     Reset,
 }
 
@@ -53,7 +58,10 @@ pub struct Run {
     pub shown: Option<String>,
     pub dir: String,
     pub outcome: Outcome,
-    /// For a known test runner.
+    /// The paths outside `dir` that a run of tests was pointed at.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aims: Vec<String>,
+    /// For a run of tests.
     pub tests: Option<Tests>,
     /// When the line it was part of ended; the same for every command in that line.
     pub ended: Time,
@@ -69,6 +77,8 @@ pub struct Run {
 pub enum Outcome {
     Passed,
     Failed,
+    /// Its status was not 0, but was an answer, as when `grep` finds nothing.
+    Answered,
     Hidden(Hidden),
 }
 
@@ -96,6 +106,11 @@ impl Time {
     pub fn as_files_tell_it(self) -> Self {
         Self(self.0 - 2_000_000_000)
     }
+
+    /// One tick of the kernel's clock earlier, for when a wider margin would credit old changes.
+    pub fn a_tick_earlier(self) -> Self {
+        Self(self.0 - 10_000_000)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -120,11 +135,15 @@ pub struct Ticked {
     pub renamed: Vec<(String, String)>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Basis {
     Read(String),
     Run(String),
+    /// This command failed, as the task asks.
+    Failure(String),
+    /// The agent wrote this document, which the task names.
+    Wrote(String),
     OptOut(String),
     /// Git brought it from an existing commit.
     Commit,
@@ -151,6 +170,8 @@ pub enum Standing {
 #[derive(Debug, Clone)]
 pub struct Mark {
     pub basis: Basis,
+    /// The position of the latest evidence that its edit spent. Ticks that share evidence share this.
+    pub evidence: usize,
     pub position: usize,
     pub at: Time,
 }
@@ -159,11 +180,14 @@ pub struct Mark {
 pub struct State {
     pub reads: Vec<Entry<Read>>,
     pub runs: Vec<Entry<Run>>,
+    /// The documents written, by path.
+    pub writes: Vec<Entry<String>>,
     /// Where each file was last edited.
     pub edits: HashMap<String, usize>,
     /// By plan, then by task key.
     pub marks: BTreeMap<String, HashMap<String, Mark>>,
     pub reminded: usize,
+    pub summarized: usize,
     /// Where the last row of checklist ticks was broken.
     row_broken: usize,
 }
@@ -179,15 +203,19 @@ impl State {
                 Record::Allowed { call, ticked } => drop(allowed.insert(call, ticked)),
                 Record::Edited { call, path } => match allowed.remove(&call) {
                     Some(ticked) => state.land(*ticked, position),
-                    None => drop(state.edits.insert(path, position)),
+                    None => state.note_edit(path, position),
                 },
+                Record::Wrote(path) => state.note_edit(path, position),
                 Record::Ticked(ticked) => state.land(*ticked, position),
                 Record::Reminded => state.reminded = position,
-                Record::Reset => (state.reads, state.runs) = Default::default(),
+                Record::Summarized => state.summarized = position,
+                Record::Reset => (state.reads, state.runs, state.writes) = Default::default(),
             }
         }
         let reads = state.reads.iter_mut().map(|entry| &mut entry.standing);
-        for standing in reads.chain(state.runs.iter_mut().map(|entry| &mut entry.standing)) {
+        let runs = state.runs.iter_mut().map(|entry| &mut entry.standing);
+        let writes = state.writes.iter_mut().map(|entry| &mut entry.standing);
+        for standing in reads.chain(runs).chain(writes) {
             if matches!(*standing, Standing::Shared(since, _) if since < state.row_broken) {
                 *standing = Standing::Spent;
             }
@@ -195,14 +223,23 @@ impl State {
         state
     }
 
+    fn note_edit(&mut self, path: String, position: usize) {
+        if matching::is_document(&path) {
+            self.writes.push(Entry::new(position, path.clone()));
+        }
+        self.edits.insert(path, position);
+    }
+
     fn land(&mut self, ticked: Ticked, position: usize) {
+        let evidence = ticked.spends.iter().copied().max().unwrap_or_default();
         let at = ticked.at;
         if !ticked.checklist && !ticked.spends.is_empty() {
             self.row_broken = position + 1;
         }
         for spent in ticked.spends {
-            let standing =
-                standing_at(&mut self.reads, spent).or(standing_at(&mut self.runs, spent));
+            let standing = standing_at(&mut self.reads, spent)
+                .or(standing_at(&mut self.runs, spent))
+                .or(standing_at(&mut self.writes, spent));
             if let Some(standing @ Standing::Fresh) = standing {
                 *standing = Standing::Shared(position, at);
             }
@@ -218,6 +255,7 @@ impl State {
                     key,
                     Mark {
                         basis,
+                        evidence,
                         position,
                         at,
                     },

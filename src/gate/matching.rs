@@ -1,30 +1,22 @@
-//! Which files are tests, by each language's conventions.
+//! Which files can be evidence: the project's own tests and documents.
 
 use std::path::Path;
 
 use super::files;
+use crate::syntax::{self, FileKind};
+use crate::sys::repo_path::{file_name, folders_above};
 
-const CODE: &str = "py pyi js jsx mjs cjs ts tsx mts cts vue svelte coffee rs go java kt kts scala \
-    groovy clj cljs cljc c cc cpp cxx h hh hpp cu m mm swift cs fs vb rb php ex exs erl hs ml elm \
-    lua dart r jl pl pm t zig nim cr sol sql sh bash zsh bats ps1 psm1";
-const TEST_FOLDERS: [&str; 8] = [
-    "test",
-    "tests",
-    "spec",
-    "specs",
-    "__tests__",
-    "e2e",
-    "testthat",
-    "t",
-];
 const BORROWED_FOLDERS: [&str; 5] = ["vendor", "third_party", "third-party", "Pods", "deps"];
 
-fn among(extension: &str, extensions: &str) -> bool {
-    extensions.split(' ').any(|known| known == extension)
+pub fn is_code(path: &Path) -> bool {
+    syntax::is_code(&path.to_string_lossy())
 }
 
-pub fn is_code(path: &Path) -> bool {
-    among(&files::extension(path), CODE)
+/// Whether a path, or a word that may be one, is a document. `README` is one and `changes` is not.
+pub fn is_document(path: &str) -> bool {
+    let name = file_name(path);
+    syntax::is_prose(path) && (name.contains('.') || !name.contains(char::is_lowercase))
+        || name.ends_with(".txt") && folders_above(path).any(|f| file_name(f).starts_with("doc"))
 }
 
 /// Whether `relative`, a path from the top of a project, is the project's own and not a
@@ -37,46 +29,7 @@ pub fn is_own(relative: &str) -> bool {
 }
 
 pub fn is_test(relative: &str) -> bool {
-    let (folders, name) = relative.rsplit_once('/').unwrap_or(("", relative));
-    let Some((stem, extension)) = name.rsplit_once('.') else {
-        return false;
-    };
-    let extension = extension.to_ascii_lowercase();
-    let in_test_folder = || {
-        folders
-            .split('/')
-            .any(|folder| is_test_folder(folder, &extension))
-    };
-    among(&extension, CODE) && (is_test_name(stem, &extension) || in_test_folder())
-}
-
-fn is_test_folder(name: &str, extension: &str) -> bool {
-    let lower = name.to_ascii_lowercase();
-    let suffixes = ["Tests", "Test", "_test", "_tests", "-tests"];
-    TEST_FOLDERS.contains(&lower.as_str()) && (name != "t" || extension == "t")
-        || suffixes.iter().any(|suffix| name.ends_with(suffix))
-}
-
-fn is_test_name(stem: &str, extension: &str) -> bool {
-    let ends = |suffixes: &str| suffixes.split(' ').any(|suffix| stem.ends_with(suffix));
-    let after = |prefix: &str| {
-        stem.strip_prefix(prefix)
-            .and_then(|rest| rest.chars().next())
-    };
-    let in_language = |extensions| among(extension, extensions);
-    extension == "bats"
-        || matches!(stem, "test" | "tests")
-        || ends("_test _tests -test _unittest .test .tests .Tests .spec .cy .e2e -spec _SUITE")
-        || stem.contains(".test.")
-        || ends("_spec") && in_language("rb lua js ts cr exs sh")
-        || after("test_").or(after("test-")).is_some() && !in_language("go rs")
-        || in_language("java kt scala groovy cs fs vb php swift m mm cpp cc hs")
-            && (ends("Test Tests TestCase") || after("Test").is_some_and(char::is_uppercase))
-        || in_language("java kt")
-            && stem
-                .strip_suffix("IT")
-                .is_some_and(|s| s.ends_with(char::is_lowercase))
-        || in_language("scala groovy kt hs swift") && ends("Spec Suite")
+    syntax::file_kind(relative) == FileKind::Test
 }
 
 /// Whether Rust source holds a test attribute or opens a module of tests, and not just a mention of one.

@@ -4,6 +4,7 @@
 //! settings, compile no pattern and start no program.
 
 pub mod agentm;
+mod checkout;
 mod commands;
 pub mod edit;
 mod editing;
@@ -17,11 +18,13 @@ mod ledger;
 mod matching;
 mod project;
 mod reading;
-pub mod runners;
+pub mod runs;
 mod session;
 pub mod shell;
 pub mod status;
 mod tree;
+mod turn;
+mod ungated;
 mod watch;
 mod wording;
 
@@ -30,13 +33,13 @@ use std::path::Path;
 use anyhow::Result;
 
 pub use files::Glob;
+pub use project::{HARNESS, plans_of};
+pub use ungated::Ungated;
 
 use event::{Event, Happening, Reply};
-use ledger::{Basis, Record};
+use ledger::Record;
 use project::Project;
 use session::Session;
-
-use crate::plan::Plan;
 
 /// Answers one event. A fault of our own blocks an edit to a plan and nothing else.
 pub fn answer(event: &Event) -> Reply {
@@ -57,7 +60,7 @@ pub fn answer(event: &Event) -> Reply {
         Happening::Started => start(&gate),
         Happening::Stopping { again } => {
             let opt_outs = watch::settle_background(&gate)?;
-            Ok(stop(&gate, *again)?.telling(opt_outs))
+            Ok(turn::stop(&gate, *again)?.telling(opt_outs))
         }
     });
     answered.unwrap_or_else(|error| Reply::Trouble(format!("{error:#}")))
@@ -75,7 +78,16 @@ impl Gate<'_> {
     fn record(&self, records: &[Record]) -> Result<()> {
         self.session
             .ledger()?
-            .append(records, || self.project.root())
+            .append(records, || self.project.origin())
+    }
+
+    /// The gate for another checkout than the session's, if that is where `path` is.
+    fn moved_to(&self, path: &Path) -> Option<Self> {
+        Some(Self {
+            project: self.project.holding(path)?,
+            session: self.session.clone(),
+            ..*self
+        })
     }
 }
 
@@ -94,37 +106,6 @@ fn start(gate: &Gate) -> Result<Reply> {
         watch::remember(gate, &plan)?;
     }
     Ok(Reply::Pass)
-}
-
-/// Holds the agent back once for ticks that still stand without evidence, then tells the user.
-fn stop(gate: &Gate, again: bool) -> Result<Reply> {
-    let state = gate.session.state()?;
-    let (mut standing, mut untold) = (Vec::new(), false);
-    for (path, marks) in &state.marks {
-        if marks.values().all(|mark| mark.basis != Basis::Missing) {
-            continue;
-        }
-        let plan = Plan::parse(&files::read_plan(Path::new(path))?.unwrap_or_default());
-        for task in plan.tasks.iter().filter(|task| task.done) {
-            if let Some(mark) = marks.get(&task.key()).filter(|m| m.basis == Basis::Missing) {
-                untold |= mark.position > state.reminded;
-                standing.push(wording::task_at(task, &gate.project.show(Path::new(path))));
-            }
-        }
-    }
-    let mut marks = state.marks.values().flat_map(|marks| marks.values());
-    if !again && marks.any(|mark| mark.basis == Basis::Missing && mark.position > state.reminded) {
-        // Also for a tick already undone, lest the user's own later tick be taken for it. If this
-        // fails the reminder still cannot loop: the host marks the next stop as a repeat.
-        let _ = gate.record(&[Record::Reminded]);
-    }
-    Ok(if again && !standing.is_empty() {
-        Reply::Notice(wording::left_unevidenced(&standing))
-    } else if untold {
-        Reply::Refuse(wording::before_stopping(&standing))
-    } else {
-        Reply::Pass
-    })
 }
 
 #[cfg(test)]

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::agentm::Agentm;
+use super::agentm::{self, Agentm};
 use super::files::{self, Glob};
-use super::matching;
+use super::{checkout, matching};
 use crate::settings::{self, PROJECT_FILE, Settings, gate::Require};
-use crate::sys::{self, paths};
+use crate::sys::{self, paths, repo_path};
 
 pub const HARNESS: &str = ".harness";
 /// How far, and through how many entries, plans are looked for in subfolders.
@@ -22,6 +22,8 @@ const NESTED_ENTRIES: usize = 20_000;
 /// Everything here is worked out when first needed, since most events need none of it.
 pub struct Project {
     start: PathBuf,
+    /// The root of the session's own project, if this is another checkout.
+    origin: Option<PathBuf>,
     root: OnceCell<PathBuf>,
     settings: OnceCell<Result<settings::gate::Gate>>,
     globs: OnceCell<Result<Vec<Glob>>>,
@@ -38,11 +40,18 @@ pub struct PlanFile {
 
 /// The folder a plan belongs to, if `path` has a plan's shape.
 pub fn home_by_shape(path: &Path) -> Option<&Path> {
-    let name = path.file_name()?.to_str()?;
-    let slug = name.strip_prefix("PLAN")?.strip_suffix(".md")?;
-    let named = slug.is_empty() || slug.starts_with('-') && slug.len() > 1;
     let folder = path.parent().filter(|folder| folder.ends_with(HARNESS));
-    folder?.parent().filter(|_| named)
+    folder?.parent().filter(|_| has_plan_name(path))
+}
+
+/// Whether the file is `PLAN.md` or `PLAN-<slug>.md`, in any letter case.
+fn has_plan_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.to_ascii_lowercase();
+    let slug = name
+        .strip_prefix("plan")
+        .and_then(|n| n.strip_suffix(".md"));
+    slug.is_some_and(|slug| slug.is_empty() || slug.starts_with('-') && slug.len() > 1)
 }
 
 /// The plans in `dir`'s own `.harness`.
@@ -52,7 +61,18 @@ pub fn plans_in(dir: &Path) -> Vec<PathBuf> {
         .flatten()
         .flatten();
     let paths = entries.map(|entry| entry.path());
-    paths.filter(|path| home_by_shape(path).is_some()).collect()
+    let mut plans: Vec<PathBuf> = paths.filter(|path| has_plan_name(path)).collect();
+    plans.sort();
+    plans
+}
+
+/// The plans in `root`'s own `.harness`, then the files that `globs` match, each once.
+pub fn plans_of<'a>(root: &Path, globs: impl IntoIterator<Item = &'a Glob>) -> Vec<PathBuf> {
+    let mut plans = plans_in(root);
+    plans.extend(globs.into_iter().flat_map(Glob::files));
+    let mut seen = BTreeSet::new();
+    plans.retain(|path| seen.insert(path.clone()));
+    plans
 }
 
 fn cached<T>(cell: &OnceCell<Result<T>>, work: impl FnOnce() -> Result<T>) -> Result<&T> {
@@ -65,6 +85,7 @@ impl Project {
     pub fn around(start: &Path) -> Self {
         Self {
             start: start.to_owned(),
+            origin: None,
             root: OnceCell::new(),
             settings: OnceCell::new(),
             globs: OnceCell::new(),
@@ -90,6 +111,38 @@ impl Project {
         })
     }
 
+    /// The root of the project that the session began in.
+    pub fn origin(&self) -> &Path {
+        self.origin.as_deref().unwrap_or_else(|| self.root())
+    }
+
+    /// The project that judges `path`, if it is not this one: the same project in another worktree,
+    /// or another repository whose own settings make `path` a plan.
+    pub fn holding(&self, path: &Path) -> Option<Self> {
+        let top = checkout::top_of(path).filter(|top| top != self.root())?;
+        let ours = checkout::top_of(self.root());
+        if ours.as_ref() == Some(&top) {
+            return None;
+        }
+        if let Some(ours) = ours.filter(|ours| checkout::are_related(ours, &top)) {
+            let inner = repo_path::tidy(&top.join(self.root().strip_prefix(ours).ok()?));
+            return Some(self.rooted_at(if inner.is_dir() { inner } else { top }));
+        }
+        if top.starts_with(self.root()) || !top.join(PROJECT_FILE).exists() {
+            return None;
+        }
+        let other = self.rooted_at(top);
+        matches!(other.plan_by_glob(path), Ok(Some(_))).then_some(other)
+    }
+
+    fn rooted_at(&self, root: PathBuf) -> Self {
+        Self {
+            origin: Some(self.origin().to_owned()),
+            root: OnceCell::from(root.clone()),
+            ..Self::around(&root)
+        }
+    }
+
     /// `path` from the root where it can be, for messages.
     pub fn show(&self, path: &Path) -> String {
         if path == self.root() {
@@ -102,9 +155,28 @@ impl Project {
         Ok(self.settings()?.require)
     }
 
+    /// `[gate] commands`. A mistake in the settings is reported when a task is ticked.
+    pub fn commands(&self) -> &[String] {
+        self.settings().map_or(&[], |settings| &settings.commands)
+    }
+
+    /// `[gate] plans`, or nothing if the settings cannot be read.
+    pub fn patterns(&self) -> &[String] {
+        self.settings().map_or(&[], |settings| &settings.plans)
+    }
+
+    /// The project's settings. A worktree lacks them if they are not committed.
+    fn settings_file(&self) -> PathBuf {
+        let own = self.root().join(PROJECT_FILE);
+        match &self.origin {
+            Some(origin) if !own.exists() => origin.join(PROJECT_FILE),
+            _ => own,
+        }
+    }
+
     fn settings(&self) -> Result<&settings::gate::Gate> {
         cached(&self.settings, || {
-            let read = sys::fs::read_text(&self.root().join(PROJECT_FILE), settings::MAX_BYTES);
+            let read = sys::fs::read_text(&self.settings_file(), settings::MAX_BYTES);
             let text =
                 sys::fs::if_present(read).context(format!("could not read {PROJECT_FILE}"))?;
             Ok(Settings::load(text.as_deref())?.gate)
@@ -127,7 +199,7 @@ impl Project {
 
     /// A mistake elsewhere in the settings must not hold up files that are not plans.
     fn patterns_despite_errors(&self) -> Option<Vec<String>> {
-        let sources = [Some(self.root().join(PROJECT_FILE)), paths::user_settings()];
+        let sources = [Some(self.settings_file()), paths::user_settings()];
         let read = |path: PathBuf| sys::fs::read_text(&path, settings::MAX_BYTES).ok();
         for text in sources.into_iter().flatten().filter_map(read) {
             let table = match text.parse::<toml::Table>() {
@@ -159,7 +231,7 @@ impl Project {
     /// Whether `path` is a plan by its own shape, or by that of a link from or to it.
     pub fn plan_by_shape(&self, path: &Path) -> Option<PlanFile> {
         let real = files::real(path);
-        let home = match home_by_shape(&files::tidy(path)).or(home_by_shape(&real)) {
+        let home = match home_by_shape(&repo_path::tidy(path)).or(home_by_shape(&real)) {
             Some(home) => files::real(home),
             None => return self.linked_plan(&real),
         };
@@ -195,7 +267,7 @@ impl Project {
         let folder = path.parent().zip(path.file_name());
         let in_real_folder = folder.map(|(folder, name)| files::real(folder).join(name));
         let spellings = [
-            Some(files::tidy(path)),
+            Some(repo_path::tidy(path)),
             Some(files::real(path)),
             in_real_folder,
         ];
@@ -218,7 +290,28 @@ impl Project {
             return Ok(self.plan_by_shape(&link));
         }
         let markdown = files::is_markdown(path) || files::is_markdown(&plan.path);
-        Ok((markdown && self.listed_plans()?.contains(&plan.path)).then_some(plan))
+        Ok((markdown && self.is_listed(&plan.path)?).then_some(plan))
+    }
+
+    /// Whether agentm lists `path`. Its failure is an error only for what could be one of its plans.
+    fn is_listed(&self, path: &Path) -> Result<bool> {
+        match self.listed_plans() {
+            Ok(listed) => {
+                agentm::remember(listed);
+                Ok(listed.iter().any(|plan| plan == path))
+            }
+            Err(error) if has_plan_name(path) || agentm::listed_before(path) => Err(error),
+            Err(_) => Ok(false),
+        }
+    }
+
+    /// Whether `path` is surely a plan. Unlike [`Self::plan`], this records nothing.
+    pub fn is_known_plan(&self, path: &Path) -> bool {
+        self.plan_by_shape(path).is_some()
+            || matches!(self.plan_by_glob(path), Ok(Some(_)))
+            || self
+                .listed_plans()
+                .is_ok_and(|listed| listed.contains(&files::real(path)))
     }
 
     fn plan_at(&self, path: &Path) -> PlanFile {
@@ -230,8 +323,7 @@ impl Project {
 
     /// The plans in the root's `.harness`, and those the settings name if they can be read.
     pub fn local_plans(&self) -> Vec<PathBuf> {
-        let by_glob = self.globs().into_iter().flatten().flat_map(Glob::files);
-        plans_in(self.root()).into_iter().chain(by_glob).collect()
+        plans_of(self.root(), self.globs().into_iter().flatten())
     }
 
     /// Plans in the `.harness` of subfolders.
@@ -268,9 +360,12 @@ impl Project {
     /// The top of the files that work in `dir` depends on: the root, unless `dir` is in another
     /// checkout, such as a linked worktree kept inside the project.
     pub fn tree_of(&self, dir: &Path) -> PathBuf {
+        if let Some(other) = self.holding(dir) {
+            return other.root().to_owned();
+        }
         let inside = dir.starts_with(self.root());
         let is_top = |top: &&Path| match inside {
-            true => files::is_linked_worktree(top),
+            true => checkout::is_linked_worktree(top),
             false => top.join(".git").exists() || top.join(HARNESS).exists(),
         };
         let mut above = dir.ancestors().take_while(|top| *top != self.root());

@@ -11,6 +11,7 @@ use super::files::{self, Glob};
 use super::ledger::{Read, Record};
 use super::shell::{self, Form, Step};
 use super::{Gate, effects, matching, watch};
+use crate::sys::repo_path;
 
 /// How much of each end of a file is compared with what a command printed.
 const COMPARED_BYTES: u64 = 2 << 20;
@@ -88,7 +89,8 @@ fn cuts_bytes(step: &Step) -> bool {
     matches!(shell::program(&step.words), "head" | "tail") && step.words.iter().any(in_bytes)
 }
 
-fn tally<'a>(lines: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize> {
+/// How often each line occurs.
+pub fn tally<'a>(lines: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize> {
     let mut counts = HashMap::new();
     for line in lines {
         *counts.entry(line).or_default() += 1;
@@ -101,7 +103,7 @@ fn is_rust(path: &Path) -> bool {
 }
 
 fn record(path: &Path, inline_tests: bool) -> Record {
-    let (real, asked) = (files::real(path), files::tidy(path));
+    let (real, asked) = (files::real(path), repo_path::tidy(path));
     Record::Read(Read {
         link: (asked != real).then(|| files::text_of(&asked)),
         path: files::text_of(&real),

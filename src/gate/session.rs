@@ -14,7 +14,7 @@ use crate::sys::{paths, text};
 const KEPT: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 const LEDGER: &str = "ledger.jsonl";
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Session {
     /// Safe as a folder's name.
     pub name: String,
@@ -34,12 +34,11 @@ impl Session {
         Self { name }
     }
 
-    /// The sessions begun in the project at `root`, the most recently active last.
-    pub fn all_in(root: &Path) -> Vec<Self> {
+    /// The sessions begun in a project whose root is `wanted`, the most recently active last.
+    pub fn all_in(wanted: impl Fn(&Path) -> bool) -> Vec<Self> {
         let ours = |session: &Self| {
-            session
-                .ledger()
-                .is_ok_and(|l| l.project().as_deref() == Some(root))
+            let root = session.ledger().ok().and_then(|ledger| ledger.project());
+            root.is_some_and(|root| wanted(&root))
         };
         let mut sessions: Vec<Self> = Self::all().filter(ours).collect();
         sessions.sort_by_cached_key(Self::last_active);

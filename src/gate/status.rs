@@ -9,7 +9,7 @@ use super::journal::Damaged;
 use super::ledger::{Basis, Mark, Outcome, Record, Standing, State};
 use super::project::Project;
 use super::session::Session;
-use super::{files, wording};
+use super::{Ungated, agentm, checkout, files, wording};
 use crate::plan::Plan;
 use crate::settings::gate::Require;
 use crate::sys::text::{count, one_line};
@@ -38,16 +38,23 @@ pub fn report(dir: &Path, session: Option<&str>) -> Result<String> {
     }
     let mut plans = [project.local_plans(), project.nested_plans()].concat();
     match project.listed_plans() {
-        Ok(listed) => plans.extend(listed.iter().cloned()),
+        Ok(listed) => {
+            agentm::remember(listed);
+            plans.extend(listed.iter().cloned());
+        }
         Err(error) => notes.push(format!("Plans may be missing: {error:#}")),
     }
+    let is_ours = |plan: &str| {
+        let plan = Path::new(plan);
+        plan.starts_with(project.root()) || project.holding(plan).is_none()
+    };
     // agentm stops listing a plan once it is finished.
     let judged =
         |ticked: &HashMap<_, &Mark>| ticked.values().any(|mark| mark.basis != Basis::Commit);
     plans.extend(
         marks
             .iter()
-            .filter(|(_, ticked)| judged(ticked))
+            .filter(|(plan, ticked)| judged(ticked) && is_ours(plan))
             .map(|(plan, _)| PathBuf::from(plan)),
     );
 
@@ -59,14 +66,28 @@ pub fn report(dir: &Path, session: Option<&str>) -> Result<String> {
     {
         let ticked = marks.remove(&*path.to_string_lossy()).unwrap_or_default();
         match files::read_plan(&path) {
-            Ok(text) => parts
-                .extend(text.map(|text| describe(&project.show(&path), &text, &ticked, require))),
+            Ok(text) => parts.extend(text.map(|text| {
+                describe(
+                    &project.show(&path),
+                    &text,
+                    &ticked,
+                    require,
+                    project.commands(),
+                )
+            })),
             Err(error) => notes.push(format!("{error:#}")),
         }
     }
     if parts.is_empty() {
         let root = one_line(&files::text_of(project.root()));
         parts.push(format!("No plan in {root}. A plan is .harness/PLAN.md, or a file that [gate] plans or agentm names.\n"));
+    }
+    if let Some(found) = Ungated::of(&project) {
+        parts.push(format!(
+            "{}\nTo gate them, {}\n",
+            found.describe(),
+            found.remedy()
+        ));
     }
     parts.extend(
         states
@@ -79,7 +100,9 @@ pub fn report(dir: &Path, session: Option<&str>) -> Result<String> {
 
 /// The project's sessions, with the one named last.
 fn sessions(project: &Project, named: Option<&str>) -> Vec<Session> {
-    let mut sessions = Session::all_in(project.root());
+    let root = project.root();
+    // A session that began in another worktree may have entered this one.
+    let mut sessions = Session::all_in(|began| began == root || checkout::are_related(began, root));
     if let Some(named) = named.map(Session::new) {
         sessions.retain(|session| session.name != named.name);
         sessions.push(named);
@@ -87,7 +110,13 @@ fn sessions(project: &Project, named: Option<&str>) -> Vec<Session> {
     sessions
 }
 
-fn describe(name: &str, text: &str, marks: &HashMap<&str, &Mark>, require: Require) -> String {
+fn describe(
+    name: &str,
+    text: &str,
+    marks: &HashMap<&str, &Mark>,
+    require: Require,
+    checks: &[String],
+) -> String {
     let tasks = Plan::parse(text).tasks;
     let done = tasks.iter().filter(|task| task.done).count();
     let mut report = format!(
@@ -96,7 +125,7 @@ fn describe(name: &str, text: &str, marks: &HashMap<&str, &Mark>, require: Requi
         count(tasks.len(), "task")
     );
     for task in &tasks {
-        let needs = wording::needs(&task.requirement(), require);
+        let needs = wording::needs(&task.requirement(), require, checks);
         let mark = if task.done { 'x' } else { ' ' };
         report += &format!(
             "  [{mark}] {}\n      needs: {needs}\n",
@@ -108,6 +137,13 @@ fn describe(name: &str, text: &str, marks: &HashMap<&str, &Mark>, require: Requi
                 Some(Basis::Run(command)) => {
                     format!("on a passing run of `{}`", wording::quote(command))
                 }
+                Some(Basis::Failure(command)) => {
+                    format!(
+                        "on a failing run of `{}`, as it asks",
+                        wording::quote(command)
+                    )
+                }
+                Some(Basis::Wrote(path)) => format!("on writing {}", wording::quote(path)),
                 Some(Basis::OptOut(reason)) => format!("on an opt-out: {}", wording::quote(reason)),
                 Some(Basis::Commit) => "in a commit that git brought".into(),
                 Some(Basis::Missing) => "WITHOUT EVIDENCE, by a shell command".into(),
@@ -161,7 +197,10 @@ pub fn reset(dir: &Path, session: Option<&str>) -> Result<String> {
     let own = session
         .map(Session::new)
         .filter(|own| own.ledger().is_ok_and(|l| l.path.exists()));
-    let sessions = own.map_or_else(|| Session::all_in(project.root()), |own| vec![own]);
+    let sessions = own.map_or_else(
+        || Session::all_in(|began| began == project.root()),
+        |own| vec![own],
+    );
     let mut report = String::new();
     for session in &sessions {
         let ledger = session.ledger()?;

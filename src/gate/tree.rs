@@ -11,7 +11,7 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::ledger::{Moment, Time};
-use super::{Gate, files};
+use super::{Gate, checkout, files};
 use crate::git::Repo;
 use crate::sys::stored::{self, Loaded, Stored};
 use crate::sys::{paths, text};
@@ -181,7 +181,7 @@ fn add_from_git(
             }
             if !name.ends_with('/') {
                 known.insert(name, None);
-            } else if !files::is_linked_worktree(&top.join(&name)) {
+            } else if !checkout::is_linked_worktree(&top.join(&name)) {
                 // Another repository. One that git cannot read must not hold up every tick.
                 let _ = add_from_git(repo, top, &name, known);
             }

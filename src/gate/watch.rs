@@ -17,6 +17,7 @@ use super::project::{self, HARNESS};
 use super::shell::{self, Step};
 use super::{Gate, attempt, effects, files, judge, wording};
 use crate::plan::{self, Plan, Tick};
+use crate::sys::repo_path;
 use crate::sys::text::fingerprint;
 
 /// How many of the files that only agentm could call plans are watched, the latest opened first.
@@ -29,7 +30,7 @@ const BACKGROUND: &str = "background";
 /// Everything that may be a plan, as it stood before a command.
 #[derive(Serialize, Deserialize)]
 pub struct Snapshot {
-    line: String,
+    pub line: String,
     pub cwd: PathBuf,
     pub moment: Moment,
     /// By path as found. `None` for a file that could not be read.
@@ -89,7 +90,17 @@ impl Snapshot {
         self.plans.values().flatten().map(String::as_str)
     }
 
+    /// Whether `path` is one of the files that may be plans.
+    pub fn watches(&self, path: &Path) -> bool {
+        let path = files::real(path);
+        self.plans
+            .keys()
+            .any(|plan| files::real(plan.as_ref()) == path)
+    }
+
     fn file(gate: &Gate, folder: &str, line: &str) -> Result<Journal<Self>> {
+        // Another hook may rewrite the line before it runs, so the call's id is the better name.
+        let line = if gate.call.is_empty() { line } else { "" };
         let name = fingerprint(&[gate.call, line]) + ".jsonl";
         Ok(Journal::at(gate.session.dir()?.join(folder).join(name)))
     }
@@ -115,11 +126,13 @@ impl Snapshot {
 fn candidates(gate: &Gate, cwd: &Path, steps: &[Step], opened: &[String]) -> Vec<PathBuf> {
     let mut found = gate.project.local_plans();
     let mentioned = mentions(cwd, steps);
-    let entered = steps
-        .iter()
-        .filter_map(|step| step.dir.as_deref())
-        .chain([cwd]);
+    let entered = steps.iter().filter_map(|step| step.dir.as_deref());
+    let entered: BTreeSet<&Path> = entered.take(MOST_MENTIONS).chain([cwd]).collect();
+    for other in entered.iter().filter_map(|dir| gate.project.holding(dir)) {
+        found.extend(other.local_plans());
+    }
     let folders = entered
+        .into_iter()
         .chain(mentioned.iter().map(PathBuf::as_path))
         .flat_map(Path::ancestors);
     found.extend(
@@ -138,8 +151,11 @@ fn candidates(gate: &Gate, cwd: &Path, steps: &[Step], opened: &[String]) -> Vec
         others.partition(|path| project::home_by_shape(path).is_some());
     found.extend(shaped);
     let with_agentm = Agentm::find().is_some();
-    let may_be_plan =
-        |path: &PathBuf| with_agentm || matches!(gate.project.plan_by_glob(path), Ok(Some(_)));
+    let may_be_plan = |path: &PathBuf| {
+        let other = gate.project.holding(path);
+        let project = other.as_ref().unwrap_or(&gate.project);
+        with_agentm || matches!(project.plan_by_glob(path), Ok(Some(_)))
+    };
     found.extend(others.into_iter().take(MOST_OPENED).filter(may_be_plan));
 
     let mut seen = HashSet::new();
@@ -152,7 +168,7 @@ fn mentions(cwd: &Path, steps: &[Step]) -> Vec<PathBuf> {
     let in_step = |step: &Step| {
         let dir = step.dir.as_deref().unwrap_or(cwd);
         effects::plan_like_paths(step)
-            .map(|part| files::tidy(&dir.join(part)))
+            .map(|part| repo_path::tidy(&dir.join(part)))
             .collect::<Vec<_>>()
     };
     let simple = steps.iter().filter(|step| step.form == shell::Form::Simple);
@@ -181,6 +197,8 @@ fn judge_ticks(gate: &Gate, snapshot: &Snapshot, steps: &[Step]) -> (Reply, Vec<
     );
     let (mut refusals, mut opt_outs) = (Vec::new(), Vec::new());
     for path in paths.filter(|path| seen.insert(files::real(path))) {
+        let moved = gate.moved_to(&path);
+        let gate = moved.as_ref().unwrap_or(gate);
         match attempt(|| compare_one(gate, snapshot, steps, &path)) {
             Ok(None) => {}
             Ok(Some(ruling)) => {

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::{fields, marks};
+use super::{fences, fields, marks};
 
 /// How often unclosed blocks are opened one at a time. After that every opener inside them goes at
 /// once, which keeps a file full of them linear.
@@ -67,6 +67,7 @@ pub fn normalize(text: &str) -> Cow<'_, str> {
 impl Document {
     pub fn new(source: &str) -> Self {
         let mut visible = source.to_owned();
+        fences::flatten(&mut visible);
         let mut layout = Layout::of(&visible);
         for round in 0..=CAREFUL_REPAIRS {
             if layout.unclosed.is_empty() {
@@ -180,7 +181,7 @@ fn by_marker(line: &str) -> (Role, &str) {
     }
 }
 
-fn after_bullet(text: &str) -> Option<&str> {
+pub fn after_bullet(text: &str) -> Option<&str> {
     let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = if after_digits.len() < text.len() {
         after_digits.strip_prefix(['.', ')'])?

@@ -1,7 +1,9 @@
 //! Plans and their tasks: what a plan says, and what changed between two versions of it.
 
 mod compare;
+mod fences;
 mod fields;
+mod intent;
 mod markdown;
 mod marks;
 mod requirement;
@@ -14,7 +16,7 @@ use std::rc::Rc;
 
 pub use compare::{Tick, compare};
 pub use marks::{may_hold_box, may_hold_tick};
-pub use requirement::Requirement;
+pub use requirement::{Named, Requirement};
 
 use crate::sys::text::fingerprint;
 
@@ -46,6 +48,8 @@ pub struct Task {
     context: Rc<str>,
     /// What it says besides its title and its box.
     body: String,
+    /// For a checklist item, the text between its heading and the list.
+    preamble: Option<Rc<str>>,
     fields: fields::Fields,
     span: Range<usize>,
 }
@@ -57,11 +61,19 @@ impl Task {
     }
 
     pub fn requirement(&self) -> Requirement {
-        let wording = match self.kind {
-            Kind::Item | Kind::Cell => format!("{}\n{}", self.title, self.body),
-            Kind::Status | Kind::Heading => String::new(),
-        };
-        Requirement::of(&self.fields, &wording)
+        let is_brief = matches!(self.kind, Kind::Item | Kind::Cell);
+        Requirement::of(&self.fields, &self.wording(), is_brief)
+    }
+
+    /// Whether the task asks for a failing test, or is a test in a list that does.
+    pub fn asks_for_failure(&self) -> bool {
+        let is_a_test = self.title.to_lowercase().contains("test");
+        let preamble = self.preamble.as_deref().filter(|_| is_a_test);
+        intent::asks_for_failure(&self.wording()) || preamble.is_some_and(intent::asks_for_failure)
+    }
+
+    fn wording(&self) -> String {
+        format!("{}\n{}", self.title, self.body)
     }
 
     /// The title without its number, unless the number is all there is.

@@ -25,6 +25,10 @@ pub enum Requirement {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Named {
     pub paths: Vec<String>,
+    /// The possible paths anywhere in the task. A document among them counts when it is written.
+    pub words: Vec<String>,
+    /// The code spans in a checklist item or a table row that could be commands.
+    pub spans: Vec<String>,
     /// The code spans and code lines of the Verification text.
     pub commands: Vec<String>,
     /// The rest of the Verification text, where a command may stand unquoted.
@@ -40,8 +44,9 @@ impl Default for Requirement {
 }
 
 impl Requirement {
-    /// `wording` is text besides the Verification field in which a path counts.
-    pub(super) fn of(fields: &Fields, wording: &str) -> Self {
+    /// `wording` is all that the task says. A brief task, such as a checklist item, has no room
+    /// for a Verification field, so a path or command counts anywhere in it.
+    pub(super) fn of(fields: &Fields, wording: &str, is_brief: bool) -> Self {
         let mut named = Named::default();
         for value in fields
             .evidence
@@ -68,12 +73,23 @@ impl Requirement {
                 Piece::Prose(prose) => named.prose.extend([prose, "\n"]),
             }
         }
-        named.paths = [&fields.verification, wording]
-            .into_iter()
-            .flat_map(paths)
-            .collect();
-        named.paths.sort();
-        named.paths.dedup();
+        named.paths = paths(&fields.verification);
+        named.words = paths(wording);
+        if is_brief {
+            named.paths.extend(named.words.iter().cloned());
+            for piece in marks::pieces(wording) {
+                match piece {
+                    Piece::Code(code) if code.contains(' ') && !code.contains('\n') => {
+                        named.spans.push(command(code));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        for list in [&mut named.paths, &mut named.words] {
+            list.sort();
+            list.dedup();
+        }
         Self::Usual(named)
     }
 }

@@ -9,6 +9,8 @@ use crate::sys::text::shorten;
 
 /// The most characters that one heading or item adds to the context of the tasks under it.
 const CONTEXT_CHARS: usize = 80;
+/// The most characters kept of the text that leads up to a checklist.
+const PREAMBLE_CHARS: usize = 500;
 /// The most columns of a table that are read.
 const COLUMNS: usize = 64;
 
@@ -181,6 +183,7 @@ fn task(kind: Kind, done: bool, title: &str, context: &Rc<str>, lines: &[&Line])
         line: first.map_or(0, |line| line.number),
         context: Rc::clone(context),
         body: body.join("\n"),
+        preamble: None,
         fields: Fields::of(lines),
         span: first.map_or(0, |l| l.span.start)..last.map_or(0, |l| l.span.end),
     }
@@ -240,8 +243,15 @@ fn items(section: &Section) -> Vec<Task> {
             (None, None) => {}
         }
     }
-    let finish = |item: Item| {
-        task(
+    let Some(first) = items.first().map(|item| item.lines[0].number) else {
+        return Vec::new();
+    };
+    let before = section.lines.iter().take_while(|line| line.number < first);
+    let preamble = before.map(|line| line.text).collect::<Vec<_>>().join("\n");
+    let preamble: Rc<str> = shorten(&preamble, PREAMBLE_CHARS).into();
+    let finish = |item: Item| Task {
+        preamble: Some(Rc::clone(&preamble)),
+        ..task(
             Kind::Item,
             item.done,
             item.title,

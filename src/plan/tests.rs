@@ -117,6 +117,15 @@ fn a_block_that_never_closes_hides_nothing() {
 }
 
 #[test]
+fn an_example_may_hold_a_fence_as_long_as_its_own() {
+    let example = "```markdown\n```sh\nmake\n```\n- [ ] shown\n```\n";
+    let text = format!("- [x] a\n\n{example}\n- [ ] b\n\n```\nc\n```\n- [ ] d\n");
+    assert_eq!(tasks(&text), ["x a", "o b", "o d"]);
+    let unclosed = "```sh\na\n\n- [ ] b\n\n```sh\n- [ ] c\n```\n- [ ] d\n";
+    assert_eq!(tasks(unclosed), ["o b", "o d"]);
+}
+
+#[test]
 fn boxes_under_a_status_task_are_sub_steps() {
     let text = "# Plan\n**Status:** [ ]\n## 1. A\n- [x] step\n**Status:** [ ]\n### Steps\n- [x] step\n## More\n- [ ] B";
     assert_eq!(tasks(text), ["o Plan", "o 1. A", "o B"]);

@@ -2,13 +2,15 @@
 
 use serde::{Deserialize, Deserializer, de};
 
-pub const PROJECT_KEYS: &[&str] = &["plans", "require"];
+pub const PROJECT_KEYS: &[&str] = &["plans", "commands", "require"];
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Gate {
     /// Globs, from the project's root, for plans outside `.harness/`.
     pub plans: Vec<String>,
+    /// The project's own checks, which count as runs of its tests.
+    pub commands: Vec<String>,
     pub require: Require,
 }
 

@@ -17,7 +17,7 @@ fn a_refusal_names_the_task_the_remedy_and_what_was_seen() {
     agent.read("src/rows.py");
     insta::assert_snapshot!(agent.tick("1. Parse").refused_with(""), @r#"
     Tick refused: no evidence for "1. Parse" (.harness/PLAN.md:1)
-      Needs: a read of a test file or docs/rows.md, or a passing run of the tests or `make lint`.
+      Needs: a read of a test file or docs/rows.md, or a passing run of the tests or `make lint`, or a write of docs/rows.md.
       Seen: reads of other files (src/rows.py).
     Get the evidence, then make this edit again.
     "#);

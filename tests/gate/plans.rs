@@ -74,6 +74,7 @@ fn a_session_begun_in_a_subfolder_has_the_whole_project() {
 fn agentm_is_found_through_its_config_and_its_failure_is_named() {
     let project = Project::with(&[
         ("notes.md", "- [ ] a\n"),
+        ("tasks/a/plan.md", "- [ ] a\n"),
         ("notes.txt", "- [ ] a\n"),
         (PLAN, "- [ ] a\n"),
     ]);
@@ -89,8 +90,9 @@ fn agentm_is_found_through_its_config_and_its_failure_is_named() {
     );
     let agent = Agent::new(&project);
     agent
-        .edit("notes.md", "[ ]", "[x]")
+        .edit("tasks/a/plan.md", "[ ]", "[x]")
         .refused_with("the vault is gone");
+    agent.edit("notes.md", "[ ]", "[x]").passes();
     agent.edit("notes.txt", "[ ]", "[x]").passes();
     agent.tick("a").refused_with("Tick refused");
 }
@@ -188,5 +190,55 @@ fn a_subfolder_s_linked_plan_is_gated_by_its_real_path() {
     let agent = Agent::new(&project);
     for path in paths {
         agent.edit(path, "[ ]", "[x]").refused_with("Tick refused");
+    }
+}
+
+#[test]
+fn a_file_that_agentm_once_listed_stays_gated_while_it_fails() {
+    let project = Project::with(&[("year end.md", "- [ ] a\n"), ("TODO.md", "- [ ] a\n")]);
+    install_agentm(&project, "print('year end.md')");
+    Agent::new(&project).edit("TODO.md", "[ ]", "[x]").passes();
+    install_agentm(&project, "sys.exit('the vault is gone')");
+    let later = Agent::in_session(&project, "two");
+    later
+        .edit("year end.md", "[ ]", "[x]")
+        .refused_with("the vault is gone");
+    later.write("TODO.md", "- [x] a\n- [x] b\n").passes();
+}
+
+#[test]
+fn status_and_doctor_name_ungated_plans_with_lines_that_gate_them() {
+    let plans = [
+        ".kiro/specs/login/tasks.md",
+        "docs/plans/2026-01-01-rows.md",
+        "openspec/changes/add-rows/tasks.md",
+        "specs/001-rows/tasks.md",
+    ];
+    let others = [
+        ".specify/templates/tasks-template.md",
+        "openspec/changes/archive/old/tasks.md",
+        "specs/001-rows/plan.md",
+        "README.md",
+        "gated/plan.md",
+    ];
+    let files = plans.iter().chain(&others).map(|path| (*path, "- [ ] a\n"));
+    let project = Project::with(&files.collect::<Vec<_>>());
+    project.write(".gainsay.toml", "[gate]\nplans = ['gated/*.md']\n");
+    let agent = Agent::new(&project);
+    let named = format!("4 plans not gated: {}\n", plans.join(", "));
+    let status = agent.tracker("status");
+    common::assert_contains(&status, &named);
+    let lines = &status[status.find("\n[gate]\n").unwrap()..];
+    let doctor = project.gainsay(&["doctor"]).stdout;
+    common::assert_contains(&doctor, named.trim_end());
+    common::assert_contains(&doctor, lines.trim_end().lines().last().unwrap());
+
+    project.write(".gainsay.toml", lines);
+    common::assert_lacks(&agent.tracker("status"), "not gated");
+    for path in plans
+        .into_iter()
+        .chain(["gated/plan.md", "specs/002-next/tasks.md"])
+    {
+        agent.write(path, "- [x] a\n").refused_with("no evidence");
     }
 }

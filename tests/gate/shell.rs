@@ -35,7 +35,10 @@ fn a_tick_put_right_holds_nothing_up() {
     agent.edit(PLAN, "[x]", "[ ]").passes();
     agent.read(TEST);
     agent.tick("A").passes();
-    agent.stop(false).passes();
+    assert_contains(
+        &agent.stop(false).printed,
+        "1 task ticked: 1 on reads alone.",
+    );
 }
 
 #[test]
@@ -96,7 +99,10 @@ fn ticks_that_are_not_the_command_s_are_not_held_against_it() {
     agent
         .bash("mv .harness/PLAN.md .harness/PLAN-done.md")
         .passes();
-    agent.stop(false).passes();
+    assert_contains(
+        &agent.stop(false).printed,
+        "1 task ticked: 1 on reads alone.",
+    );
 }
 
 #[test]

@@ -91,3 +91,35 @@ fn a_session_s_start_removes_old_ledgers_only() {
         [false, true, false]
     );
 }
+
+#[test]
+fn a_turn_ends_with_what_its_ticks_rest_on() {
+    let items: String = (1..=5).map(|n| format!("- [ ] part {n}\n")).collect();
+    let run = task("A", "- **Evidence:** run: `sh check.sh`");
+    let project = project(&(items + &run + &task("B", "- **Evidence:** none — wording")));
+    let agent = Agent::new(&project);
+    agent.stop(false).passes();
+    agent.bash(&format!("head -1 {TEST}")).passes();
+    for n in 1..=5 {
+        agent.tick(&format!("part {n}")).passes();
+    }
+    agent.edit(PLAN, "[x] part 5", "[ ] part 5").passes();
+    agent.bash("sh check.sh").passes();
+    agent.tick("A").passes();
+    agent.tick("B");
+    let said: serde_json::Value = serde_json::from_str(&agent.stop(false).printed).unwrap();
+    insta::assert_snapshot!(said["systemMessage"].as_str().unwrap(), @r"
+    gainsay: 6 tasks ticked: 1 on a passing run, 4 on reads alone, 1 on an opt-out.
+    4 of them share one read of tests/test_rows.py.
+    `evidence-tracker status` shows each.
+    ");
+    agent.stop(false).passes();
+
+    agent.read(TEST);
+    agent.tick("part 5").passes();
+    agent.bash("mv .harness/PLAN.md done.md").passes();
+    assert_contains(
+        &agent.stop(false).printed,
+        "1 task ticked: 1 on reads alone.",
+    );
+}

@@ -30,6 +30,8 @@ struct Payload {
     tool_use_id: Option<String>,
     tool_input: Value,
     tool_response: Value,
+    /// What a failed tool said, which for a command is its exit code and its output.
+    error: Value,
     stop_hook_active: Option<bool>,
 }
 
@@ -172,7 +174,7 @@ fn happening(
         ("PostToolUseFailure", "Bash") => Happening::Ran(Ran {
             ending: Ending::Failed,
             line: take_text(input, "command")?,
-            output: String::new(),
+            output: payload.error.as_str().unwrap_or_default().to_owned(),
             output_file: None,
         }),
         _ => return None,

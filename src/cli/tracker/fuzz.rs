@@ -13,7 +13,7 @@ use serde_json::json;
 use super::claude;
 use crate::gate::edit::{self, Applied};
 use crate::gate::event::Happening;
-use crate::gate::{runners, shell};
+use crate::gate::{runs, shell};
 use crate::plan::{self, Plan};
 
 const PLANS: [&str; 3] = [
@@ -134,12 +134,15 @@ fn fuzz_events() {
                     "{:?}",
                     ran.line
                 );
-                if let Some(step) = steps
-                    .iter()
-                    .find(|step| runners::is_runner(&step.words) && random.u8(..) == 0)
-                {
-                    runners::tests_run(&step.words, &ran.output);
-                }
+                let line = runs::Line {
+                    text: &ran.line,
+                    steps: &steps,
+                    cwd: Path::new("/p"),
+                    ending: ran.ending,
+                    output: &ran.output,
+                    checks: &[],
+                };
+                assert_eq!(line.findings().by_step.len(), steps.len());
             }
             _ => {}
         }

@@ -1,6 +1,8 @@
 //! Decides whether each tick has the evidence that its task asks for.
 
+mod advice;
 mod reads;
+mod red;
 mod runs;
 
 use std::collections::{BTreeSet, HashMap};
@@ -10,9 +12,11 @@ use anyhow::Result;
 
 use super::ledger::{Basis, Entry, Moment, Standing, State, Ticked, Time};
 use super::project::PlanFile;
-use super::{Gate, files, tree, wording};
-use crate::plan::{Kind, Requirement, Tick};
+use super::{Gate, checkout, files, tree, wording};
+use crate::plan::{Kind, Requirement, Task, Tick};
 use crate::settings::gate::Require;
+use crate::sys::log;
+use red::Red;
 
 #[derive(Debug, Default)]
 pub struct Ruling {
@@ -24,11 +28,13 @@ pub struct Ruling {
 }
 
 /// A tick without evidence, worded for the agent.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Unmet {
     pub task: String,
     pub needs: String,
     pub seen: String,
+    /// What to do if there is no such evidence to get.
+    pub way_out: Option<&'static str>,
 }
 
 pub fn rule(gate: &Gate, state: &State, plan: &PlanFile, ticks: &[Tick]) -> Result<Ruling> {
@@ -40,23 +46,21 @@ pub fn rule(gate: &Gate, state: &State, plan: &PlanFile, ticks: &[Tick]) -> Resu
             .before
             .map(|task| task.requirement())
             .unwrap_or_default();
-        let basis = judge.satisfy(&requirement, is_item(tick))?;
+        let demand = judge.demand(&requirement, tick)?;
+        let basis = match &requirement {
+            Requirement::OptOut(reason) => Basis::OptOut(reason.clone()),
+            _ => judge.satisfy(&demand, is_item(tick))?,
+        };
         let task = || wording::task_at(tick.task, &shown);
+        log::note("gate", || format!("{}: {basis:?}", task()));
         match &basis {
             Basis::OptOut(reason) => ruling.opt_outs.push((task(), reason.clone())),
-            Basis::Missing => {
-                let told = ruling.unmet.len() < wording::MOST_TASKS;
-                ruling.unmet.push(Unmet {
-                    task: task(),
-                    needs: wording::needs(&requirement, judge.require)
-                        + wording::caveat(tick, &requirement),
-                    seen: if told {
-                        judge.seen(&requirement)
-                    } else {
-                        String::new()
-                    },
-                });
+            Basis::Missing if ruling.unmet.len() < wording::MOST_TASKS => {
+                let unmet = judge.explain(task(), tick, &requirement, &demand);
+                ruling.unmet.push(unmet);
             }
+            // The message only counts the rest.
+            Basis::Missing => ruling.unmet.push(Unmet::default()),
             _ => {}
         }
         ruling.ticked.ticks.push((tick.task.key(), basis));
@@ -88,7 +92,12 @@ enum Want {
     File(String),
     /// A path, folder or glob from an Evidence line.
     Pattern(String),
-    TestRun,
+    /// A write of a document that the task's text names.
+    Document(String),
+    /// A pass of the project's tests, later than this position in the ledger.
+    TestRun {
+        after: usize,
+    },
     /// Every command of an Evidence line, each in its own folder.
     Commands(Vec<String>),
     /// A command from the Verification text, anywhere in the project.
@@ -97,24 +106,59 @@ enum Want {
     Mentioned(String),
 }
 
+impl Want {
+    fn is_run(&self) -> bool {
+        !matches!(
+            self,
+            Self::TestFile | Self::File(_) | Self::Pattern(_) | Self::Document(_)
+        )
+    }
+}
+
+/// What would satisfy one task, as the session's runs stand.
+struct Demand<'a> {
+    wants: Vec<Want>,
+    /// The failure that bears on the task.
+    red: Option<Red<'a>>,
+    /// The task asks for a failing test, so the failure is evidence and no obstacle.
+    wants_red: bool,
+}
+
 struct Judge<'a> {
     gate: &'a Gate<'a>,
     state: &'a State,
     plan: &'a PlanFile,
     require: Require,
-    /// Where the plan's relative paths start: its own folder, and the project's root.
-    bases: Vec<&'a Path>,
+    /// Where the plan's relative paths start: its own folder, the project's root, and the agent's
+    /// worktree if that has no copy of the plan.
+    bases: Vec<PathBuf>,
     reads: reads::Index<'a>,
     runs: runs::Index<'a>,
     spends: BTreeSet<usize>,
     /// Many tasks want the same thing, and each search goes through the whole ledger.
     found: HashMap<(Want, Pool), Option<Basis>>,
+    reds: HashMap<Want, Option<Red<'a>>>,
     changes: HashMap<(PathBuf, Moment), Option<PathBuf>>,
+}
+
+/// Whether `root` is in a linked worktree that works from `plan` for lack of its own copy.
+fn shares_plan(root: &Path, gate: &Gate, plan: &PlanFile) -> bool {
+    let copy = plan
+        .path
+        .strip_prefix(gate.project.root())
+        .map(|inside| root.join(inside));
+    checkout::top_of(root).is_some_and(|top| checkout::is_linked_worktree(&top))
+        && !copy.is_ok_and(|copy| copy.exists() && files::real(&copy) != plan.path)
 }
 
 impl<'a> Judge<'a> {
     fn new(gate: &'a Gate, state: &'a State, plan: &'a PlanFile) -> Result<Self> {
-        let mut bases = vec![plan.home.as_path(), gate.project.root()];
+        let mut bases = vec![plan.home.clone(), gate.project.root().to_owned()];
+        if let Some(entered) = gate.project.holding(gate.cwd)
+            && shares_plan(entered.root(), gate, plan)
+        {
+            bases.push(entered.root().to_owned());
+        }
         bases.dedup();
         Ok(Self {
             require: gate.project.require()?,
@@ -122,6 +166,7 @@ impl<'a> Judge<'a> {
             runs: runs::Index::new(state),
             spends: BTreeSet::new(),
             found: HashMap::new(),
+            reds: HashMap::new(),
             changes: HashMap::new(),
             gate,
             state,
@@ -136,9 +181,19 @@ impl<'a> Judge<'a> {
             Requirement::Read(patterns) => patterns.iter().cloned().map(Want::Pattern).collect(),
             Requirement::Run(commands) => vec![Want::Commands(commands.clone())],
             Requirement::Usual(named) => {
-                let mut wants = vec![Want::TestRun, Want::Mentioned(named.prose.clone())];
-                wants.extend(named.commands.iter().cloned().map(Want::Verification));
+                let mut wants = vec![
+                    Want::TestRun { after: 0 },
+                    Want::Mentioned(named.prose.clone()),
+                ];
+                // A plain one of `[gate] commands` is recorded as a run of the tests.
+                let checks = self.gate.project.commands().iter();
+                let compound = checks.filter(|command| command.contains(['&', '|', ';']));
+                let commands = named.commands.iter().chain(&named.spans).chain(compound);
+                wants.extend(commands.cloned().map(Want::Verification));
                 if self.require == Require::Any {
+                    if !self.state.writes.is_empty() {
+                        wants.extend(named.words.iter().cloned().map(Want::Document));
+                    }
                     wants.extend(named.paths.iter().cloned().map(Want::File));
                     wants.push(Want::TestFile);
                 }
@@ -147,18 +202,43 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Everything that satisfies the task is spent, or reading ten tests would pay for ten tasks.
-    fn satisfy(&mut self, requirement: &Requirement, is_item: bool) -> Result<Basis> {
-        if let Requirement::OptOut(reason) = requirement {
-            return Ok(Basis::OptOut(reason.clone()));
+    /// Whether work at `path` is work on this plan's checkout.
+    fn is_inside(&self, path: &Path) -> bool {
+        self.bases.iter().any(|base| path.starts_with(base))
+            && self.gate.project.holding(path).is_none_or(|other| {
+                other.root() == self.plan.home || shares_plan(other.root(), self.gate, self.plan)
+            })
+    }
+
+    fn demand(&mut self, requirement: &Requirement, tick: &Tick) -> Result<Demand<'a>> {
+        let mut wants = self.wants(requirement);
+        let red = match requirement {
+            Requirement::Usual(_) if !self.state.runs.is_empty() => self.red(&wants),
+            _ => None,
+        };
+        let wants_red = red.is_some() && tick.before.is_some_and(Task::asks_for_failure);
+        if let Some(red) = red.as_ref().filter(|_| !wants_red) {
+            wants = self.despite(red, wants)?;
         }
-        let wants = self.wants(requirement);
+        Ok(Demand {
+            wants,
+            red,
+            wants_red,
+        })
+    }
+
+    /// Finds the task's evidence. Everything that satisfies it is spent, or reading ten tests
+    /// would pay for ten tasks.
+    fn satisfy(&mut self, demand: &Demand, is_item: bool) -> Result<Basis> {
         for pool in [Pool::Fresh]
             .into_iter()
             .chain(is_item.then_some(Pool::Shared))
         {
-            let mut basis = None;
-            for want in &wants {
+            let mut basis = match &demand.red {
+                Some(red) if demand.wants_red => self.spend_failure(red, pool)?,
+                _ => None,
+            };
+            for want in &demand.wants {
                 basis = basis.or(self.search(want, pool)?);
             }
             if let Some(basis) = basis {
@@ -175,6 +255,7 @@ impl<'a> Judge<'a> {
         }
         let found = match want {
             Want::TestFile | Want::File(_) | Want::Pattern(_) => self.spend_reads(want, pool)?,
+            Want::Document(name) => self.spend_writes(name, pool)?,
             _ => self.spend_runs(want, pool)?,
         };
         self.found.insert(key, found.clone());
@@ -220,6 +301,39 @@ impl<'a> Judge<'a> {
         };
         self.changes.insert(key, changed.clone());
         Ok(changed)
+    }
+
+    /// Words a tick that has no evidence.
+    fn explain(
+        &mut self,
+        task: String,
+        tick: &Tick,
+        requirement: &Requirement,
+        demand: &Demand,
+    ) -> Unmet {
+        let checks = self.gate.project.commands();
+        let (needs, seen, way_out) = match (requirement, &demand.red) {
+            (Requirement::Usual(named), Some(red)) if !demand.wants_red => (
+                wording::passing_runs(named, checks),
+                wording::red(&red.command, red.is_own),
+                None,
+            ),
+            (_, red) => (
+                wording::needs(requirement, self.require, checks),
+                match red {
+                    Some(red) => wording::spent_failure(&red.command),
+                    None => self.seen(requirement),
+                },
+                self.way_out(requirement),
+            ),
+        };
+        let needs = needs + wording::caveat(tick, requirement);
+        Unmet {
+            task,
+            needs,
+            seen,
+            way_out,
+        }
     }
 
     /// What the session has done that comes closest.

@@ -10,6 +10,7 @@ use crate::gate::files::{self, Glob};
 use crate::gate::ledger::{Basis, Entry, Read, Standing, State};
 use crate::gate::project::PlanFile;
 use crate::gate::{matching, wording};
+use crate::sys::repo_path::{self, file_name};
 
 /// Reads by each of their paths, sorted so that a folder's are together.
 pub struct Index<'a>(BTreeMap<&'a str, Vec<&'a Entry<Read>>>);
@@ -56,7 +57,7 @@ impl<'a> Index<'a> {
     }
 
     /// The reads that `glob` would cover if its `*` crossed folders.
-    fn deeper(&self, glob: &Glob) -> Vec<&'a Entry<Read>> {
+    pub fn deeper(&self, glob: &Glob) -> Vec<&'a Entry<Read>> {
         let crossing = glob.crossing();
         crossing
             .map(|glob| self.covered_by(&glob))
@@ -71,7 +72,7 @@ impl<'a> Index<'a> {
         if !covered.is_empty() {
             return covered;
         }
-        // The crickets hook let `*` cross folders. A glob that names no file otherwise relies on it.
+        // Plans written for crickets' hook rely on a `*` that crosses folders.
         let deeper = Some(self.deeper(&glob)).filter(|reads| !reads.is_empty());
         deeper
             .filter(|_| glob.files().is_empty())
@@ -94,7 +95,11 @@ impl<'a> Index<'a> {
             Want::File(name) if name.contains('*') && name.contains('/') => {
                 self.matching(base, name)
             }
-            Want::File(name) => self.of(&files::tidy(&base.join(name))),
+            Want::File(name) if is_bare_name(name) && !base.join(name).exists() => self
+                .below(base, |rest, _| {
+                    file_name(rest) == name && matching::is_own(rest)
+                }),
+            Want::File(name) => self.of(&repo_path::tidy(&base.join(name))),
             Want::Pattern(pattern) => {
                 let path = files::real(&base.join(pattern));
                 [
@@ -109,18 +114,59 @@ impl<'a> Index<'a> {
     }
 }
 
+/// Whether a word is a file's name without a folder, such as `values.go` or `Makefile`.
+pub fn is_bare_name(word: &str) -> bool {
+    !word.contains('/') && (word.contains('.') || word.ends_with("file") && word != "file")
+}
+
+/// Whether a task's `word` names the document at `path`. `README` names `README.md`.
+fn names_document(word: &str, path: &Path, base: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_shouted = !stem.contains(char::is_lowercase) && stem.contains(char::is_uppercase);
+    let by_name = is_bare_name(word) && path.ends_with(word) && !base.join(word).exists();
+    path.starts_with(base) && (by_name || is_shouted && stem.eq_ignore_ascii_case(word))
+        || matching::is_document(word) && files::real(&base.join(word)) == path
+}
+
 /// As in .gitignore, a pattern with no folder in it applies in every folder.
-fn glob(base: &Path, pattern: &str) -> Option<Glob> {
+pub fn glob(base: &Path, pattern: &str) -> Option<Glob> {
     let anywhere = if pattern.contains('/') { "" } else { "**/" };
     Glob::is_pattern(pattern).then(|| Glob::new(base, &format!("{anywhere}{pattern}")).ok())?
 }
 
 impl<'a> Judge<'a> {
     fn reads_for(&self, want: &Want) -> Vec<&'a Entry<Read>> {
-        self.bases
-            .iter()
-            .flat_map(|base| self.reads.find(want, base))
-            .collect()
+        let mut reads = Vec::new();
+        for base in &self.bases {
+            reads.extend(self.reads.find(want, base));
+        }
+        if !matches!(want, Want::Pattern(_)) {
+            // Another worktree may be kept inside this one.
+            reads.retain(|entry| {
+                let path = Path::new(&entry.what.path);
+                !path.starts_with(self.gate.project.root()) || self.is_inside(path)
+            });
+        }
+        reads
+    }
+
+    pub(super) fn spend_writes(&mut self, word: &str, pool: Pool) -> Result<Option<Basis>> {
+        let mut basis = None;
+        for entry in &self.state.writes {
+            let path = Path::new(&entry.what);
+            if path != self.plan.path
+                && self
+                    .bases
+                    .iter()
+                    .any(|base| names_document(word, path, base))
+                && path.metadata().is_ok_and(|found| found.len() > 0)
+                && self.is_in(entry, pool)?
+            {
+                self.spends.insert(entry.position);
+                basis = Some(Basis::Wrote(self.gate.project.show(path)));
+            }
+        }
+        Ok(basis)
     }
 
     fn show(&self, entry: &Entry<Read>) -> String {

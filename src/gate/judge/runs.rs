@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{Judge, Pool, Want};
 use crate::gate::ledger::{Basis, Entry, Outcome, Run, Standing, State};
-use crate::gate::runners::Tests;
+use crate::gate::runs::Tests;
 use crate::gate::shell::{self, Step};
 use crate::gate::wording::{self, Flaw};
 use crate::gate::{commands, files};
@@ -16,13 +16,13 @@ use crate::sys::text::fingerprint;
 /// How many different commands, the latest first, are tried for one want. Each may list the tree.
 const MOST_TRIED: usize = 4;
 
-type Attempts<'a> = Vec<&'a Entry<Run>>;
+pub type Attempts<'a> = Vec<&'a Entry<Run>>;
 
 /// The attempts at each command in each folder, oldest first.
 pub struct Index<'a> {
     by_id: HashMap<&'a str, Vec<Attempts<'a>>>,
     /// Test runners and commands that a plan names, the latest first.
-    notable: Vec<Attempts<'a>>,
+    pub notable: Vec<Attempts<'a>>,
 }
 
 impl<'a> Index<'a> {
@@ -53,7 +53,7 @@ impl<'a> Index<'a> {
 }
 
 /// The last attempt whose status is known: a failure outweighs an earlier pass.
-fn verdict<'a>(attempts: &Attempts<'a>) -> Option<&'a Entry<Run>> {
+pub fn verdict<'a>(attempts: &Attempts<'a>) -> Option<&'a Entry<Run>> {
     let known = attempts
         .iter()
         .rfind(|entry| !matches!(entry.what.outcome, Outcome::Hidden(_)));
@@ -74,13 +74,13 @@ fn mentions(prose: &str, command: &str) -> bool {
 
 impl<'a> Judge<'a> {
     /// The ways to satisfy `want`. Each lists the attempts at every command that it takes.
-    fn ways(&self, want: &Want) -> Vec<Vec<Attempts<'a>>> {
+    pub(super) fn ways(&self, want: &Want) -> Vec<Vec<Attempts<'a>>> {
         let notable = |wanted: &dyn Fn(&Run) -> bool| {
             let inside = self
                 .runs
                 .notable
                 .iter()
-                .filter(|attempts| self.is_inside(&attempts[0].what));
+                .filter(|attempts| self.is_inside(attempts[0].what.dir.as_ref()));
             let chosen = inside.filter(|attempts| attempts.iter().any(|entry| wanted(&entry.what)));
             chosen
                 .take(MOST_TRIED)
@@ -88,7 +88,7 @@ impl<'a> Judge<'a> {
                 .collect()
         };
         let each_base = |lines: &[String], anywhere| {
-            let way = |base: &&Path| {
+            let way = |base: &PathBuf| {
                 let steps = lines.iter().flat_map(|line| shell::steps(line, base));
                 let outer = steps.filter(|step| !step.inner);
                 outer
@@ -99,7 +99,7 @@ impl<'a> Judge<'a> {
         };
         match want {
             _ if self.state.runs.is_empty() => Vec::new(),
-            Want::TestRun => notable(&|run| run.tests.is_some()),
+            Want::TestRun { .. } => notable(&|run| run.tests.is_some()),
             Want::Mentioned(prose) => {
                 notable(&|run| run.shown.as_ref().is_some_and(|c| mentions(prose, c)))
             }
@@ -109,10 +109,19 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn is_inside(&self, run: &Run) -> bool {
-        self.bases
-            .iter()
-            .any(|base| Path::new(&run.dir).starts_with(base))
+    /// The place that a run tested, if it is another project or one of this one's dependencies.
+    fn elsewhere<'r>(&self, run: &'r Run) -> Option<&'r Path> {
+        let is_own = |place: &Path| {
+            let inside = place.strip_prefix(self.gate.project.root());
+            self.is_inside(place)
+                && !inside.is_ok_and(|p| files::is_in_tool_folder(&p.to_string_lossy()))
+        };
+        let places = std::iter::once(&run.dir).chain(&run.aims);
+        places.map(Path::new).find(|place| !is_own(place))
+    }
+
+    pub(super) fn tests_this_project(&self, run: &Run) -> bool {
+        self.elsewhere(run).is_none()
     }
 
     fn attempts_at(&self, step: &Step, base: &Path, anywhere: bool) -> Attempts<'a> {
@@ -126,7 +135,8 @@ impl<'a> Judge<'a> {
             .iter()
             .map(|setting| fingerprint(&[setting]))
             .collect();
-        let in_place = |run: &Run| Path::new(&run.dir) == dir || anywhere && self.is_inside(run);
+        let in_place =
+            |run: &Run| Path::new(&run.dir) == dir || anywhere && self.is_inside(run.dir.as_ref());
         let attempts = groups.iter().find(|attempts| in_place(&attempts[0].what));
         let has_env =
             |entry: &&Entry<Run>| env.iter().all(|setting| entry.what.env.contains(setting));
@@ -152,13 +162,21 @@ impl<'a> Judge<'a> {
                 next.what.ended == run.ended
                     && next.position.saturating_sub(entry.position + 1) <= run.reach
             });
+            let elsewhere = self
+                .elsewhere(run)
+                .filter(|_| matches!(want, Want::TestRun { .. }));
             let flaw = match (run.outcome, run.tests, want) {
-                (Outcome::Failed, ..) => Some(Flaw::Failed),
+                _ if elsewhere.is_some() => {
+                    elsewhere.map(|place| Flaw::Elsewhere(self.gate.project.show(place)))
+                }
+                (Outcome::Failed | Outcome::Answered, ..) => Some(Flaw::Failed),
                 (Outcome::Hidden(why), ..) => Some(Flaw::Hidden(why)),
                 (_, Some(Tests::None), want) if !matches!(want, Want::Commands(_)) => {
                     Some(Flaw::NoTests)
                 }
-                (_, Some(Tests::Untold), Want::TestRun) => Some(Flaw::NoCount),
+                (_, Some(Tests::Cached), Want::TestRun { .. }) => Some(Flaw::Cached),
+                (_, Some(Tests::Untold) | None, Want::TestRun { .. }) => Some(Flaw::NoCount),
+                (.., Want::TestRun { after }) if entry.position < *after => Some(Flaw::Spent),
                 _ if !self.is_in(entry, pool)? => Some(Flaw::Spent),
                 _ if carried => None,
                 _ => self
@@ -230,7 +248,8 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn name(want: &Want, run: &Run) -> String {
+/// The command as the task spells it, or else as it was run.
+pub fn name(want: &Want, run: &Run) -> String {
     match want {
         Want::Commands(lines) => lines.join(" && "),
         Want::Verification(line) => line.clone(),

@@ -1,5 +1,6 @@
 //! Reads a shell command line: what it runs, where, and whose exit status it reports.
 
+mod statements;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -29,6 +30,8 @@ pub struct Step {
     pub inner: bool,
     /// Its standard output goes to a file.
     pub redirected: bool,
+    /// The index of the step that reads its standard output through a pipe.
+    pub feeds: Option<usize>,
     /// The file after `<`.
     pub input: Option<String>,
     /// The files after `>`.
@@ -84,6 +87,11 @@ pub fn plain_words(line: &str) -> Option<Vec<String>> {
         .collect();
     // Two readers that agree leave no room for a quirk of either.
     words.filter(|words| shlex::split(line).as_ref() == Some(words) && !line.contains('\r'))
+}
+
+/// Whether the step at `at` reads another's output through a pipe.
+pub fn is_fed(steps: &[Step], at: usize) -> bool {
+    at > 0 && steps[at - 1].feeds == Some(at)
 }
 
 /// The name of the program that `words` start, without its folder.

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use tree_sitter::Node;
 
+use super::statements::{apply, bare, children, is_fatal, keeps_failure, statements};
 use super::words::{self, source};
 use super::{Form, Hidden, Step};
-use crate::gate::files;
+use crate::sys::repo_path;
 
 /// Deeper nesting is not followed, so no line can overflow the stack.
 const DEEPEST: usize = 100;
@@ -72,16 +73,6 @@ struct Walk {
     astray: Vec<(usize, usize)>,
 }
 
-fn children(node: Node) -> Vec<Node> {
-    node.children(&mut node.walk())
-        .filter(|child| child.kind() != "comment")
-        .collect()
-}
-
-fn statements(node: Node) -> Vec<Node> {
-    children(node).into_iter().filter(Node::is_named).collect()
-}
-
 impl Walk {
     fn line(&mut self, line: &str, place: Place) {
         if let Some(tree) = super::parse(line) {
@@ -97,12 +88,12 @@ impl Walk {
         }
         // The grammar hangs `a && b 2>&1 | c` from the pipe, though only `b` feeds it.
         let joined = || bare(node).child(1).is_some_and(|n| n.kind() == "&&");
-        if place.piped && !joined() {
-            place.piped = false;
-            if !self.shell.pipefail {
-                place = place.hiding(Hidden::Pipe);
-            }
+        let feeds = place.piped && !joined();
+        place.piped &= !feeds;
+        if feeds && !self.shell.pipefail {
+            place = place.hiding(Hidden::Pipe);
         }
+        let first = self.steps.len();
         match node.kind() {
             "program" | "compound_statement" => self.sequence(node, line, place),
             "subshell" => self.apart(|walk| walk.sequence(node, line, place)),
@@ -116,6 +107,10 @@ impl Walk {
                 let inside = self.whole(node, line, place).hiding(Hidden::Construct);
                 self.search(node, line, inside);
             }
+        }
+        let reader = self.steps.len();
+        for step in self.steps[first..].iter_mut().take_while(|_| feeds) {
+            step.feeds.get_or_insert(reader);
         }
     }
 
@@ -289,7 +284,7 @@ impl Walk {
                     .dir
                     .take()
                     .or(to.starts_with('/').then(PathBuf::new));
-                self.enter(from.map(|from| files::tidy(&from.join(to))));
+                self.enter(from.map(|from| repo_path::tidy(&from.join(to))));
             }
             ["cd" | "pushd" | "popd", ..] => self.enter(None),
             ["set", ref options @ ..] => self.set(options, place),
@@ -341,59 +336,4 @@ impl Walk {
             self.shell.tampered |= flags.is_some_and(|flags| flags.contains('n'));
         }
     }
-}
-
-/// A statement without its redirections.
-fn bare(node: Node) -> Node {
-    let body = node.child_by_field_name("body");
-    body.filter(|_| node.kind() == "redirected_statement")
-        .unwrap_or(node)
-}
-
-/// `set -e` ends the shell when a command fails, but not one on the left of `&&`.
-fn is_fatal(node: Node) -> bool {
-    let piped = |node: &Node| bare(*node).kind() == "pipeline";
-    let mut first = node;
-    while let Some(part) = bare(first).child(0).filter(|_| piped(&first)) {
-        first = part;
-    }
-    bare(node).kind() == "command" || piped(&node) && bare(first).kind() != "list"
-}
-
-/// Whether the right of an `||` ends the shell with a failure.
-fn keeps_failure(right: Node, line: &str) -> bool {
-    let last = match right.kind() {
-        "compound_statement" => statements(right).pop().unwrap_or(right),
-        _ => right,
-    };
-    let text = source(last, line);
-    let status = text
-        .strip_prefix("exit ")
-        .and_then(|status| status.parse::<u8>().ok());
-    let only_exit = source(right, line).matches("exit").count() == 1;
-    only_exit && status.is_some_and(|status| status != 0)
-        || last == right && matches!(text, "exit" | "exit $?")
-}
-
-fn apply(redirect: Node, line: &str, step: &mut Step) {
-    if redirect.kind() != "file_redirect" {
-        return;
-    }
-    let descriptor = redirect
-        .child_by_field_name("descriptor")
-        .map(|node| source(node, line));
-    let operator = children(redirect).into_iter().find(|node| !node.is_named());
-    let mut cursor = redirect.walk();
-    let targets = redirect.children_by_field_name("destination", &mut cursor);
-    let mut targets = targets.map(|node| words::unquoted(node, line));
-    match (operator.map_or("", |node| node.kind()), targets.next()) {
-        ("<", target) => step.input = target,
-        (">&", Some(target)) if matches!(target.as_str(), "1" | "2") => {}
-        (_, target) => {
-            step.redirected |= matches!(descriptor, None | Some("1"));
-            step.outputs.extend(target);
-        }
-    }
-    // In `a >file b`, the grammar gives `b` to the redirection.
-    step.words.extend(targets);
 }
