@@ -275,3 +275,18 @@ fn an_opt_out_is_shown_beside_a_refusal_and_from_the_background() {
     agent.perform("Bash", &input).unwrap();
     assert_contains(&agent.stop(false).printed, "wording only");
 }
+
+#[test]
+fn the_second_opinion_s_agent_may_run_only_the_transport() {
+    let project = project("");
+    let agent = Agent::new(&project);
+    let run = |by: &str, command: &str| {
+        let call =
+            json!({"agent_type": by, "tool_name": "Bash", "tool_input": {"command": command}});
+        agent.send("PreToolUse", call)
+    };
+    let carrier = "gainsay:adversarial-reviewer-cross";
+    run(carrier, "ls").refused_with("may run only");
+    run(carrier, "cross-review --job a1").passes();
+    run("Explore", "ls").passes();
+}

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::cli::hook::carrier;
 use crate::cli::out;
 use crate::gate::event::{Change, Edit, Ending, Event, Happening, Ran, Replacement, Reply};
 use crate::sys::{paths, text};
@@ -25,6 +26,7 @@ const BLOCK: u8 = 2;
 struct Payload {
     hook_event_name: String,
     session_id: Option<String>,
+    agent_type: Option<String>,
     cwd: Option<PathBuf>,
     tool_name: Option<String>,
     tool_use_id: Option<String>,
@@ -35,12 +37,26 @@ struct Payload {
     stop_hook_active: Option<bool>,
 }
 
-/// `None` for an event that is none of the gate's business; an error for one that cannot be read.
-pub fn event(input: &[u8]) -> Result<Option<Event>, String> {
+/// `None` for an event that is none of the gate's business. The error is the reply to one that
+/// cannot be read, or that is refused whatever the gate would say.
+pub fn event(input: &[u8]) -> Result<Option<Event>, Reply> {
     let (mut payload, fault) = match parse(input) {
         Ok(payload) => (payload, None),
-        Err(why) => (salvage(input).ok_or_else(|| why.clone())?, Some(why)),
+        Err(why) => (
+            salvage(input).ok_or_else(|| Reply::Trouble(why.clone()))?,
+            Some(why),
+        ),
     };
+    if payload.hook_event_name == "PreToolUse"
+        && payload.tool_name.as_deref() == Some("Bash")
+        && let Some(agent) = &payload.agent_type
+        && let Some(why) = carrier::refusal(
+            agent,
+            payload.tool_input["command"].as_str().unwrap_or_default(),
+        )
+    {
+        return Err(Reply::Refuse(why));
+    }
     let project_dir = paths::from_env(PROJECT_DIR);
     let cwd = payload
         .cwd

@@ -88,6 +88,6 @@ fn hook() -> ExitCode {
     claude::respond(match claude::event(&input) {
         Ok(Some(event)) => gate::answer(&event),
         Ok(None) => gate::event::Reply::Pass,
-        Err(why) => gate::event::Reply::Trouble(why),
+        Err(reply) => reply,
     })
 }
