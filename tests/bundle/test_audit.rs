@@ -44,8 +44,8 @@ fn it_starts_from_the_hunks_that_no_test_notices_and_tries_suspect_lines() {
     let report = run.answered(&(all_clear("test_shop.py::Shop::test_price") + suspects));
     let findings = list(&report, "findings");
     assert_eq!(each(findings, "kind"), ["MISSING-TEST"; 2]);
-    assert_eq!(each(findings, "path"), ["shop.py", "test_shop.py"]);
-    assert_eq!(findings[1]["line"], 8);
+    assert_eq!(each(findings, "path"), ["test_shop.py", "shop.py"]);
+    assert_eq!(findings[0]["line"], 8);
     let dropped = each(list(&report, "dropped"), "reason");
     assert_eq!(dropped, ["not-reproduced", "malformed"]);
     assert_eq!(report["claims"][0]["claim"], "it triples");

@@ -129,6 +129,7 @@ fn an_old_issue_stays_out_and_a_missing_test_is_not_dropped_for_passing() {
     let test = |compared| format!("```python\n# test_it.py\n{}```\n", python_test(compared));
     let claims = claim("feed.py", OLD_BUG, "old")
         + &test("feed.window([1, 2], 0, 1), [1]")
+        + &format!("```diff\n-    {OLD_BUG}\n+    return entries[offset:][:limit]\n```\n")
         + &bug("untested").replace("DEFECT", "MISSING-TEST")
         + &test("pager.page([], 0, 1), []");
     let reviewed = verify(&shop(), &[], &claims, |_| None);

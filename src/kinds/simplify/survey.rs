@@ -142,7 +142,7 @@ fn uses(workspace: &Workspace, candidates: &[Candidate]) -> Result<String> {
         return Ok(String::new());
     }
     let names = Vec::from_iter(candidates.iter().map(|c| c.definition.name.as_str()));
-    let callers = checks::callers(&workspace.repo, &workspace.scope.head, &names)?;
+    let callers = checks::callers_at_head(&workspace.repo, &workspace.scope, &names)?;
     let mut both = Vec::from_iter(candidates.iter().zip(&callers));
     both.sort_by_key(|(_, callers)| (callers.usage == Usage::Living, callers.references.len()));
     let line = |(done, (candidate, callers)): (usize, (&Candidate, &Callers))| {

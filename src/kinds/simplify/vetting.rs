@@ -9,7 +9,7 @@ use super::{Removal, history};
 use crate::checks::{self, Callers, Origin, Site};
 use crate::git::Repo;
 use crate::kinds::simplify::rules::{Proposal, fence};
-use crate::model::change::Side;
+use crate::model::change::{Scope, Side};
 use crate::model::claim::{DropReason, Dropped};
 use crate::run::workspace::Workspace;
 use crate::scrub::Scrubber;
@@ -18,20 +18,44 @@ use crate::sys::text::one_line;
 
 const CALLERS_SHOWN: usize = 5;
 
+/// The code in which a removal's callers are looked for.
+struct Tree<'a> {
+    repo: &'a Repo,
+    commit: &'a str,
+    /// In a review, whose head may leave out untracked files that still count as callers.
+    scope: Option<&'a Scope>,
+}
+
+impl Tree<'_> {
+    fn callers(&self, names: &BTreeSet<String>) -> Result<Vec<Callers>> {
+        let names = Vec::from_iter(names.iter().map(String::as_str));
+        match self.scope {
+            _ if names.is_empty() => Ok(Vec::new()),
+            Some(scope) => checks::callers_at_head(self.repo, scope, &names),
+            None => checks::callers(self.repo, self.commit, &names),
+        }
+    }
+}
+
 /// The proposals that may go on to the tests, and those that are refused.
 pub fn vet(
     workspace: &Workspace,
     proposals: Vec<Proposal>,
 ) -> Result<(Vec<Removal>, Vec<Dropped>)> {
     let (mut removals, mut refused) = (Vec::new(), Vec::new());
+    let tree = Tree {
+        repo: &workspace.repo,
+        commit: &workspace.scope.head,
+        scope: Some(&workspace.scope),
+    };
     for proposal in proposals {
         let mut files = Vec::new();
         for path in proposal.paths() {
             files.push((path, workspace.text(Side::New, path)?.unwrap_or_default()));
         }
-        let (repo, head) = (&workspace.repo, &workspace.scope.head);
-        let (names, callers) = names_and_callers(repo, head, &proposal, &files)?;
-        let needed = needed(repo, head, &proposal, &files, &callers)?;
+        let names = names_lost(&proposal, &files);
+        let callers = tree.callers(&names)?;
+        let needed = needed(&tree, &proposal, &files, &callers)?;
         if let Some(why) = needed {
             refused.push(proposal.dropped(DropReason::Refuted, why));
             continue;
@@ -60,37 +84,32 @@ pub fn why_needed(repo: &Repo, commit: &str, proposal: &Proposal) -> Result<Opti
     let texts = repo.texts(commit, &paths)?;
     let texts = texts.iter().map(|text| text.as_deref().unwrap_or_default());
     let files: Vec<(&str, &str)> = paths.iter().copied().zip(texts).collect();
-    let (_, callers) = names_and_callers(repo, commit, proposal, &files)?;
-    needed(repo, commit, proposal, &files, &callers)
+    let tree = Tree {
+        repo,
+        commit,
+        scope: None,
+    };
+    let callers = tree.callers(&names_lost(proposal, &files))?;
+    needed(&tree, proposal, &files, &callers)
 }
 
-/// Returns the names that a proposal takes out of `files`, and who refers to each.
-fn names_and_callers(
-    repo: &Repo,
-    commit: &str,
-    proposal: &Proposal,
-    files: &[(&str, &str)],
-) -> Result<(BTreeSet<String>, Vec<Callers>)> {
+/// Returns the names that a proposal takes out of `files`.
+fn names_lost(proposal: &Proposal, files: &[(&str, &str)]) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     for (path, text) in files {
         names.extend(fence::names_lost(path, text, &proposal.edits));
     }
-    let callers = match &Vec::from_iter(names.iter().map(String::as_str))[..] {
-        [] => Vec::new(),
-        names => checks::callers(repo, commit, names)?,
-    };
-    Ok((names, callers))
+    names
 }
 
 fn needed(
-    repo: &Repo,
-    commit: &str,
+    tree: &Tree,
     proposal: &Proposal,
     files: &[(&str, &str)],
     callers: &[Callers],
 ) -> Result<Option<String>> {
     match still_needed(proposal, files, callers) {
-        None => still_re_exported(repo, commit, proposal, files),
+        None => still_re_exported(tree, proposal, files),
         why => Ok(why),
     }
 }
@@ -146,21 +165,20 @@ fn still_needed(
 
 /// Names a file that takes a removed import from the edited file.
 fn still_re_exported(
-    repo: &Repo,
-    commit: &str,
+    tree: &Tree,
     proposal: &Proposal,
     files: &[(&str, &str)],
 ) -> Result<Option<String>> {
     for (path, text) in files {
         let lost = fence::imports_lost(path, text, &proposal.edits);
-        if lost.is_empty() {
-            continue;
-        }
-        let names = Vec::from_iter(lost.iter().map(String::as_str));
-        for callers in checks::callers(repo, commit, &names)? {
+        for callers in tree.callers(&lost)? {
             let name = &callers.name;
             for user in BTreeSet::from_iter(callers.references.iter().map(|site| &site.path)) {
-                let before = repo.text_at(commit, user)?.unwrap_or_default();
+                let Some(before) = tree.repo.text_at(tree.commit, user)? else {
+                    return Ok(Some(format!(
+                        "the untracked {user} may take `{name}` from {path}"
+                    )));
+                };
                 let after = fence::edited(user, &before, &proposal.edits);
                 let source = after.and_then(|after| Source::parse(user, after));
                 if source.is_some_and(|source| fence::takes_from(&source, name, path)) {

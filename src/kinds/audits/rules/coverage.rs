@@ -116,4 +116,10 @@ mod tests {
         assert_eq!(shared.test_name.as_deref(), Some("test_a"));
         assert_eq!((&*own.path, own.line, own.test_name), ("t.py", 9, None));
     }
+
+    #[test]
+    fn the_example_in_the_job_reads_back() {
+        let example = crate::contract::prompt!("test-audit").split("```").nth(3);
+        assert_eq!(read(example.unwrap()).map(|pairs| pairs.len()), Ok(2));
+    }
 }

@@ -175,4 +175,13 @@ mod tests {
         }
         assert!(accounts("All tiers checked.").is_err());
     }
+
+    #[test]
+    fn the_example_in_the_job_reads_back() {
+        let blocks: Vec<&str> = crate::contract::prompt!("security-audit")
+            .split("```")
+            .collect();
+        assert_eq!(check_claims(&Answer::parse_with(blocks[1], &FORM)), Ok(()));
+        assert_eq!(accounts(blocks[3]).map(|tiers| tiers.len()), Ok(3));
+    }
 }

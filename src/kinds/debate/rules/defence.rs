@@ -185,4 +185,13 @@ mod tests {
             assert_eq!(guards(words), None, "{words}");
         }
     }
+
+    #[test]
+    fn the_example_in_the_job_reads_back() {
+        let pleas = parse(crate::contract::prompt!("debate-author"), 2).unwrap();
+        assert!(matches!(
+            pleas[..],
+            [Plea::Guard { .. }, Plea::Concession { minor: false, .. }]
+        ));
+    }
 }

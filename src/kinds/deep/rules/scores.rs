@@ -113,4 +113,11 @@ mod tests {
         }
         assert_eq!(numbers("CLAIM 4\nConfidence: 9\nImpact: 9", 3), []);
     }
+
+    #[test]
+    fn the_example_in_the_job_reads_back() {
+        let scores = read(crate::contract::prompt!("deep/scorer-answer"), 3);
+        assert!(!scores[&0].is_latent && scores[&1].is_latent);
+        assert!(matches!(scores[&2].excuse, Some(Excuse::Silenced(Some(_)))));
+    }
 }

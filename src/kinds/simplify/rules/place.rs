@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::answer::{Cut, Written};
 use super::{Proposal, ROLE, fence};
 use crate::contract::{self, Citation, Code};
+use crate::git::is_notebook;
 use crate::model::change::Side;
 use crate::model::claim::{DropReason, Dropped};
 use crate::review::edit::{Splice, overlap, paths};
@@ -104,6 +105,9 @@ fn edit(cut: &Cut, code: &dyn Code) -> Result<Result<Splice, Fault>> {
     let Some(text) = text.filter(|text| at.side == Side::New && !text.contains('\0')) else {
         return malformed(format!("those lines are not in {path} as it is now"));
     };
+    if is_notebook(&path) {
+        return malformed(format!("{path} is a notebook, and those are not edited"));
+    }
     if let Some(why) = file.and_then(|file| file.skipped.as_ref()) {
         return malformed(format!("{path} is not to be edited ({why})"));
     }
