@@ -7,10 +7,10 @@ use super::claims::{CitedClaim, Claim, test_summary};
 use super::judge::Asked;
 use super::listing::clip;
 use super::locate::{Locator, shown};
-use super::test_file;
 use crate::model::change::Side;
 use crate::model::claim::{DropReason, Dropped, Kind, TestFile};
 use crate::model::finding::{Excerpt, Finding, Location, Proof};
+use crate::sys::repo_path;
 
 const TEST_EXCERPT_LINES: usize = 8;
 
@@ -106,7 +106,7 @@ fn with_test(mut finding: Finding, test: Option<&TestFile>) -> Finding {
 
 /// Returns the place of a test that stands by itself: its own first line.
 pub fn test_location(test: &TestFile) -> Result<Location, Fault> {
-    let Some(path) = test_file::path_inside(&test.path) else {
+    let Some(path) = repo_path::inside(&test.path) else {
         return Err(malformed(format!(
             "the test's path {} is not inside the project",
             shown(&test.path)

@@ -76,17 +76,3 @@ pub fn first_test_name(code: &str) -> Option<&str> {
         .next()
         .map(|name| name.as_str())
 }
-
-/// A test's path from the repository's root, unless it points anywhere else.
-pub fn path_inside(path: &str) -> Option<String> {
-    let path = path.replace('\\', "/");
-    let rooted = regex!(r"^(?:[/~]|[A-Za-z]:/)").is_match(&path);
-    let parts: Vec<&str> = path
-        .split('/')
-        .filter(|part| !matches!(*part, "" | "."))
-        .collect();
-    let strays = parts
-        .iter()
-        .any(|part| *part == ".." || part.eq_ignore_ascii_case(".git"));
-    (!rooted && !strays).then(|| parts.join("/"))
-}
