@@ -2,18 +2,11 @@
 
 use std::path::Path;
 
-use regex::Regex;
-
 use crate::sys::text::{count, printable, shorten, without_colour};
 
 const FIRST_LINES: usize = 25;
 const LAST_LINES: usize = 15;
 const LONGEST_LINE: usize = 240;
-
-/// A pattern written in this module's source.
-pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("built-in patterns are valid")
-}
 
 /// `text` within bounds, with each folder in `folders` replaced by its name. An empty name makes
 /// the paths below that folder relative.

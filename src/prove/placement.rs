@@ -1,16 +1,15 @@
 //! Fits a model's test into a commit's files. There may be several ways, to be tried in order.
 
-use std::sync::LazyLock;
-
 use anyhow::Result;
+use lazy_regex::regex;
 use regex::Regex;
 
-use super::output::pattern;
-use super::runner::{Pick, Tests, crate_root, name_pattern};
+use super::runner::insertion::{self, Insertion};
+use super::runner::{Pick, Registration, Tests, name_pattern, registrations};
 use super::scratch::{Layout, inside_path};
-use super::source::{Source, descendants, reindent};
+use super::source::{self, reindent};
 use crate::model::claim::TestFile;
-use crate::syntax::{Language, is_test_path};
+use crate::syntax::{Definition, DefinitionKind, Language, Source, is_test_path};
 use crate::sys::repo_path::{file_name, join, parent};
 use crate::sys::text::{decode, one_line, shorten, size};
 
@@ -42,16 +41,14 @@ impl Snippet {
         let language = Language::of(&path);
         // The path comment may be in another language's style. Its line stays, so numbers hold.
         let first = code.lines().next().unwrap_or_default();
-        if language.is_some() && is_heading(first, &path) {
+        if is_heading(first, &path) {
             code.replace_range(..first.len(), "");
         }
         if language == Some(Language::Python) {
             code = reindent(&code, "");
         }
-        let source = Source::parse(&path, &code);
-        let names: Vec<String> = source.iter().flat_map(Source::test_names).collect();
-        let is_script = names.is_empty() && source.as_ref().is_some_and(Source::ends_in_action);
-        drop(source);
+        let names = source::test_names(&path, &code);
+        let is_script = names.is_empty() && source::ends_in_action(&path, &code);
         Ok(Self {
             path,
             code,
@@ -76,9 +73,27 @@ impl Snippet {
         (!rest.lines().all(is_spare)).then_some(rest)
     }
 
-    /// The user has kept it as a regression test, or the change came with it.
+    /// Whether `file` holds it already: the user has kept it, or the change came with it.
     fn is_in(&self, file: &str) -> bool {
-        file.contains(self.body()) && (!self.names.is_empty() || self.taken_out_of(file).is_none())
+        let can_be_picked = self.pick_from(1) != Pick::File;
+        file.contains(self.body()) && (can_be_picked || self.taken_out_of(file).is_none())
+    }
+
+    /// How to run this test alone, once its code starts at `first_line` of a file.
+    fn pick_from(&self, first_line: usize) -> Pick {
+        if self.names.is_empty() {
+            insertion::pick(&self.path, &self.code, first_line)
+        } else {
+            Pick::Named(self.names.clone())
+        }
+    }
+
+    fn tests(&self, path: &str, pick: Pick, first_line: usize) -> Tests {
+        Tests {
+            first_line,
+            is_script: self.is_script,
+            ..Tests::existing(path, pick)
+        }
     }
 }
 
@@ -104,226 +119,198 @@ pub fn placements(
     layout: &Layout,
     newer: Option<&str>,
 ) -> Result<Vec<Placement>> {
-    let own = layout.text(&snippet.path)?;
-    let mut ways = own
-        .as_deref()
-        .map(|host| appended(snippet, host))
-        .unwrap_or_default();
-    if is_test_path(&snippet.path) && newer != own.as_deref() {
-        ways.extend(newer.into_iter().flat_map(|host| appended(snippet, host)));
+    let Some(own) = layout.text(&snippet.path)? else {
+        let newer = newer.filter(|_| is_test_path(&snippet.path));
+        let mut ways = newer.map_or(Vec::new(), |host| appended(snippet, host));
+        ways.extend(new_file(snippet, &snippet.path, layout)?);
+        return Ok(ways);
+    };
+    let mut ways = appended(snippet, &own);
+    if let Some(newer) = newer.filter(|newer| *newer != own && is_test_path(&snippet.path)) {
+        ways.extend(appended(snippet, newer));
     }
-    let language = Language::of(&snippet.path);
-    let stands_alone = match language {
-        Some(Language::Go) => GO_PACKAGE.is_match(&snippet.code),
-        Some(Language::JavaScript) => ["import ", "require("]
-            .iter()
-            .any(|w| snippet.code.contains(w)),
+    let stands_alone = match Language::of(&snippet.path) {
+        Some(Language::Go) => go_package().is_match(&snippet.code),
+        Some(Language::JavaScript) => regex!(r"import |require\(").is_match(&snippet.code),
         _ => false,
     };
-    if own.is_none() {
-        ways.push(new_file(snippet, &snippet.path, layout)?);
-    } else if stands_alone {
+    if stands_alone {
         // Its own imports would clash with the file's.
-        let beside = join(
-            parent(&snippet.path),
-            &format!("gainsay_{}", file_name(&snippet.path)),
-        );
-        ways.push(new_file(snippet, &beside, layout)?);
+        let name = format!("gainsay_{}", file_name(&snippet.path));
+        ways.extend(new_file(
+            snippet,
+            &join(parent(&snippet.path), &name),
+            layout,
+        )?);
     }
     Ok(ways)
 }
 
-fn new_file(snippet: &Snippet, path: &str, layout: &Layout) -> Result<Placement> {
-    let mut files = vec![(path.to_owned(), snippet.code.clone())];
-    let mut pick = Pick::File;
-    // Cargo builds a file that is no target of its own only once a module declares it.
-    if Language::of(path) == Some(Language::Rust)
-        && let Some(root) = crate_root(layout, path)?
-    {
-        let inner = path.strip_prefix(&join(parent(&root), "")).unwrap_or(path);
-        let text = layout.text(&root)?.unwrap_or_default();
-        let declaration =
-            format!("#[cfg(test)] #[allow(warnings)] #[path = {inner:?}] mod {MODULE};");
-        files.push((root, format!("{text}\n{declaration}\n")));
-        pick = Pick::Module(MODULE);
-    }
-    let tests = Tests {
-        path: path.to_owned(),
-        pick,
-        first_line: 1,
-        is_script: snippet.is_script,
+/// The ways to add the test as the new file `path`. Only cargo must be told of one.
+fn new_file(snippet: &Snippet, path: &str, layout: &Layout) -> Result<Vec<Placement>> {
+    let registrations = match Language::of(path) {
+        Some(Language::Rust) => registrations(layout, path)?,
+        _ => vec![Registration::Automatic],
     };
-    Ok(Placement {
-        files,
-        tests,
-        joins: None,
-    })
+    let mut ways = Vec::new();
+    for registration in registrations {
+        let mut way = whole_file(snippet, path, snippet.code.clone());
+        match registration {
+            Registration::Automatic => {}
+            Registration::Target(manifest, text) => way.files.push((manifest, text)),
+            Registration::Module(root) => {
+                let inner = path.strip_prefix(&join(parent(&root), "")).unwrap_or(path);
+                let text = layout.text(&root)?.unwrap_or_default();
+                let declaration =
+                    format!("#[cfg(test)] #[allow(warnings)] #[path = {inner:?}] mod {MODULE};");
+                way.files.push((root, format!("{text}\n{declaration}\n")));
+                way.tests.pick = Pick::Module(MODULE);
+            }
+        }
+        ways.push(way);
+    }
+    Ok(ways)
 }
 
-fn appended(snippet: &Snippet, host: &str) -> Vec<Placement> {
-    let code = &snippet.code;
-    let by_name = || {
-        if snippet.names.is_empty() {
-            Pick::File
-        } else {
-            Pick::Named(snippet.names.clone())
-        }
-    };
-    let insert = |text: &str, at: usize, code: &str, pick: Pick| {
-        let (before, after) = text.split_at(at);
-        let tests = Tests {
-            path: snippet.path.clone(),
-            pick,
-            first_line: before.matches('\n').count() + 2,
-            is_script: snippet.is_script,
-        };
-        let files = vec![(snippet.path.clone(), format!("{before}\n{code}\n{after}"))];
-        Placement {
-            files,
-            tests,
-            joins: Some(host.to_owned()),
-        }
-    };
-    if snippet.is_in(host) {
-        let tests = Tests {
-            path: snippet.path.clone(),
-            pick: by_name(),
-            first_line: 1,
-            is_script: snippet.is_script,
-        };
-        return vec![Placement {
-            files: vec![(snippet.path.clone(), host.to_owned())],
-            tests,
-            joins: None,
-        }];
+fn whole_file(snippet: &Snippet, path: &str, text: String) -> Placement {
+    Placement {
+        files: vec![(path.to_owned(), text)],
+        tests: snippet.tests(path, Pick::File, 1),
+        joins: None,
     }
-    let Some(source) = Source::parse(&snippet.path, host) else {
-        return vec![insert(host, host.len(), code, Pick::File)];
+}
+
+/// The test as `code`, at the byte `at` of `text`, which is `host` or a version of it.
+fn inserted(snippet: &Snippet, host: &str, text: &str, at: usize, code: &str) -> Placement {
+    let (before, after) = text.split_at(at);
+    let first_line = before.matches('\n').count() + 2;
+    Placement {
+        files: vec![(snippet.path.clone(), format!("{before}\n{code}\n{after}"))],
+        tests: snippet.tests(&snippet.path, snippet.pick_from(first_line), first_line),
+        joins: Some(host.to_owned()),
+    }
+}
+
+/// The ways to add the test to `host`, the text of the file that its path names.
+fn appended(snippet: &Snippet, host: &str) -> Vec<Placement> {
+    let Snippet { path, code, .. } = snippet;
+    if snippet.is_in(host) {
+        let before = host.split(snippet.body()).next().unwrap_or_default();
+        let first_line = before.matches('\n').count() + 1;
+        let mut way = whole_file(snippet, path, host.to_owned());
+        way.tests.pick = match snippet.names.is_empty() {
+            true => insertion::pick(path, snippet.body(), first_line),
+            false => snippet.pick_from(first_line),
+        };
+        return vec![way];
+    }
+    let Some(source) = source::parse(path, host) else {
+        return vec![match insertion::insertion(path, host, code) {
+            Insertion::At {
+                host: text,
+                at,
+                code,
+            } => inserted(snippet, host, &text, at, &code),
+            Insertion::Beside { path, code } => whole_file(snippet, &path, code),
+        }];
     };
     match source.language {
-        Language::Rust => {
-            let wrapped =
-                format!("#[cfg(test)] #[allow(warnings)] mod {MODULE} {{{code}\nuse super::*; }}");
-            let places = std::iter::once(host.len()).chain(end_of_test_module(&source));
-            places
-                .map(|at| insert(host, at, &wrapped, Pick::Module(MODULE)))
-                .collect()
-        }
-        Language::Python => match end_of_test_class(&source).filter(|_| is_method(code)) {
-            Some((at, indent)) => vec![insert(host, at, &reindent(code, indent), by_name())],
-            None => vec![insert(host, before_main_guard(&source), code, by_name())],
-        },
-        Language::Go if GO_PACKAGE.is_match(code) => Vec::new(),
+        Language::Rust => into_rust(snippet, &source),
+        Language::Python => vec![into_python(snippet, &source)],
+        Language::JavaScript => into_javascript(snippet, &source),
+        Language::Go if go_package().is_match(code) => Vec::new(),
         Language::Go => {
-            let (host, code) = hoist_go_imports(host, snippet);
-            vec![insert(&host, host.len(), &code, by_name())]
-        }
-        Language::JavaScript => {
-            let places = std::iter::once(host.len()).chain(end_of_describe(&source));
-            // Where its titles would pick the file's tests too, those are run first and set aside.
-            let filter = name_pattern(&snippet.names).and_then(|filter| Regex::new(&filter).ok());
-            let shared = filter.is_some_and(|filter| {
-                source
-                    .test_names()
-                    .iter()
-                    .any(|title| filter.is_match(title))
-            });
-            let pick = if shared { Pick::File } else { by_name() };
-            places
-                .map(|at| insert(host, at, code, pick.clone()))
-                .collect()
+            let (text, code) = hoist_go_imports(host, code);
+            vec![inserted(snippet, host, &text, text.len(), &code)]
         }
     }
 }
 
-/// Just inside the last inline test module, where its helpers are in scope.
-fn end_of_test_module(source: &Source) -> Option<usize> {
-    let mut modules = source
-        .top_level()
-        .into_iter()
-        .rev()
-        .filter(|n| n.kind() == "mod_item");
-    let module = modules.find(|module| source.attributes(*module).contains("test"))?;
-    before_brace(source, module.child_by_field_name("body")?)
+/// At the end of the file, and then inside its last test module, where its helpers are in scope.
+fn into_rust(snippet: &Snippet, source: &Source) -> Vec<Placement> {
+    let (host, code) = (source.text(), &snippet.code);
+    let wrapped =
+        format!("#[cfg(test)] #[allow(warnings)] mod {MODULE} {{{code}\nuse super::*; }}");
+    let mut ways = Vec::new();
+    for at in end_and_last_block(source, DefinitionKind::Module) {
+        let mut way = inserted(snippet, host, host, at, &wrapped);
+        way.tests.pick = Pick::Module(MODULE);
+        ways.push(way);
+    }
+    ways
 }
 
-fn end_of_describe(source: &Source) -> Option<usize> {
-    let mut statements = source.top_level().into_iter().rev();
-    let block = statements.find(|node| source.of(*node).starts_with("describe"))?;
-    before_brace(
-        source,
-        descendants(block)
-            .into_iter()
-            .find(|n| n.kind() == "statement_block")?,
+/// At the end of the file, and then inside its last `describe`.
+fn into_javascript(snippet: &Snippet, source: &Source) -> Vec<Placement> {
+    let host = source.text();
+    // Where its titles would pick the file's tests too, those are run first and set aside.
+    let filter = name_pattern(&snippet.names).and_then(|filter| Regex::new(&filter).ok());
+    let shared = filter.is_some_and(|filter| source.tests().any(|t| filter.is_match(&t.name)));
+    let mut ways = Vec::new();
+    for at in end_and_last_block(source, DefinitionKind::Block) {
+        let mut way = inserted(snippet, host, host, at, &snippet.code);
+        if shared {
+            way.tests.pick = Pick::File;
+        }
+        ways.push(way);
+    }
+    ways
+}
+
+/// The end of the file, and the closing brace of its last outermost block of tests of this kind.
+fn end_and_last_block(source: &Source, kind: DefinitionKind) -> Vec<usize> {
+    let blocks = source.definitions().iter().filter(|d| d.kind == kind);
+    let last = blocks
+        .filter(|block| block.for_tests && !block.callable)
+        .max_by_key(|block| block.bytes.end);
+    let mut places = vec![source.text().len()];
+    if let Some(Definition { bytes, .. }) = last {
+        let brace = source.text()[bytes.clone()].rfind('}');
+        places.extend(brace.map(|at| bytes.start + at));
+    }
+    places
+}
+
+/// A method joins the last class with tests. Anything else goes before the `__main__` guard.
+fn into_python(snippet: &Snippet, source: &Source) -> Placement {
+    let (host, code) = (source.text(), &snippet.code);
+    if regex!(r"(?m)^(async )?def test\w*\(\s*self\b").is_match(code)
+        && let Some(test) = source.tests().filter(|test| test.owner.is_some()).last()
+        && let Some(class) = source.around(test.line).last()
+        && let Some(line) = host.lines().nth(test.line as usize - 1)
+    {
+        let indent = &line[..line.len() - line.trim_start().len()];
+        return inserted(
+            snippet,
+            host,
+            host,
+            class.bytes.end,
+            &reindent(code, indent),
+        );
+    }
+    let guard = regex!(r"(?m)^if __name__").find_iter(host).last();
+    inserted(
+        snippet,
+        host,
+        host,
+        guard.map_or(host.len(), |g| g.start()),
+        code,
     )
 }
 
-fn before_brace(source: &Source, block: tree_sitter::Node) -> Option<usize> {
-    source
-        .of(block)
-        .ends_with('}')
-        .then(|| block.end_byte() - 1)
+fn go_package() -> &'static Regex {
+    regex!(r"(?m)^package\s+\w+")
 }
 
-fn is_method(code: &str) -> bool {
-    static METHOD: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?m)^(async )?def test\w*\(\s*self\b"));
-    METHOD.is_match(code)
-}
-
-/// Where the last class with tests ends, and how its methods are indented.
-fn end_of_test_class<'a>(source: &Source<'a>) -> Option<(usize, &'a str)> {
-    let classes = source
-        .top_level()
-        .into_iter()
-        .map(|n| n.child_by_field_name("definition").unwrap_or(n));
-    let mut classes = classes
-        .rev()
-        .filter(|node| node.kind() == "class_definition");
-    let has_tests = |class: &_| {
-        descendants(*class)
-            .into_iter()
-            .any(|n| source.test_name(n).is_some())
-    };
-    let body = classes.find(has_tests)?.child_by_field_name("body")?;
-    let indent = source
-        .text
-        .get(body.start_byte() - body.start_position().column..body.start_byte())?;
-    Some((body.end_byte(), indent))
-}
-
-fn before_main_guard(source: &Source) -> usize {
-    let mut statements = source.top_level().into_iter().rev();
-    let guard = statements.find(|node| source.of(*node).starts_with("if __name__"));
-    guard.map_or(source.text.len(), |node| node.start_byte())
-}
-
-static GO_PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^package\s+\w+"));
-
-/// Go wants imports first, and each once. Returns the host with the new ones, and the test without.
-fn hoist_go_imports(host: &str, snippet: &Snippet) -> (String, String) {
-    let imports = |text| {
-        let source = Source::parse(&snippet.path, text)?;
-        let specs = source
-            .nodes()
-            .into_iter()
-            .filter(|n| n.kind() == "import_spec");
-        let declarations = source
-            .top_level()
-            .into_iter()
-            .filter(|n| n.kind() == "import_declaration");
-        let end = declarations.map(|node| node.end_byte()).max().unwrap_or(0);
-        Some((specs.map(|node| source.of(node)).collect::<Vec<_>>(), end))
-    };
-    let (present, _) = imports(host).unwrap_or_default();
-    let (wanted, end) = imports(&snippet.code).unwrap_or_default();
+/// Returns `host` with the test's imports that it lacks, and `code` without any. Go wants imports
+/// first, and each once.
+fn hoist_go_imports(host: &str, code: &str) -> (String, String) {
+    let (present, _) = source::go_imports(host);
+    let (wanted, end) = source::go_imports(code);
     let missing = wanted.iter().filter(|spec| !present.contains(spec));
     let added: String = missing.flat_map(|spec| ["; import ", spec]).collect();
-    let (clause, rest) = host.split_at(GO_PACKAGE.find(host).map_or(0, |found| found.end()));
-    (
-        format!("{clause}{added}{rest}"),
-        snippet.code[end..].to_owned(),
-    )
+    let (clause, rest) = host.split_at(go_package().find(host).map_or(0, |found| found.end()));
+    (format!("{clause}{added}{rest}"), code[end..].to_owned())
 }
 
 #[cfg(test)]

@@ -1,187 +1,110 @@
 //! `cargo test`, offline, with a target folder for each side.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
+use lazy_regex::regex;
 
-use super::{Pick, Plan, Planned, Printed, Request, Tests, not_installed, words};
+use super::cargo_manifest::{MANIFEST, Package, workspace};
+use super::{
+    Chosen, Pick, Plan, Planned, Printed, Request, Runner, Subject, TestRunner, Tests,
+    has_extension, not_installed, words,
+};
 use crate::prove::installed::{Tools, on_path};
 use crate::prove::outcome::{Blame, Case, Reading, Status};
-use crate::prove::output::pattern;
-use crate::prove::scratch::{Item, Layout};
-use crate::sys::repo_path::{join, parent};
+use crate::prove::scratch::Item;
+use crate::sys::repo_path::join;
 use crate::sys::{fs, paths};
 
-const MANIFEST: &str = "Cargo.toml";
 const MAX_CONFIG: usize = 1 << 20;
 
-/// The workspace that `path` is in, else its package.
-pub fn workspace<'a>(layout: &Layout, path: &'a str) -> Result<Option<&'a str>> {
-    let folders = layout.folders_with(path, &[MANIFEST]);
-    for dir in &folders {
-        if layout
-            .text(&join(dir, MANIFEST))?
-            .is_some_and(|text| text.contains("[workspace"))
-        {
-            return Ok(Some(dir));
-        }
-    }
-    Ok(folders.first().copied())
+#[derive(Debug)]
+struct Cargo;
+
+pub fn is_source(path: &str) -> bool {
+    has_extension(path, &["rs"])
 }
 
-fn manifest(layout: &Layout, package: &str) -> Result<toml::Table> {
-    let text = layout.text(&join(package, MANIFEST))?.unwrap_or_default();
-    Ok(text.parse().unwrap_or_default())
-}
-
-/// The name and path of each `[[test]]` that gives a path.
-fn declared_tests(manifest: &toml::Table) -> impl Iterator<Item = (&str, &str)> {
-    let list = manifest.get("test").and_then(|list| list.as_array());
-    list.into_iter()
-        .flatten()
-        .filter_map(|target| Some((target.get("name")?.as_str()?, target.get("path")?.as_str()?)))
-}
-
-/// The name of the test target whose root is the file at `path` in the package.
-fn own_target<'a>(manifest: &'a toml::Table, path: &'a str) -> Option<&'a str> {
-    if let Some((name, _)) = declared_tests(manifest).find(|(_, root)| *root == path) {
-        return Some(name);
-    }
-    let file = path.strip_prefix("tests/")?;
-    let name = file.strip_suffix("/main.rs").or(file.strip_suffix(".rs"))?;
-    let automatic = manifest
-        .get("package")
-        .and_then(|package| package.get("autotests")?.as_bool());
-    let list = manifest.get("test").and_then(|list| list.as_array());
-    let named = list
-        .into_iter()
-        .flatten()
-        .any(|target| target.get("name").and_then(|n| n.as_str()) == Some(name));
-    (!name.contains('/') && (automatic != Some(false) || named)).then_some(name)
-}
-
-/// `tests/DIR/main.rs` for a path in `tests/DIR/`.
-fn folder_root(path: &str) -> Option<String> {
-    let (folder, _) = path.strip_prefix("tests/")?.split_once('/')?;
-    Some(format!("tests/{folder}/main.rs"))
-}
-
-/// The file that must declare a new one at `path` as its module, unless that is a target itself.
-pub fn crate_root(layout: &Layout, path: &str) -> Result<Option<String>> {
-    let Some(&package) = layout.folders_with(path, &[MANIFEST]).first() else {
-        return Ok(None);
-    };
-    let manifest = manifest(layout, package)?;
-    let inner = path.strip_prefix(&join(package, "")).unwrap_or(path);
-    if own_target(&manifest, inner).is_some() {
+pub fn choose(subject: Subject) -> Result<Chosen> {
+    if !is_source(subject.path) {
         return Ok(None);
     }
-    let main = folder_root(inner);
-    let library = manifest
-        .get("lib")
-        .and_then(|lib| lib.get("path")?.as_str());
-    let root = library
-        .into_iter()
-        .chain(["src/lib.rs", "src/main.rs"])
-        .chain(main.as_deref())
-        .chain(declared_tests(&manifest).map(|(_, root)| root))
-        .filter(|root| inner.starts_with(&join(parent(root), "")))
-        .map(|root| join(package, root))
-        .find(|root| layout.has(root));
-    Ok(root)
+    // A test outside any package is still cargo's, so that its author is told to move it.
+    let folder = workspace(subject.layout, subject.path)?.or(subject.text.map(|_| ""));
+    Ok(folder.map(|folder| (Runner::new(Cargo), folder.to_owned())))
 }
 
-pub fn plan(request: &Request) -> Result<Planned> {
-    let Request { layout, tests, .. } = *request;
-    let misplaced = |why: &str| {
-        Ok(Err(Reading::Unbuilt(
-            Blame::Test,
-            format!("{} {why}", tests.path),
-        )))
-    };
-    let Some(&package) = layout.folders_with(&tests.path, &[MANIFEST]).first() else {
-        return misplaced("is in no Cargo package");
-    };
-    let mut run: Vec<String> = words("cargo test --offline --no-fail-fast").collect();
-    let mut cwd = package;
-    if tests.pick == Pick::Suite {
-        cwd = workspace(layout, &tests.path)?.unwrap_or(package);
-        run.push("--workspace".to_owned());
-    } else {
-        let manifest = manifest(layout, package)?;
-        if manifest.contains_key("workspace") && !manifest.contains_key("package") {
-            return misplaced(
-                "belongs to no member of the workspace; put it inside the crate it tests",
-            );
+impl TestRunner for Cargo {
+    fn name(&self) -> &str {
+        "cargo test"
+    }
+
+    fn plan(&self, request: &Request) -> Result<Planned> {
+        let Request { layout, tests, .. } = *request;
+        let Some(package) = Package::around(layout, &tests.path)? else {
+            return Ok(Err(tests.misplaced("is in no Cargo package")));
+        };
+        let mut run: Vec<String> = words("cargo test --offline --no-fail-fast").collect();
+        let mut cwd = package.folder;
+        if tests.pick == Pick::Suite {
+            cwd = workspace(layout, &tests.path)?.unwrap_or(cwd);
+            run.push("--workspace".to_owned());
+        } else {
+            match targets(&package, tests) {
+                Ok(targets) => run.extend(targets),
+                Err(why) => return Ok(Err(tests.misplaced(why))),
+            }
+            let features = package.features_needed();
+            run.extend(features.iter().map(|name| format!("--features={name}")));
         }
-        let inner = tests.path_from(package);
-        let Some(targets) = targets(
-            &inner[2..],
-            &manifest,
-            |path| layout.has(&join(package, path)),
-            tests,
-        ) else {
-            return misplaced(
+        let mut tools = Tools::default();
+        if !equip(request, &mut tools) {
+            return not_installed("cargo");
+        }
+        let build = Some(run.iter().cloned().chain(words("--no-run")).collect());
+        run.push("--".to_owned());
+        for name in tests.names() {
+            run.push(name.trim_start_matches('-').to_owned());
+        }
+        if let Pick::Module(module) = tests.pick {
+            run.push(format!("{module}::"));
+        }
+        Ok(Ok(Plan {
+            cwd: cwd.to_owned(),
+            build,
+            run,
+            tools,
+        }))
+    }
+
+    fn read(&self, printed: &Printed, tests: &Tests) -> Reading {
+        read(printed, tests)
+    }
+}
+
+/// The options for the fewest targets that must be built to reach the test's file.
+fn targets(package: &Package, tests: &Tests) -> Result<Vec<String>, &'static str> {
+    if package.is_virtual() {
+        return Err("belongs to no member of the workspace; put it inside the crate it tests");
+    }
+    if let Some(name) = package.holding_test() {
+        return Ok(vec![format!("--test={name}")]);
+    }
+    let library = package.library();
+    let options = match package.file.split('/').collect::<Vec<_>>()[..] {
+        _ if library == Some(package.file) => "--lib",
+        ["src", "main.rs"] | ["src", "bin", ..] => "--bins",
+        ["src", ..] if library.is_none() => "--bins",
+        ["src", ..] if package.has("src/main.rs") => "--lib --bins",
+        ["src", ..] => "--lib",
+        _ if tests.pick == Pick::File => {
+            return Err(
                 "is not where cargo looks for tests; put it directly in the crate's tests/",
             );
-        };
-        run.extend(targets);
-    }
-    let mut tools = Tools::default();
-    if !equip(request, &mut tools) {
-        return Ok(Err(not_installed("cargo")));
-    }
-    let build = Some(run.iter().cloned().chain(words("--no-run")).collect());
-    run.push("--".to_owned());
-    run.extend(
-        tests
-            .names()
-            .iter()
-            .map(|name| name.trim_start_matches('-').to_owned()),
-    );
-    if let Pick::Module(module) = tests.pick {
-        run.push(format!("{module}::"));
-    }
-    Ok(Ok(Plan {
-        cwd: cwd.to_owned(),
-        build,
-        run,
-        tools,
-    }))
-}
-
-/// The fewest targets that must be built to reach the file at `path` in the package.
-fn targets(
-    path: &str,
-    manifest: &toml::Table,
-    has: impl Fn(&str) -> bool,
-    tests: &Tests,
-) -> Option<Vec<String>> {
-    let main = folder_root(path).filter(|main| has(main));
-    if let Some(name) =
-        own_target(manifest, path).or_else(|| own_target(manifest, main.as_deref()?))
-    {
-        return Some(vec![format!("--test={name}")]);
-    }
-    let has_library = has("src/lib.rs") || manifest.contains_key("lib");
-    match path.split('/').collect::<Vec<_>>()[..] {
-        ["src", "main.rs"] | ["src", "bin", ..] => Some(words("--bins").collect()),
-        ["src", ..] if has_library && (!has("src/main.rs") || path == "src/lib.rs") => {
-            Some(words("--lib").collect())
         }
-        ["src", ..] => Some(
-            words(if has_library {
-                "--lib --bins"
-            } else {
-                "--bins"
-            })
-            .collect(),
-        ),
-        _ if tests.pick == Pick::File => None,
-        _ => Some(words("--tests").collect()),
-    }
+        _ => "--tests",
+    };
+    Ok(words(options).collect())
 }
 
 /// Gives a run cargo, the downloaded crates, and a Cargo home without the user's tokens.
@@ -263,35 +186,34 @@ fn source_settings(cargo_home: &Path) -> String {
     config.to_string()
 }
 
-pub fn read(printed: &Printed, tests: &Tests) -> Reading {
-    static RESULT: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED)"));
-    static LINE_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r" \(line \d+\)"));
+fn read(printed: &Printed, tests: &Tests) -> Reading {
+    let result = regex!(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED)");
+    let line_number = regex!(r" \(line \d+\)");
     let Printed { stdout, stderr, .. } = printed;
     if !printed.succeeded() && !stdout.contains("running ") {
         return build_failure(stderr, tests);
     }
-    let case = |found: regex::Captures| {
+    let mut cases = Vec::new();
+    for found in result.captures_iter(stdout) {
         let name = &found[1];
         let asked = |wanted: &String| name == wanted || name.ends_with(&format!("::{wanted}"));
         if !tests.names().is_empty() && !tests.names().iter().any(asked) {
-            return None;
+            continue;
         }
         // A doc test's name holds its line, which an edit above it would change.
-        let steady = LINE_NUMBER.replace(name, "");
-        Some(match &found[2] {
+        let steady = line_number.replace(name, "");
+        cases.push(match &found[2] {
             "ok" => Case::new(steady, Status::Passed, ""),
             _ => Case::new(steady, Status::Failed, captured_output(stdout, name)),
-        })
-    };
-    let cases: Vec<Case> = RESULT.captures_iter(stdout).filter_map(case).collect();
+        });
+    }
     if stdout.contains("test result: FAILED") && !tests.names().is_empty() && !cases.is_empty() {
         return Reading::Ran(cases);
     }
     let after_build = stderr
         .split_once("Running ")
         .map_or(&**stderr, |(_, rest)| rest);
-    printed.with_crash(cases, || format!("{stdout}\n{after_build}"))
+    printed.with_crash(cases, &format!("{stdout}\n{after_build}"))
 }
 
 fn captured_output<'a>(stdout: &'a str, name: &str) -> &'a str {
@@ -307,9 +229,9 @@ fn captured_output<'a>(stdout: &'a str, name: &str) -> &'a str {
 
 /// The errors without the warnings. The test is to blame if every error is in its own lines.
 fn build_failure(stderr: &str, tests: &Tests) -> Reading {
-    static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(error|warning)\b"));
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ *--> (.+):(\d+):\d+$"));
-    let starts: Vec<usize> = START
+    let start = regex!(r"(?m)^(error|warning)\b");
+    let place = regex!(r"(?m)^ *--> (.+):(\d+):\d+$");
+    let starts: Vec<usize> = start
         .find_iter(stderr)
         .map(|found| found.start())
         .chain([stderr.len()])
@@ -326,7 +248,7 @@ fn build_failure(stderr: &str, tests: &Tests) -> Reading {
     };
     let places: Vec<bool> = errors
         .iter()
-        .filter_map(|error| PLACE.captures(error))
+        .filter_map(|error| place.captures(error))
         .map(in_test)
         .collect();
     let misplaced = stderr.contains("no test target named");

@@ -1,99 +1,67 @@
-//! Reads an error's text to tell a test that failed from one that could not start or finish.
+//! Sorts out two kinds of error that are no verdict on the code: a runner's own time limit, and a
+//! name that a compiler would have refused.
+//!
+//! Nothing here makes a proof. An error that is not recognised is an ordinary failure, which counts
+//! only once the same test is seen to pass.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use lazy_regex::regex;
 
 use super::Tests;
-use crate::prove::outcome::{Blame, Status};
-use crate::prove::output::pattern;
+use crate::prove::outcome::{Blame, Case, Status};
+use crate::sys::text::without_colour;
 
-/// Whatever errors these go on to quote are the code's results.
-static FAILED_CHECK: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^\s*(AssertionError|Error: expect\()|SyntaxError: .*\bJSON\b"));
-/// As Node, jest, vitest and mocha say it. vitest's JSON has only the stack it kept for the case.
-static OUT_OF_TIME: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r#"(?m)^ *(error: )?'?test timed out after \d+ms|^ *(Error: )?thrown: "Exceeded timeout of \d"#,
-        r"|^Error: ((Test|Hook) timed out in \d+ms|STACK_TRACE_ERROR)|\bError: Timeout of \d+ms exceeded\.",
-    ))
-});
-/// The test is written in a style that this project's set-up cannot run, wherever that shows.
-static WRONG_STYLE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        "Jest encountered an unexpected token|Cannot use import statement|ERR_UNKNOWN_FILE_EXTENSION",
-        "|Invalid Chai property",
-    ))
-});
-static NO_MODULE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?s)(?:Cannot find (?:module|package)|Failed to (?:load url|resolve import)) ['"]?([^\s'"]+).*?(?:imported from|Require stack:\s+-|from|\) in) ([^\n]+)"#,
-    )
-});
-/// A fault that is the test's when it arises there, and a failure when it arises in the project.
-static NO_SUCH_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?m)^\W*(E +)?(ReferenceError|NameError|ImportError|ModuleNotFoundError|IndentationError)\b",
-        r"|ERR_REQUIRE_ESM|TypeError: .*(is not a (function|constructor)|unexpected keyword|positional argument)",
-        r"|AttributeError: (module|type object)|^\W*(E +)?SyntaxError|Transform failed|Parse failure|Failed to parse",
-    ))
-});
-static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?m)^error(\[E\d+\]|: could not compile)|\[(build|setup) failed\]|\berror\b.{0,3}TS\d+|^\S+:\d+(:\d+)?: (fatal )?error:|undefined reference to|COMPILATION ERROR",
-    )
-});
+/// The case for a test that ended with `error`.
+pub fn failure(name: impl Into<String>, error: &str, tests: &Tests) -> Case {
+    let error = without_colour(error);
+    Case::new(name, status(&error, tests), error)
+}
 
 pub fn status(error: &str, tests: &Tests) -> Status {
-    if error.contains("New snapshot was not written") {
-        return Status::Unbuilt(Blame::Test);
-    }
-    if FAILED_CHECK.is_match(error) {
-        return Status::Failed;
-    }
-    if OUT_OF_TIME.is_match(error) {
-        return Status::TimedOut;
-    }
-    if WRONG_STYLE.is_match(error) {
-        return Status::Unbuilt(Blame::Test);
-    }
-    if COMPILER.is_match(error) {
-        return Status::Unbuilt(tests.blame(error));
-    }
-    if let Some(found) = NO_MODULE.captures(error) {
-        return match tests.blame(&found[2]) {
-            Blame::Project
-                if found[1].starts_with(['.', '/']) && !found[1].contains("node_modules") =>
-            {
-                Status::Failed
-            }
-            blame => Status::Unbuilt(blame),
-        };
-    }
-    if !NO_SUCH_NAME.is_match(error) {
-        return Status::Failed;
-    }
-    match origin(error).map_or(Blame::Test, |place| tests.blame(place)) {
-        Blame::Test => Status::Unbuilt(Blame::Test),
-        Blame::Project if error.contains("ModuleNotFoundError") => Status::Unbuilt(Blame::Project),
-        Blame::Project => Status::Failed,
+    // Whatever errors a failed assertion goes on to quote are the code's results.
+    let assertion = regex!(r"\A\s*(AssertionError|Error: expect\()|SyntaxError: .*\bJSON\b");
+    let out_of_time = regex!(
+        r#"(?m)^\W*(\w*[Ee]rror: )?'?([Tt]est timed out (in|after) \d|Hook timed out in \d|thrown: "Exceeded timeout of \d)|(^|\bError: )Timeout of \d+ms exceeded\.|^E +Failed: Timeout |TestTimedOutException"#
+    );
+    let no_package = regex!(
+        r#"No module named '\w+'|Cannot find (module|package) ['"][@\w]|cannot load such file -- \w"#
+    );
+    let no_name = regex!(
+        r"(?mx) \b(ReferenceError|NameError|ImportError|ModuleNotFoundError|LoadError|SyntaxError|IndentationError)\b
+        | TypeError:.*(is\ not\ a\ (function|constructor)|unexpected\ keyword|positional\ argument)
+        | AttributeError:\ (module|type\ object|'[A-Z]\w*'\ object) | undefined\ method\ \S+\ for\ [^n]
+        | fixture\ '\w+'\ not\ found | Cannot\ find\ module | Failed\ to\ (load\ url|resolve\ import)"
+    );
+    if assertion.is_match(error) {
+        Status::Failed
+    } else if out_of_time.is_match(error) {
+        Status::TimedOut
+    } else if (no_package.is_match(error) || no_name.is_match(error))
+        && !error.contains("'NoneType' object")
+        && origin(error).is_some_and(|place| tests.blame(place) == Blame::Test)
+    {
+        Status::Unbuilt(Blame::Test)
+    } else if no_package.is_match(error) {
+        Status::Unbuilt(Blame::Project)
+    } else {
+        Status::Failed
     }
 }
 
-/// The line that says where in the project the error arose: last in a Python traceback, and first
+/// The text that says where in the project the error arose: last in a Python traceback, and first
 /// in any other.
 fn origin(error: &str) -> Option<&str> {
-    static PYTHON: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\.py(", line |:)\d"#));
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.[cm]?[jt]sx?(:\d|: )"));
-    let foreign = ["node_modules", "node:", "-packages/", "/lib/python"];
-    let lines = || {
-        error
-            .lines()
-            .filter(|line| !foreign.iter().any(|part| line.contains(part)))
-    };
-    lines()
-        .rfind(|line| PYTHON.is_match(line))
-        .or_else(|| lines().find(|line| PLACE.is_match(line)))
+    let importer = regex!(r"(?:imported from|Require stack:\s+-|' from|\) in) (.+)");
+    if let Some(found) = importer.captures(error).filter(|_| !error.contains(".py")) {
+        return found.get(1).map(|place| place.as_str());
+    }
+    let foreign = regex!(r"node_modules|node:|-packages/|/lib/python|/lib/ruby|/gems/|<internal:");
+    let own: Vec<&str> = error.lines().filter(|l| !foreign.is_match(l)).collect();
+    let python = regex!(r#"\.py(", line |:)\d"#);
+    let other = regex!(r"\.([cm]?[jt]sx?|rb)(:\d|: )");
+    let last_python = own.iter().rfind(|line| python.is_match(line));
+    last_python
+        .or(own.iter().find(|line| other.is_match(line)))
+        .copied()
 }
 
 #[cfg(test)]
@@ -101,80 +69,44 @@ mod tests {
     use super::*;
     use crate::prove::runner::Pick;
 
-    fn tests() -> Tests {
-        Tests {
-            path: "test/calc.js".to_owned(),
-            pick: Pick::File,
-            first_line: 1,
-            is_script: false,
-        }
+    fn status_of(error: &str) -> Status {
+        status(error, &Tests::existing("test/calc.js", Pick::File))
     }
 
     #[test]
-    fn a_test_that_the_runner_stopped_or_could_not_judge_has_not_failed() {
-        let unbuilt = Status::Unbuilt(Blame::Test);
-        for (error, expected) in [
-            (
-                "AssertionError: 'Error: Timeout of 50ms exceeded.' was thrown",
-                Status::Failed,
-            ),
-            ("test timed out after 100ms", Status::TimedOut),
-            (
-                "Error: thrown: \"Exceeded timeout of 5000 ms for a test.",
-                Status::TimedOut,
-            ),
-            ("Error: Test timed out in 5000ms.", Status::TimedOut),
-            (
-                "Error: STACK_TRACE_ERROR\n    at test/calc.js:4:5",
-                Status::TimedOut,
-            ),
-            (
-                "  1 failing\n  1) a:\n     Error: Timeout of 2000ms exceeded.",
-                Status::TimedOut,
-            ),
-            (
-                "FAIL a.js\n    thrown: \"Exceeded timeout of 5 ms",
-                Status::TimedOut,
-            ),
-            ("FAIL a.js\nError: Test timed out in 5ms.", Status::TimedOut),
-            ("✖ a\n  'test timed out after 1ms'", Status::TimedOut),
-            ("Error: request timed out after 5ms", Status::Failed),
-            ("TimeoutError: Timeout of 50ms exceeded.", Status::Failed),
-            ("Error: Invalid Chai property: toBeNope.", unbuilt),
-            (
-                "Error: expect(received).toMatchSnapshot()\nNew snapshot was not written.",
-                unbuilt,
-            ),
+    fn a_runners_own_time_limit_is_told_from_the_codes() {
+        for error in [
+            "test timed out after 100ms",
+            "Error: thrown: \"Exceeded timeout of 5000 ms for a test.",
+            "FAIL a.js\nError: Test timed out in 5ms.",
+            "  1 failing\n  1) a:\n     Error: Timeout of 2000ms exceeded.",
+            "✖ a\n  'test timed out after 1ms'",
         ] {
-            assert_eq!(status(error, &tests()), expected, "{error}");
+            assert_eq!(status_of(error), Status::TimedOut, "{error}");
+        }
+        for error in [
+            "AssertionError: 'Error: Timeout of 50ms exceeded.' was thrown",
+            "Error: request timed out after 5ms",
+            "TimeoutError: Timeout of 50ms exceeded.",
+        ] {
+            assert_eq!(status_of(error), Status::Failed, "{error}");
         }
     }
 
     #[test]
-    fn an_error_is_the_tests_fault_only_where_it_arises_in_the_tests_file() {
-        let tests = tests();
-        let errors = [
-            "ReferenceError: missing is not defined",
-            "ReferenceError: __dirname is not defined in ES module scope",
-            "Error [ERR_REQUIRE_ESM]: require() of ES Module not supported",
-        ];
-        let places = [
+    fn a_missing_name_is_the_tests_fault_only_where_it_arises_in_the_tests_file() {
+        let unbuilt = Status::Unbuilt(Blame::Test);
+        for (place, expected) in [
             ("/s/a/tree/lib/calc.js", Status::Failed),
             ("file:///s/a/tree/calc.js", Status::Failed),
-            ("/s/a/tree/lib/other.js", Status::Failed),
             ("lib/calc.js", Status::Failed),
-            (
-                "/my files/a/tree/test/calc.js",
-                Status::Unbuilt(Blame::Test),
-            ),
-            ("./test/calc.js", Status::Unbuilt(Blame::Test)),
-        ];
-        for error in errors {
-            for (place, expected) in places {
-                let error =
-                    format!("{error}\n    at f ({place}:1:2)\n    at /s/a/tree/test/calc.js:4:3");
-                assert_eq!(status(&error, &tests), expected, "{error}");
-            }
+            ("/my files/a/tree/test/calc.js", unbuilt),
+            ("./test/calc.js", unbuilt),
+        ] {
+            let error = format!(
+                "ReferenceError: x is not defined\n    at f ({place}:1:2)\n    at /s/a/tree/test/calc.js:4:3"
+            );
+            assert_eq!(status_of(&error), expected, "{error}");
         }
     }
 }

@@ -2,68 +2,91 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use anyhow::Result;
+use lazy_regex::regex;
 use serde::Deserialize;
 
-use super::{Pick, Plan, Planned, Printed, Request, Tests, not_installed, words};
+use super::{
+    Chosen, Pick, Plan, Planned, Printed, Request, Runner, Subject, TestRunner, Tests,
+    has_extension, not_installed, words,
+};
 use crate::prove::installed::{Tools, on_path};
 use crate::prove::outcome::{Blame, Case, Reading, Status};
-use crate::prove::output::pattern;
 use crate::prove::scratch::Layout;
-use crate::prove::source::Source;
+use crate::prove::source;
 use crate::sys::repo_path::parent;
 
-pub fn module<'a>(layout: &Layout, path: &'a str) -> Option<&'a str> {
+#[derive(Debug)]
+struct Go;
+
+pub fn is_source(path: &str) -> bool {
+    has_extension(path, &["go"])
+}
+
+pub fn choose(subject: Subject) -> Result<Chosen> {
+    if !is_source(subject.path) {
+        return Ok(None);
+    }
+    // A test outside any module is still Go's, so that its author is told to move it.
+    let folder = module(subject.layout, subject.path).or(subject.text.map(|_| ""));
+    Ok(folder.map(|folder| (Runner::new(Go), folder.to_owned())))
+}
+
+fn module<'a>(layout: &Layout, path: &'a str) -> Option<&'a str> {
     layout.folders_with(path, &["go.mod"]).first().copied()
 }
 
-pub fn plan(request: &Request) -> Planned {
-    let Request { layout, tests, .. } = *request;
-    let misplaced = |why| Reading::Unbuilt(Blame::Test, format!("{} {why}", tests.path));
-    let module = module(layout, &tests.path).ok_or_else(|| misplaced("is in no Go module"))?;
-    let mut tools = Tools::default();
-    if !equip(request, &mut tools) {
-        return Err(not_installed("go"));
+impl TestRunner for Go {
+    fn name(&self) -> &str {
+        "go test"
     }
-    let mut run: Vec<String> = words("go test -json -vet=off -count=1").collect();
-    if tests.pick == Pick::Suite {
-        run.push("./...".to_owned());
-        let build = Some(words("go test -vet=off -run=^$ ./...").collect());
-        return Ok(Plan {
-            cwd: module.to_owned(),
-            build,
+
+    fn plan(&self, request: &Request) -> Result<Planned> {
+        let Request { layout, tests, .. } = *request;
+        let Some(module) = module(layout, &tests.path) else {
+            return Ok(Err(tests.misplaced("is in no Go module")));
+        };
+        let mut tools = Tools::default();
+        if !equip(request, &mut tools) {
+            return not_installed("go");
+        }
+        let mut run: Vec<String> = words("go test -json -vet=off -count=1").collect();
+        let (cwd, build) = if tests.pick == Pick::Suite {
+            run.push("./...".to_owned());
+            (module, "go test -vet=off -exec=true ./...")
+        } else if tests.path.ends_with("_test.go") {
+            run.push(format!("-run=^({})$", names_pattern(request)?));
+            (parent(&tests.path), "go test -vet=off -c -o /dev/null")
+        } else {
+            return Ok(Err(tests.misplaced("must end in _test.go for Go to run it")));
+        };
+        Ok(Ok(Plan {
+            cwd: cwd.to_owned(),
+            build: Some(words(build).collect()),
             run,
             tools,
-        });
+        }))
     }
-    if !tests.path.ends_with("_test.go") {
-        return Err(misplaced("must end in _test.go for Go to run it"));
+
+    fn read(&self, printed: &Printed, tests: &Tests) -> Reading {
+        read(printed, tests)
     }
-    // Go runs a package, so a file's tests are picked by name.
-    let mut names = tests.names().to_vec();
-    if names.is_empty() {
-        let text = layout.text(&tests.path).ok().flatten().unwrap_or_default();
-        names.extend(
-            Source::parse(&tests.path, &text)
-                .iter()
-                .flat_map(Source::test_names),
-        );
-    }
-    let bare = names
-        .iter()
-        .map(|name| regex::escape(name.rsplit('.').next().unwrap_or(name)));
-    run.push(format!("-run=^({})$", bare.collect::<Vec<_>>().join("|")));
-    let build = Some(words("go test -vet=off -c -o /dev/null").collect());
-    Ok(Plan {
-        cwd: parent(&tests.path).to_owned(),
-        build,
-        run,
-        tools,
-    })
 }
 
+/// The picked tests as alternatives. Go runs a package, so a file's tests are picked by name too.
+fn names_pattern(request: &Request) -> Result<String> {
+    let Request { layout, tests, .. } = *request;
+    let mut names = tests.names().to_vec();
+    if names.is_empty() {
+        let code = layout.text(&tests.path)?.unwrap_or_default();
+        names = source::test_names(&tests.path, &code);
+    }
+    let bare = names.iter().flat_map(|name| name.rsplit('.').next());
+    Ok(bare.map(regex::escape).collect::<Vec<_>>().join("|"))
+}
+
+/// Gives a run Go and the downloaded modules. Returns false if Go is not installed.
 pub fn equip(request: &Request, tools: &mut Tools) -> bool {
     let Request {
         installed, dirs, ..
@@ -102,7 +125,7 @@ struct Event {
     output: String,
 }
 
-pub fn read(printed: &Printed, tests: &Tests) -> Reading {
+fn read(printed: &Printed, tests: &Tests) -> Reading {
     let events = printed
         .stdout
         .lines()
@@ -139,16 +162,14 @@ pub fn read(printed: &Printed, tests: &Tests) -> Reading {
             cases.push(Case::new(name, status, std::mem::take(said)));
         }
     }
-    printed.with_crash(cases, || {
-        events.iter().map(|event| event.output.as_str()).collect()
-    })
+    let output: String = events.iter().map(|event| event.output.as_str()).collect();
+    printed.with_crash(cases, &output)
 }
 
 fn build_failure(printed: &Printed, tests: &Tests) -> Reading {
-    static PLACE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?m)^\S.*?\.go:\d+|^found packages .*"));
+    let place = regex!(r"(?m)^\S.*?\.go:\d+|^found packages .*");
     let output = printed.all();
-    let blames: Vec<Blame> = PLACE
+    let blames: Vec<Blame> = place
         .find_iter(&output)
         .map(|place| tests.blame(place.as_str()))
         .collect();

@@ -1,116 +1,101 @@
 //! Picks the program that runs a test, says how to start it, and reads what it reports.
+//!
+//! To add a runner, implement [`TestRunner`] in a file of its own and list the function that
+//! chooses it in [`CHOOSERS`].
 
 mod cargo;
+mod cargo_manifest;
 mod command;
+mod ctest;
 mod diagnosis;
 mod go;
-mod node;
+pub mod insertion;
+mod javascript;
+mod junit;
+mod jvm;
 mod node_modules;
+mod plain_text;
+mod printed;
 mod python;
-mod records;
+mod python_env;
+mod ruby;
+mod selection;
+mod survey;
+
+use std::fmt::Debug;
+use std::rc::Rc;
 
 use anyhow::Result;
 
-pub use cargo::crate_root;
-pub use node::name_pattern;
+pub use cargo_manifest::{Registration, registrations};
+pub use javascript::name_pattern;
+pub use printed::Printed;
+pub use selection::{Pick, Tests};
 
 use super::installed::{Installed, Tools};
-use super::outcome::{Blame, Case, Reading, Status};
+use super::outcome::{Reading, Status};
 use super::scratch::{Dirs, Layout};
 use crate::settings::prove::Prove;
-use crate::syntax::{Language, is_test_path};
-use crate::sys::fs;
-use crate::sys::process::{Ending, Finished};
-use crate::sys::repo_path::{file_name, join};
-use crate::sys::text::without_colour;
+use crate::syntax::is_code;
+use crate::sys::repo_path::file_name;
+use crate::sys::{fs, log};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Runner {
-    Cargo,
-    Go,
-    /// pytest where it is installed, else unittest.
-    Python,
-    JavaScript(node::Flavour),
-    Command(String),
+/// One program that runs tests.
+trait TestRunner: Debug {
+    /// Its name, as reports show it.
+    fn name(&self) -> &str;
+
+    /// How to build and run the tests of `request`.
+    fn plan(&self, request: &Request) -> Result<Planned>;
+
+    /// What the run, or its failed build, came to.
+    fn read(&self, printed: &Printed, tests: &Tests) -> Reading;
+
+    /// Its name for one request, where that depends on what is installed.
+    fn name_for(&self, _request: &Request) -> &str {
+        self.name()
+    }
+
+    /// Its name after a run, where only the run can tell.
+    fn name_after(&self, _printed: &Printed) -> &str {
+        self.name()
+    }
+
+    fn finest_pick(&self) -> Grain {
+        Grain::Test
+    }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Tests {
-    /// The test's file, or for a suite any path in its project.
-    pub path: String,
-    pub pick: Pick,
-    /// Where in that file the test's own code starts.
-    pub first_line: usize,
-    /// It declares no tests, and makes its checks as it loads.
-    pub is_script: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Pick {
-    Suite,
+/// The smallest part of a project's tests that a runner can run alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Grain {
+    Test,
     File,
-    Named(Vec<String>),
-    /// All tests in the Rust module of this name.
-    Module(&'static str),
+    Suite,
 }
 
-impl Tests {
-    /// Tests that the project already has.
-    pub fn existing(path: &str, pick: Pick) -> Self {
-        Self {
-            path: path.to_owned(),
-            pick,
-            first_line: 1,
-            is_script: false,
-        }
-    }
-
-    /// The line of the file from which a fault is the test's, and not the reviewed code's.
-    fn own_from(&self) -> usize {
-        if is_test_path(&self.path) {
-            1
-        } else {
-            self.first_line
-        }
-    }
-
-    fn names(&self) -> &[String] {
-        match &self.pick {
-            Pick::Named(names) => names,
-            _ => &[],
-        }
-    }
-
-    /// The path from `dir`, in a form that no program takes for an option.
-    fn path_from(&self, dir: &str) -> String {
-        format!(
-            "./{}",
-            self.path.strip_prefix(&join(dir, "")).unwrap_or(&self.path)
-        )
-    }
-
-    /// Blames the test if `place`, a line of a runner's output, names its file.
-    fn blame(&self, place: &str) -> Blame {
-        let name = file_name(&self.path);
-        let folder = &self.path[..self.path.len() - name.len()];
-        // The path is absolute, or starts at some folder above the test.
-        let in_folder = |before: &str| {
-            let start = before
-                .rsplit(|c: char| c.is_whitespace() || "\"'`([=:,".contains(c))
-                .next();
-            before.ends_with(&format!("/tree/{folder}"))
-                || start.is_some_and(|start| folder.ends_with(start.trim_start_matches(['.', '/'])))
-        };
-        let named = place
-            .match_indices(name)
-            .any(|(at, _)| in_folder(&place[..at]));
-        if named && self.pick != Pick::Suite {
-            Blame::Test
-        } else {
-            Blame::Project
-        }
-    }
+/// A file for which a runner is wanted.
+#[derive(Clone, Copy)]
+struct Subject<'a> {
+    layout: &'a Layout,
+    path: &'a str,
+    /// The test's code. `None` asks for the runner of the whole project around `path`.
+    text: Option<&'a str>,
 }
+
+/// A runner, and the folder of the project that it runs.
+type Chosen = Option<(Runner, String)>;
+
+/// The first that answers is used.
+const CHOOSERS: &[fn(Subject) -> Result<Chosen>] = &[
+    cargo::choose,
+    go::choose,
+    python::choose,
+    javascript::choose,
+    ruby::choose,
+    jvm::choose,
+    ctest::choose,
+];
 
 pub struct Request<'a> {
     pub layout: &'a Layout,
@@ -143,54 +128,20 @@ pub struct Plan {
 /// A plan, or the result when it is known without running anything.
 type Planned = Result<Plan, Reading>;
 
-#[derive(Debug)]
-pub struct Printed {
-    pub ending: Ending,
-    stdout: String,
-    stderr: String,
-    /// The runner's results file.
-    results: String,
-}
+#[derive(Debug, Clone)]
+pub struct Runner(Rc<dyn TestRunner>);
 
-impl Printed {
-    pub fn new(finished: &Finished, results: String) -> Self {
-        // A flood has no result to read, and its first lines are enough to show.
-        const FLOOD_KEPT: usize = 64 << 10;
-        let flooded = finished.ending == Ending::TooMuchOutput;
-        let text = |bytes: &[u8]| {
-            let start = bytes.get(..FLOOD_KEPT).filter(|_| flooded);
-            let end = start.map(|start| memchr::memrchr(b'\n', start).unwrap_or(FLOOD_KEPT));
-            without_colour(&String::from_utf8_lossy(
-                &bytes[..end.unwrap_or(bytes.len())],
-            ))
-        };
-        Self {
-            ending: finished.ending,
-            stdout: text(&finished.stdout),
-            stderr: text(&finished.stderr),
-            results,
-        }
-    }
-
-    pub fn all(&self) -> String {
-        format!("{}\n{}", self.stdout.trim_end(), self.stderr.trim_end())
-    }
-
-    fn succeeded(&self) -> bool {
-        self.ending == Ending::Exited(0)
-    }
-
-    /// `cases`, and one for the run itself if it failed and they do not say why.
-    fn with_crash(&self, mut cases: Vec<Case>, output: impl FnOnce() -> String) -> Reading {
-        if !self.succeeded() && cases.iter().all(|case| case.status == Status::Passed) {
-            let output = format!("{}\nthe run {}", output().trim_end(), self.ending);
-            cases.push(Case::new(Case::WHOLE_RUN, Status::Failed, output));
-        }
-        Reading::Ran(cases)
+impl PartialEq for Runner {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.name() == other.0.name()
     }
 }
 
 impl Runner {
+    fn new(runner: impl TestRunner + 'static) -> Self {
+        Self(Rc::new(runner))
+    }
+
     /// The runner for the test file at `path`, which holds `text`; or why there is none.
     pub fn for_file(
         settings: &Prove,
@@ -198,20 +149,25 @@ impl Runner {
         path: &str,
         text: &str,
     ) -> Result<Result<Self, String>> {
+        Self::for_path(settings, layout, path, Some(text))
+    }
+
+    /// The runner for a test that holds `text`, or with none, for tests of the file at `path`.
+    pub fn for_path(
+        settings: &Prove,
+        layout: &Layout,
+        path: &str,
+        text: Option<&str>,
+    ) -> Result<Result<Self, String>> {
         if let Some(command) = &settings.command {
-            return Ok(Ok(Self::Command(command.clone())));
+            return Ok(Ok(Self::new(command::Command(command.clone()))));
         }
-        Ok(Ok(match Language::of(path) {
-            Some(Language::Rust) => Self::Cargo,
-            Some(Language::Go) => Self::Go,
-            Some(Language::Python) => Self::Python,
-            Some(Language::JavaScript) => Self::JavaScript(node::flavour(layout, path, text)?),
-            None => {
-                return Ok(Err(format!(
-                    "no runner is built in for {path}; set `command` under [prove] in .gainsay.toml"
-                )));
-            }
-        }))
+        Ok(match choose(Subject { layout, path, text })? {
+            Some((runner, _)) => Ok(runner),
+            None => Err(format!(
+                "no runner is built in for {path}; set `command` under [prove] in .gainsay.toml"
+            )),
+        })
     }
 
     /// A runner for each project that holds one of `paths`, with one of those paths.
@@ -223,34 +179,22 @@ impl Runner {
         let whole = settings
             .command
             .as_ref()
-            .filter(|c| !c.contains(command::PLACEHOLDER));
+            .filter(|command| !command.contains(command::TEST));
         if let Some(command) = settings.suite.as_ref().or(whole) {
-            let path = paths
-                .iter()
-                .find(|path| Language::of(path).is_some())
-                .or(paths.first());
-            return Ok(vec![(
-                Self::Command(command.clone()),
-                path.cloned().unwrap_or_default(),
-            )]);
+            let path = paths.iter().find(|path| is_code(path));
+            let path = path.or(paths.first()).cloned().unwrap_or_default();
+            return Ok(vec![(Self::new(command::Command(command.clone())), path)]);
         }
         let (mut suites, mut projects) = (Vec::new(), Vec::new());
         for path in paths {
-            let found = match Language::of(path) {
-                Some(Language::Rust) => {
-                    cargo::workspace(layout, path)?.map(|dir| (Self::Cargo, dir))
-                }
-                Some(Language::Go) => go::module(layout, path).map(|dir| (Self::Go, dir)),
-                Some(Language::Python) => Some((Self::Python, python::project(layout, path))),
-                Some(Language::JavaScript) => {
-                    let (flavour, dir) = node::suite(layout, path)?;
-                    Some((Self::JavaScript(flavour), dir))
-                }
-                None => None,
+            let text = None;
+            let Some((runner, folder)) = choose(Subject { layout, path, text })? else {
+                continue;
             };
-            if let Some(project) = found.filter(|project| !projects.contains(project)) {
-                suites.push((project.0.clone(), path.clone()));
+            let project = (runner.0.name().to_owned(), folder);
+            if !projects.contains(&project) {
                 projects.push(project);
+                suites.push((runner, path.clone()));
             }
         }
         Ok(suites)
@@ -258,50 +202,33 @@ impl Runner {
 
     /// Whether it can run one file and no other.
     pub fn picks_files(&self) -> bool {
-        !matches!(self, Self::Command(command) if !command.contains(command::PLACEHOLDER))
+        self.0.finest_pick() != Grain::Suite
     }
 
     /// Whether it can run some of a file's tests and not the rest.
     pub fn picks_tests(&self) -> bool {
-        !matches!(
-            self,
-            Self::Command(_) | Self::JavaScript(node::Flavour::Script)
-        )
+        self.0.finest_pick() == Grain::Test
     }
 
-    pub fn finds_names_as_it_runs(&self) -> bool {
-        matches!(self, Self::Python | Self::JavaScript(_))
-    }
-
+    /// Its name, once it has printed this.
     pub fn name(&self, printed: &Printed) -> String {
-        match self {
-            Self::Cargo => "cargo test",
-            Self::Go => "go test",
-            Self::Python => python::name(printed),
-            Self::JavaScript(flavour) => flavour.name(),
-            Self::Command(command) => command,
-        }
-        .to_owned()
+        self.0.name_after(printed).to_owned()
+    }
+
+    /// Its name, if it would run `request`; or why it cannot. Nothing of the project's is run.
+    pub fn readiness(&self, request: &Request) -> Result<Result<String, String>> {
+        Ok(match self.plan(request)? {
+            Err(Reading::NotRun(reason)) => Err(reason),
+            _ => Ok(self.0.name_for(request).to_owned()),
+        })
     }
 
     pub fn plan(&self, request: &Request) -> Result<Planned> {
-        match self {
-            Self::Cargo => cargo::plan(request),
-            Self::Go => Ok(go::plan(request)),
-            Self::Python => Ok(python::plan(request)),
-            Self::JavaScript(flavour) => node::plan(*flavour, request),
-            Self::Command(command) => Ok(command::plan(command, request)),
-        }
+        self.0.plan(request)
     }
 
     pub fn read(&self, printed: &Printed, tests: &Tests) -> Reading {
-        let reading = match self {
-            Self::Cargo => cargo::read(printed, tests),
-            Self::Go => go::read(printed, tests),
-            Self::Python => python::read(printed),
-            Self::JavaScript(flavour) => node::read(*flavour, printed, tests),
-            Self::Command(_) => command::read(printed, tests),
-        };
+        let reading = self.0.read(printed, tests);
         // One file that cannot load is a red test in a suite, and no reason to discard the rest.
         let suite_ran = tests.pick == Pick::Suite
             && !reading.names(|status| status == Status::Passed).is_empty();
@@ -313,14 +240,37 @@ impl Runner {
     }
 }
 
-fn not_installed(program: &str) -> Reading {
-    Reading::NotRun(format!(
+fn choose(subject: Subject) -> Result<Chosen> {
+    for chooser in CHOOSERS {
+        if let Some((runner, folder)) = chooser(subject)? {
+            log::note("runner", || {
+                format!("{}: {runner:?} in ./{folder}", subject.path)
+            });
+            return Ok(Some((runner, folder)));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether the file's extension, in any letter case, is one of `extensions`.
+fn has_extension(path: &str, extensions: &[&str]) -> bool {
+    let extension = file_name(path).rsplit_once('.').map_or("", |(_, end)| end);
+    extensions.iter().any(|e| e.eq_ignore_ascii_case(extension))
+}
+
+/// A file's name up to its first dot.
+fn stem(path: &str) -> &str {
+    file_name(path).split('.').next().unwrap_or_default()
+}
+
+fn not_installed(program: &str) -> Result<Planned> {
+    Ok(Err(Reading::NotRun(format!(
         "`{program}` was not found; install it and put it on PATH"
-    ))
+    ))))
 }
 
 fn words(line: &str) -> impl Iterator<Item = String> {
-    line.split(' ').map(str::to_owned)
+    line.split_whitespace().map(str::to_owned)
 }
 
 fn text(path: &std::path::Path) -> String {

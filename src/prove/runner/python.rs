@@ -1,22 +1,25 @@
-//! pytest or unittest, in the project's own environment, importing the copy's code.
+//! pytest, Django's `manage.py test` or unittest, in the project's own environment, importing the
+//! copy's code. A driver picks among them, by what that environment can import.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
-
+use anyhow::Result;
+use lazy_regex::regex;
 use serde_json::json;
 
-use super::records::{self, Kind};
-use super::{Pick, Plan, Planned, Printed, Request, not_installed, text};
-use crate::prove::installed::{Tools, on_path};
+use super::python_env::{equip, has_package, interpreter};
+use super::{
+    Chosen, Pick, Plan, Planned, Printed, Request, Runner, Subject, TestRunner, Tests,
+    has_extension, junit, not_installed, text,
+};
+use crate::prove::installed::Tools;
 use crate::prove::outcome::{Blame, Case, Reading, Status};
 use crate::prove::scratch::{Item, Layout};
 use crate::sys::process::Ending;
-use crate::sys::repo_path::{folders_above, join, parent};
-use crate::sys::{fs, paths};
+use crate::sys::repo_path::{file_name, join, parent};
 
 const DRIVER: &str = include_str!("gainsay_driver.py");
-const REDIRECT: &str = include_str!("sitecustomize.py");
-const MARKERS: [&str; 6] = [
+const MANAGE: &str = "manage.py";
+const MARKERS: [&str; 7] = [
+    MANAGE,
     "pyproject.toml",
     "setup.py",
     "setup.cfg",
@@ -24,8 +27,20 @@ const MARKERS: [&str; 6] = [
     "tox.ini",
     "requirements.txt",
 ];
-const ENVIRONMENTS: [&str; 4] = [".venv", "venv", "env", ".env"];
-const MAX_READ: usize = 1 << 20;
+/// The name of the one case of a file that makes its checks as it loads.
+const SCRIPT: &str = "(the script)";
+
+#[derive(Debug)]
+struct Python;
+
+pub fn is_source(path: &str) -> bool {
+    has_extension(path, &["py", "pyi"])
+}
+
+pub fn choose(subject: Subject) -> Result<Chosen> {
+    let Subject { layout, path, .. } = subject;
+    Ok(is_source(path).then(|| (Runner::new(Python), project(layout, path).to_owned())))
+}
 
 pub fn project<'a>(layout: &Layout, path: &'a str) -> &'a str {
     let is_tests = |dir: &&str| crate::syntax::is_test_path(&join(dir, "x"));
@@ -36,179 +51,104 @@ pub fn project<'a>(layout: &Layout, path: &'a str) -> &'a str {
         .unwrap_or("")
 }
 
-pub fn plan(request: &Request) -> Planned {
-    let Request {
-        layout,
-        dirs,
-        tests,
-        ..
-    } = *request;
-    let mut tools = Tools::default();
-    let python = equip(request, &mut tools).ok_or_else(|| not_installed("python3"))?;
-    tools
-        .helpers
-        .put("python/gainsay_driver.py", Item::file(DRIVER));
-    let job = json!({
-        "tree": text(&dirs.tree),
-        "results": text(&dirs.results()),
-        "file": (tests.pick != Pick::Suite).then(|| text(&dirs.tree.join(&tests.path))),
-        "names": tests.names(),
-        "first_line": tests.first_line,
-        "own_from": tests.own_from(),
-        "is_script": tests.is_script,
-    });
-    let run = vec![
-        text(&python),
-        text(&dirs.tmp.join("python/gainsay_driver.py")),
-        job.to_string(),
-    ];
-    Ok(Plan {
-        cwd: project(layout, &tests.path).to_owned(),
-        build: None,
-        run,
-        tools,
-    })
-}
-
-/// Gives a run the project's interpreter and packages, and returns the interpreter.
-pub fn equip(request: &Request, tools: &mut Tools) -> Option<PathBuf> {
-    let Request {
-        layout,
-        installed,
-        dirs,
-        tests,
-    } = *request;
-    let python = interpreter(request)?;
-    installed.admit(&python, tools);
-    if let Some(config) = python.ancestors().nth(2).and_then(venv_config) {
-        // An environment made with copies has no link to the installation it runs on.
-        let home = config
-            .lines()
-            .find_map(|line| line.strip_prefix("home")?.trim().strip_prefix('='));
-        home.iter()
-            .for_each(|home| installed.admit(&Path::new(home.trim()).join("python3"), tools));
-    } else if let Some(base) =
-        paths::from_env("PYTHONUSERBASE").or_else(|| Some(paths::home()?.join(".local")))
-    {
-        let versions = base.join("lib").read_dir().into_iter().flatten().flatten();
-        tools
-            .readable
-            .extend(versions.map(|entry| entry.path().join("site-packages")));
-        tools.set("PYTHONUSERBASE", base);
+impl TestRunner for Python {
+    fn name(&self) -> &str {
+        "python"
     }
 
-    let project = project(layout, &tests.path);
-    let mut search = vec![
-        dirs.tmp.join("python"),
-        dirs.tree.join(project),
-        dirs.tree.clone(),
-    ];
-    for entry in std::env::split_paths(&std::env::var_os("PYTHONPATH").unwrap_or_default()) {
-        let inner = installed.in_checkout(&entry);
-        tools
-            .readable
-            .extend((inner.is_none() && entry.is_absolute()).then(|| entry.clone()));
-        search.push(dirs.tree.join(inner.unwrap_or(&entry)));
-    }
-    tools.set(
-        "PYTHONPATH",
-        std::env::join_paths(search).unwrap_or_default(),
-    );
-    // Bytecode is checked by size and whole seconds, which would miss a quick edit.
-    tools.set("PYTHONDONTWRITEBYTECODE", "1");
-    tools.set("PYTHONHASHSEED", "0");
-    let sources = join(project, "src");
-    let holds_packages =
-        layout.has_folder(sources.as_bytes()) && !layout.has(&join(&sources, "__init__.py"));
-    let sources = holds_packages.then(|| text(&dirs.tree.join(sources)));
-    let checkouts: Vec<String> = installed.checkouts().into_iter().map(text).collect();
-    tools.set(
-        "GAINSAY_COPY",
-        json!({ "tree": text(&dirs.tree), "of": checkouts, "sources": sources }).to_string(),
-    );
-    tools
-        .helpers
-        .put("python/sitecustomize.py", Item::file(REDIRECT));
-    borrow_version_files(request, tools);
-    Some(python)
-}
-
-/// The project's virtual environment, else the active one, else the Python that `pytest` or
-/// `python3` would start.
-fn interpreter(request: &Request) -> Option<PathBuf> {
-    let Request {
-        installed, tests, ..
-    } = *request;
-    let own = folders_above(&tests.path).flat_map(|dir| ENVIRONMENTS.map(|name| join(dir, name)));
-    let own = own.filter_map(|path| installed.untracked(&format!("{path}/bin")));
-    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
-        .into_iter()
-        .filter_map(paths::from_env);
-    let mut environments = own
-        .chain(active.map(|dir| dir.join("bin")))
-        .map(|bin| bin.join("python"));
-    environments.find(|python| python.is_file()).or_else(|| {
-        let python = on_path("pytest").and_then(|script| shebang(&script));
-        let python = python
-            .or_else(|| on_path("python3"))
-            .or_else(|| on_path("python"))?;
-        Some(installed.behind_shim(
-            python,
-            &["-I", "-S", "-c", "import sys; print(sys.executable)"],
-        ))
-    })
-}
-
-fn venv_config(prefix: &Path) -> Option<String> {
-    fs::read_text(&prefix.join("pyvenv.cfg"), MAX_READ).ok()
-}
-
-fn shebang(script: &Path) -> Option<PathBuf> {
-    let start = fs::read_bounded(std::fs::File::open(script).ok()?.take(512), 512).ok()?;
-    let line = String::from_utf8_lossy(&start).lines().next()?.to_owned();
-    let program = Path::new(line.strip_prefix("#!")?.split_whitespace().next()?);
-    (program.file_name()?.to_str()?.starts_with("python") && program.is_file())
-        .then(|| program.to_owned())
-}
-
-/// Installing a package often writes its version into an ignored file that it cannot load without.
-fn borrow_version_files(request: &Request, tools: &mut Tools) {
-    let layout = request.layout;
-    let packages = layout
-        .paths()
-        .filter_map(|path| path.strip_suffix("/__init__.py"));
-    for package in packages.filter(|dir| !layout.has(&join(parent(dir), "__init__.py"))) {
-        for path in ["_version.py", "version.py"].map(|name| join(package, name)) {
-            let own = request.untracked_text(&path);
-            if let Some(own) = own.filter(|text| text.contains("generated")) {
-                tools.borrowed.put(&path, Item::file(own));
-            }
+    fn name_for(&self, request: &Request) -> &str {
+        let python = interpreter(request).unwrap_or_default();
+        match manage_script(request) {
+            Ok(Some(_)) if !has_package(&python, "pytest_django") => "manage.py test",
+            _ if has_package(&python, "_pytest") => "pytest",
+            _ => "unittest",
         }
     }
-}
 
-pub fn name(printed: &Printed) -> &'static str {
-    if printed.results.starts_with("pytest\n") {
-        "pytest"
-    } else {
-        "unittest"
+    fn name_after(&self, printed: &Printed) -> &str {
+        let mut names = ["pytest", "manage.py test", "unittest"].into_iter();
+        let first_line = printed.stdout.lines().next();
+        let started = names.find(|name| first_line == Some(&format!("running {name}")));
+        started.unwrap_or(self.name())
     }
-}
 
-pub fn read(printed: &Printed) -> Reading {
-    let case = |record: records::Record| {
-        let status = match record.status {
-            Kind::Passed => Status::Passed,
-            Kind::Failed | Kind::FileFailed => Status::Failed,
-            Kind::TimedOut => Status::TimedOut,
-            Kind::TestUnbuilt => Status::Unbuilt(Blame::Test),
-            Kind::ProjectUnbuilt => Status::Unbuilt(Blame::Project),
+    fn plan(&self, request: &Request) -> Result<Planned> {
+        let Request {
+            layout,
+            dirs,
+            tests,
+            ..
+        } = *request;
+        let mut tools = Tools::default();
+        let Some(python) = equip(request, &mut tools) else {
+            return not_installed("python3");
         };
-        Case::new(record.name, status, record.output)
-    };
-    let cases: Vec<Case> = records::parse(&printed.results).map(case).collect();
-    if cases.is_empty() && matches!(printed.ending, Ending::Exited(1..128)) {
-        return Reading::Unbuilt(Blame::Project, printed.all());
+        let driver = "python/gainsay_driver.py";
+        tools.helpers.put(driver, Item::file(DRIVER));
+        let job = json!({
+            "tree": text(&dirs.tree),
+            "results": text(&dirs.results()),
+            "file": (tests.pick != Pick::Suite).then(|| text(&dirs.tree.join(&tests.path))),
+            "names": tests.names(),
+            "first_line": tests.first_line,
+            "manage": manage_script(request)?.map(|path| text(&dirs.tree.join(path))),
+        });
+        Ok(Ok(Plan {
+            cwd: project(layout, &tests.path).to_owned(),
+            build: None,
+            run: vec![text(&python), text(&dirs.tmp.join(driver)), job.to_string()],
+            tools,
+        }))
     }
-    printed.with_crash(cases, || printed.all())
+
+    fn read(&self, printed: &Printed, tests: &Tests) -> Reading {
+        let Some(entries) = junit::entries(&printed.results) else {
+            return match printed.ending {
+                Ending::Exited(1..128) => Reading::Unbuilt(Blame::Project, printed.all()),
+                _ => printed.with_crash(Vec::new(), &printed.all()),
+            };
+        };
+        let loading = if tests.is_script {
+            SCRIPT
+        } else {
+            Case::LOADING
+        };
+        let mut cases = Vec::new();
+        for entry in &entries {
+            // Only a file that could not be collected has no class.
+            let name = match entry.class.as_str() {
+                "" => loading.to_owned(),
+                _ => case_name(entry),
+            };
+            cases.extend(entry.case(tests.label(&entry.file, &name), tests));
+        }
+        if tests.is_script && entries.iter().all(|entry| !entry.class.is_empty()) {
+            cases.push(Case::new(SCRIPT, Status::Passed, ""));
+        }
+        printed.with_crash(cases, &printed.all())
+    }
+}
+
+/// `Class::test`, without the module, whose name depends on how the file was placed.
+fn case_name(entry: &junit::Entry) -> String {
+    match regex!(r"(?:^|\.)([A-Z][\w.]*)$").captures(&entry.class) {
+        Some(class) => format!("{}::{}", &class[1], entry.name),
+        None => entry.name.clone(),
+    }
+}
+
+/// Django's `manage.py` above the test, or in a folder of the test's project, such as `src/`.
+fn manage_script(request: &Request) -> Result<Option<String>> {
+    let Request { layout, tests, .. } = *request;
+    let project = project(layout, &tests.path);
+    let above = layout.folders_with(&tests.path, &[MANAGE]);
+    let mut beside = layout.paths().filter(|path| {
+        file_name(path) == MANAGE && parent(parent(path)) == project && !path.contains("example")
+    });
+    let nearest = above.first().map(|folder| join(folder, MANAGE));
+    let Some(path) = nearest.or_else(|| beside.next().map(str::to_owned)) else {
+        return Ok(None);
+    };
+    let script = layout.text(&path)?.unwrap_or_default();
+    Ok(script.to_lowercase().contains("django").then_some(path))
 }
