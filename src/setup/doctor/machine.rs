@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Context;
 
 use super::{Check, Subject};
 use crate::prove;
-use crate::settings::{self, PROJECT_FILE, Settings};
+use crate::settings::{PROJECT_FILE, Settings};
 use crate::setup::programs::{BINARIES, at_least, on_path, version_of};
 use crate::setup::{REINSTALL, VERSION};
-use crate::sys::{fs, paths};
+use crate::sys::paths;
 use crate::vendor::Backend;
 
 const OLDEST_GIT: &str = "2.39";
@@ -60,7 +60,7 @@ fn binary(name: &'static str, path: &Path) -> Check {
 /// The settings, and the checks that depend on them.
 pub fn as_configured(subject: &Subject) -> Vec<Check> {
     let project_file = subject.project.join(PROJECT_FILE);
-    let (check, settings) = match load(&project_file) {
+    let (check, settings) = match subject.settings() {
         Ok(settings) => (Check::ok("settings", in_use(&project_file)), settings),
         Err(error) => {
             let remedy = "correct or remove that setting";
@@ -75,12 +75,6 @@ pub fn as_configured(subject: &Subject) -> Vec<Check> {
         chosen_backend("cross.with", settings.cross.with.as_deref()),
         second_vendors(),
     ]
-}
-
-fn load(project_file: &Path) -> Result<Settings> {
-    let text = fs::if_present(fs::read_text(project_file, settings::MAX_BYTES))
-        .with_context(|| format!("could not read {}", project_file.display()))?;
-    Settings::load(text.as_deref())
 }
 
 fn in_use(project_file: &Path) -> String {

@@ -1,8 +1,10 @@
-//! What is installed, live and missing, each with its remedy. It changes nothing.
+//! What is installed, live and missing, each with its remedy. It changes nothing of the user's.
 
 mod machine;
 pub mod opinion;
 mod plugin;
+mod proofs;
+pub mod second_opinion;
 
 use std::path::PathBuf;
 
@@ -11,6 +13,8 @@ use serde::Serialize;
 
 use super::programs::{self, Binaries};
 use crate::git::Repo;
+use crate::settings::{self, PROJECT_FILE, Settings};
+use crate::sys::fs;
 
 /// In the order shown. To add a check, write a function of this shape and list it here.
 const EXAMINATIONS: &[fn(&Subject) -> Vec<Check>] = &[
@@ -18,6 +22,8 @@ const EXAMINATIONS: &[fn(&Subject) -> Vec<Check>] = &[
     machine::binaries,
     plugin::in_host,
     machine::as_configured,
+    proofs::examine,
+    second_opinion::examine,
     opinion::examine,
 ];
 
@@ -27,13 +33,33 @@ struct Subject {
     cwd: PathBuf,
     /// The top of the working tree, or `cwd` outside one.
     project: PathBuf,
+    repo: Option<Repo>,
+}
+
+impl Subject {
+    /// The text of the project's settings, as it is in the working tree.
+    fn project_text(&self) -> Result<Option<String>> {
+        let file = self.project.join(PROJECT_FILE);
+        fs::if_present(fs::read_text(&file, settings::MAX_BYTES))
+            .with_context(|| format!("could not read {}", file.display()))
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        let main = self
+            .repo
+            .as_ref()
+            .map_or(&*self.project, Repo::main_checkout);
+        Settings::load_for(&[&self.project, main], self.project_text()?.as_deref())
+    }
 }
 
 pub fn examine() -> Result<Vec<Check>> {
     let cwd = std::env::current_dir().context("the current folder is gone; cd to another")?;
+    let repo = Repo::discover(&cwd).ok();
     let subject = Subject {
         binaries: programs::binaries()?,
-        project: Repo::discover(&cwd).map_or_else(|_| cwd.clone(), |repo| repo.root),
+        project: repo.as_ref().map_or(&cwd, |repo| &repo.root).clone(),
+        repo,
         cwd,
     };
     Ok(EXAMINATIONS
