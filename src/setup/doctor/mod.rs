@@ -2,6 +2,7 @@
 
 mod machine;
 pub mod opinion;
+mod plans;
 mod plugin;
 mod proofs;
 pub mod second_opinion;
@@ -23,6 +24,7 @@ const EXAMINATIONS: &[fn(&Subject) -> Vec<Check>] = &[
     plugin::in_host,
     machine::as_configured,
     proofs::examine,
+    plans::examine,
     second_opinion::examine,
     opinion::examine,
 ];
