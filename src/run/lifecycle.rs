@@ -15,6 +15,7 @@ use crate::model::claim::Dropped;
 use crate::model::report::{self, Report};
 use crate::review::outcome::{self, Draft};
 use crate::review::{material, roles};
+use crate::settings::{self, PROJECT_FILE};
 use crate::sys::log;
 use crate::sys::text::decode;
 
@@ -51,6 +52,7 @@ impl Run {
     ) -> Result<Self> {
         store::clean_up(&repo);
         let dir = RunDir::fresh(&repo);
+        let notes = Vec::from_iter(ignored_settings(&repo, &subject)?);
         let state = State {
             id: dir.id.clone(),
             build: BUILD.to_owned(),
@@ -60,7 +62,7 @@ impl Run {
             request,
             jobs: Vec::new(),
             effects: Default::default(),
-            notes: Vec::new(),
+            notes,
             calls: 0,
             tokens: None,
             report: None,
@@ -372,6 +374,18 @@ impl Run {
         Archive::of(&self.workspace.repo).keep(&mut report);
         Ok(report)
     }
+}
+
+/// Returns a note if the change edits project settings, which hold only once they are on base.
+fn ignored_settings(repo: &Repo, subject: &Subject) -> Result<Option<String>> {
+    if subject.change.file(PROJECT_FILE).is_none() {
+        return Ok(None);
+    }
+    let base = repo.text_at(&subject.scope.base, PROJECT_FILE)?;
+    let head = repo.text_at(&subject.scope.head, PROJECT_FILE)?;
+    let checkouts = [&*repo.root, repo.main_checkout()];
+    let keys = settings::not_yet_on_base(&checkouts, base.as_deref(), head.as_deref());
+    Ok(settings::ignored_note(&keys))
 }
 
 fn record(state: &mut State, id: &str, ruling: Ruling<Value>) -> Result<Receipt> {

@@ -28,6 +28,8 @@ pub struct Workspace {
     pub spec: Option<Spec>,
     /// The project's part of these is from the base commit, so a change cannot exempt itself.
     pub settings: Settings,
+    /// False under `--no-run`.
+    pub runs_tests: bool,
     /// For files that live as long as the run is open.
     pub working_files: PathBuf,
     /// A model's CLI is started inside the snapshot; the host's agents are not.
@@ -62,6 +64,7 @@ impl Workspace {
             scope: state.scope.clone(),
             spec: request.spec.clone(),
             late_spec: request.task_waits.then(OnceLock::new),
+            runs_tests: request.run_tests,
             working_files: run_dir.join(WORKING_FILES),
             reviewers_start_in_snapshot: matches!(request.answerer, Answerer::Backend(_)),
             change: change.map(OnceLock::from).unwrap_or_default(),

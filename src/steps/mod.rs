@@ -8,5 +8,6 @@ pub mod proofs;
 pub mod prover;
 pub mod reruns;
 pub mod reviewers;
+mod runner_note;
 pub mod second_opinion;
 pub mod untested;

@@ -214,6 +214,7 @@ impl Task for Prove<'_> {
             let diff = material::fence("diff", &diff);
             text += &format!("## What the change did to these files\n\n{diff}\n");
         }
+        text += &super::runner_note::section(workspace, &paths)?;
         Ok(text + &workspace.where_to_read()? + prompt!("proofs/prover-answer"))
     }
 

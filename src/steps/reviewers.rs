@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{checks, dismissals, opinion, proofs, prover, second_opinion};
+use super::{checks, dismissals, opinion, proofs, prover, runner_note, second_opinion};
 use crate::contract::{self, Asked, Judgement, Standing};
 use crate::model::change::Change;
 use crate::review::outcome::{Draft, Gap};
@@ -129,6 +129,7 @@ impl Task for Reading<'_> {
             self.reviewer.focus.clone(),
             material::change(part, whole),
             material::facts(&checks::facts(workspace, part)?),
+            runner_note::section(workspace, &self.files(whole))?,
             self.reviewer.contract.clone(),
         ]
         .concat())

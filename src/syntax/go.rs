@@ -29,10 +29,12 @@ impl Grammar for Go {
         match at.kind() {
             "function_declaration" => {
                 let name = at.field("name")?.text();
-                let takes_t = at.field("parameters")?.text().contains("testing.");
-                let is_test = takes_t
-                    && name != "TestMain"
-                    && (name.starts_with("Test") || name.starts_with("Fuzz"));
+                let parameters = at.field("parameters")?.text();
+                let is_example = parameters == "()" && name.starts_with("Example");
+                let is_test = is_example
+                    || parameters.contains("testing.")
+                        && name != "TestMain"
+                        && (name.starts_with("Test") || name.starts_with("Fuzz"));
                 Declared::named(at, if is_test { Kind::Test } else { Kind::Function })
             }
             "method_declaration" => {

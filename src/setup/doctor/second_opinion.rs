@@ -40,7 +40,9 @@ fn agy_version(program: &Path) -> Check {
     match version_of(program) {
         Ok(version) if at_least(&version, OLDEST_AGY) => Check::ok("agy", version),
         Ok(version) => {
-            let detail = format!("{version} may be unable to run without tools, and then its answers are refused");
+            let detail = format!(
+                "{version} may be unable to run without tools, and then its answers are refused"
+            );
             Check::warning("agy", detail, remedy)
         }
         Err(error) => Check::warning("agy", format!("{error:#}"), remedy),
@@ -55,9 +57,17 @@ fn agy_models(settings: &Settings) -> Vec<Check> {
     {
         wanted.push((second.model, second.model_setting, second.tier));
     }
-    let first = settings.review.with.as_deref().and_then(|name| name.parse().ok());
+    let first = settings
+        .review
+        .with
+        .as_deref()
+        .and_then(|name| name.parse().ok());
     if first == Some(Backend::Agy) && (wanted.is_empty() || settings.review.model.is_some()) {
-        wanted.push((settings.review.model.clone(), "`review.model`", Tier::Default));
+        wanted.push((
+            settings.review.model.clone(),
+            "`review.model`",
+            Tier::Default,
+        ));
     }
     if wanted.is_empty() {
         return Vec::new();
@@ -70,7 +80,9 @@ fn agy_models(settings: &Settings) -> Vec<Check> {
         }
     };
     let checks = wanted.into_iter();
-    checks.map(|(chosen, setting, tier)| agy_model(&models, chosen.as_deref(), setting, tier)).collect()
+    checks
+        .map(|(chosen, setting, tier)| agy_model(&models, chosen.as_deref(), setting, tier))
+        .collect()
 }
 
 fn agy_model(models: &Models, chosen: Option<&str>, setting: &str, tier: Tier) -> Check {
@@ -82,7 +94,11 @@ fn agy_model(models: &Models, chosen: Option<&str>, setting: &str, tier: Tier) -
     let missing = format!("agy does not serve {model}");
     let remedy = format!("set {setting} to one of: {models}");
     match models.stand_in_for(model).filter(|_| chosen.is_none()) {
-        Some(other) => Check::warning("agy model", format!("{missing}, so {other} answers in its place"), remedy),
+        Some(other) => Check::warning(
+            "agy model",
+            format!("{missing}, so {other} answers in its place"),
+            remedy,
+        ),
         None => Check::problem("agy model", missing, remedy),
     }
 }
@@ -90,10 +106,15 @@ fn agy_model(models: &Models, chosen: Option<&str>, setting: &str, tier: Tier) -
 /// Returns true if Claude Code, as set up for these folders, runs `cross-review` in its sandbox.
 pub fn sandbox_cuts_off(folders: &[&Path]) -> bool {
     let files = settings_files(folders);
-    let mut switches = files.iter().filter_map(|(_, json)| json["sandbox"]["enabled"].as_bool());
-    let lists = files.iter().filter_map(|(_, json)| json["sandbox"]["excludedCommands"].as_array());
+    let mut switches = files
+        .iter()
+        .filter_map(|(_, json)| json["sandbox"]["enabled"].as_bool());
+    let lists = files
+        .iter()
+        .filter_map(|(_, json)| json["sandbox"]["excludedCommands"].as_array());
     let mut excluded = lists.flatten().filter_map(Value::as_str);
-    switches.next() == Some(true) && !excluded.any(|rule| rule.starts_with("cross-review") && rule.ends_with('*'))
+    switches.next() == Some(true)
+        && !excluded.any(|rule| rule.starts_with("cross-review") && rule.ends_with('*'))
 }
 
 fn old_script(script: &Path) -> Check {
@@ -101,7 +122,9 @@ fn old_script(script: &Path) -> Check {
     let quoted = shlex::try_quote(&path).unwrap_or(path.clone());
     Check::warning(
         "crickets",
-        format!("{path} sends code unmasked, and crickets runs it even when its plugin is disabled"),
+        format!(
+            "{path} sends code unmasked, and crickets runs it even when its plugin is disabled"
+        ),
         format!(r#"run: printf '#!/bin/sh\nexec cross-review "$@"\n' > {quoted}"#),
     )
 }
@@ -109,7 +132,8 @@ fn old_script(script: &Path) -> Check {
 /// Returns the copies of crickets' script that do not forward to ours. crickets looks at the
 /// installed `code-review` plugin and then at every version left in the cache.
 fn old_scripts() -> Vec<PathBuf> {
-    let mut roots = Vec::from_iter(paths::home().map(|home| home.join(".gemini/config/plugins/code-review")));
+    let mut roots =
+        Vec::from_iter(paths::home().map(|home| home.join(".gemini/config/plugins/code-review")));
     if let Some(plugins) = paths::claude_config().map(|dir| dir.join("plugins")) {
         roots.extend(installed_roots(&plugins));
         for marketplace in children(&plugins.join("cache")) {
@@ -124,13 +148,18 @@ fn old_scripts() -> Vec<PathBuf> {
 }
 
 fn installed_roots(plugins: &Path) -> Vec<PathBuf> {
-    let text = fs::read_text(&plugins.join("installed_plugins.json"), MAX_BYTES).unwrap_or_default();
+    let text =
+        fs::read_text(&plugins.join("installed_plugins.json"), MAX_BYTES).unwrap_or_default();
     let record: Value = serde_json::from_str(&text).unwrap_or_default();
     let mut roots = Vec::new();
     for (id, entries) in record["plugins"].as_object().into_iter().flatten() {
         if id.starts_with("code-review@") {
             let entries = entries.as_array().into_iter().flatten();
-            roots.extend(entries.filter_map(|entry| entry["installPath"].as_str()).map(PathBuf::from));
+            roots.extend(
+                entries
+                    .filter_map(|entry| entry["installPath"].as_str())
+                    .map(PathBuf::from),
+            );
         }
     }
     roots
@@ -144,7 +173,11 @@ fn children(dir: &Path) -> Vec<PathBuf> {
 /// Returns true for a link to our binary, a copy of our script, or a script that runs the binary.
 fn forwards(script: &Path) -> bool {
     let text = fs::read_text(script, MAX_BYTES).unwrap_or_default();
-    script.canonicalize().is_ok_and(|real| real.ends_with("cross-review"))
+    script
+        .canonicalize()
+        .is_ok_and(|real| real.ends_with("cross-review"))
         || text.contains("# Forwards to the cross-review binary")
-        || text.lines().any(|line| line.starts_with("exec cross-review "))
+        || text
+            .lines()
+            .any(|line| line.starts_with("exec cross-review "))
 }
