@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::subject::Subject;
-use crate::gate::Glob;
 use crate::gate::agentm::Agentm;
+use crate::gate::{Glob, HARNESS, plans_of};
 use crate::git::Repo;
 use crate::model::change::Scope;
 use crate::plan;
@@ -16,7 +16,6 @@ use crate::sys::{fs, text};
 const MAX_BYTES: usize = 256 << 10;
 /// A pattern that fits more files than this is not worth reading through for one task.
 const MAX_PLANS: usize = 500;
-const HARNESS: &str = ".harness";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
@@ -130,29 +129,10 @@ impl<'a> PlanText<'a> {
 
 /// The plans in `.harness`, then the project's files that `[gate] plans` matches.
 fn local_plans(root: &Path, patterns: &[String]) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(root.join(HARNESS))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let is_plan = |entry: &std::fs::DirEntry| {
-        let name = entry.file_name().to_string_lossy().to_lowercase();
-        name == "plan.md" || name.starts_with("plan-") && name.ends_with(".md")
-    };
-    let mut plans: Vec<PathBuf> = entries.filter(is_plan).map(|entry| entry.path()).collect();
-    plans.sort();
-    let globs = patterns
-        .iter()
-        .filter_map(|pattern| Glob::new(root, pattern).ok());
+    let mut globs = Vec::from_iter(patterns.iter().flat_map(|p| Glob::new(root, p)));
     // The project's settings are somebody else's text, and may not reach outside it.
-    let matches = globs
-        .filter(|glob| glob.dir.starts_with(root))
-        .map(|glob| glob.files());
-    for path in matches.filter(|paths| paths.len() <= MAX_PLANS).flatten() {
-        if !plans.contains(&path) {
-            plans.push(path);
-        }
-    }
-    plans
+    globs.retain(|glob| glob.dir.starts_with(root) && glob.files().len() <= MAX_PLANS);
+    plans_of(root, &globs)
 }
 
 /// From the plan that `.harness/active-plan` names, else the harness's `PLAN.md`, else the only
