@@ -107,6 +107,7 @@ fn join(findings: &mut Vec<Finding>, first: usize, second: usize) {
         .into_iter()
         .chain(stated_priority(&other));
     (lead.priority, lead.priority_assumed) = (stated.min(), false);
+    lead.fingerprint = lead.fingerprint.take().or(other.fingerprint.take());
     if other.status == Some(Standing::StillOpen) {
         lead.status = other.status;
     }

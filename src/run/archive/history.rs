@@ -13,7 +13,7 @@ use crate::run::store;
 pub struct History {
     /// Newest first, like `unfinished`.
     pub reports: Vec<Report>,
-    /// This worktree's runs that have no report.
+    /// This worktree's runs that have no report, and can still be continued.
     pub unfinished: Vec<State>,
     /// One for each stored file that could not be read.
     pub warnings: Vec<String>,
@@ -41,8 +41,8 @@ impl History {
             match (state.report.take(), stored) {
                 (Some(copy), Some(index)) => reports[index] = copy,
                 (Some(copy), None) => reports.push(copy),
-                (None, None) => unfinished.push(state),
-                (None, Some(_)) => {}
+                (None, None) if !state.is_stranded() => unfinished.push(state),
+                (None, _) => {}
             }
         }
         reports.sort_by_cached_key(|report| Reverse(moment(&report.started)));
