@@ -33,6 +33,7 @@ pub fn run(pass: &mut Pass, draft: &mut Draft) -> Step<()> {
         })
     })?;
     draft.add(checked.findings);
+    draft.causes.extend(checked.causes);
     draft.notes.extend(checked.notes);
     draft.not_covered.extend(checked.not_reached);
     Ok(())
