@@ -3,7 +3,6 @@
 mod branches;
 mod bulk;
 mod change;
-mod export;
 mod forge;
 mod fork;
 mod generated;

@@ -1,4 +1,4 @@
-//! The folders that snapshots live in: `ROOT/REPOSITORY/N/tree`.
+//! The folders that snapshots live in: `ROOT/REPOSITORY/N/snapshot`.
 //!
 //! A run holds a slot for as long as the slot and the run's working files name each other, so
 //! dropping those files frees it. No process has to stay alive, and a hook outside the host's
@@ -20,7 +20,7 @@ use crate::sys::paths;
 use crate::sys::text::fingerprint;
 
 const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
-const TREE: &str = "tree";
+const TREE: &str = "snapshot";
 /// In a slot, names the working files of the run that holds it.
 const HOLDER: &str = "holder";
 /// Among a run's working files, names its slot.
