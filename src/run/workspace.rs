@@ -245,7 +245,7 @@ impl Code for Commits<'_> {
 /// The user's settings under the project's, as they are in `commit`.
 pub fn settings_at(repo: &Repo, commit: &str) -> Result<Settings> {
     let project = repo.text_at(commit, settings::PROJECT_FILE)?;
-    Settings::load(project.as_deref())
+    Settings::load_for(&[&repo.root, repo.main_checkout()], project.as_deref())
 }
 
 /// The change, with the files that `review.skip` covers marked as skipped.

@@ -119,11 +119,11 @@ fn two_runs_side_by_side_keep_their_own_snapshots() {
     let (second, second_jobs) = start(&project, &[]);
     assert_contains(
         &project.gainsay(&["job", &first_jobs[0]]).stdout,
-        "size + 1",
+        "3 +    return items[start:start + size + 1]",
     );
     assert_lacks(
         &project.gainsay(&["job", &second_jobs[0]]).stdout,
-        "+    return items",
+        "3 +    return items",
     );
 
     project

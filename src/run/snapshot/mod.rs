@@ -75,19 +75,19 @@ impl Contents<'_> {
         }
         let ready = working_files.join(READY);
         fs::if_present(std::fs::remove_file(&ready))?;
-        let slot = Slot::claim(self.repo, working_files)?;
-        self.fill(&slot)
+        let (repo, head) = (self.repo, &self.scope.head);
+        let absent = repo.fetch_missing(&[head])?;
+        let mut entries = repo.tree(head)?;
+        entries.retain(|entry| entry.mode != TreeEntry::SUBMODULE && !absent.contains(&entry.id));
+        let slot = Slot::claim(repo, working_files, entries.len())?;
+        self.fill(&slot, entries)
             .with_context(|| format!("could not write the snapshot {}", slot.tree().display()))?;
         std::fs::write(ready, "")?;
         Ok(slot.tree())
     }
 
-    fn fill(&self, slot: &Slot) -> Result<()> {
-        let (repo, head) = (self.repo, &self.scope.head);
-        let absent = repo.fetch_missing(&[head])?;
-        let mut entries = repo.tree(head)?;
-        entries.retain(|entry| entry.mode != TreeEntry::SUBMODULE && !absent.contains(&entry.id));
-
+    fn fill(&self, slot: &Slot, entries: Vec<TreeEntry>) -> Result<()> {
+        let repo = self.repo;
         let changed = self.change.files.iter().map(|file| &*file.path);
         let changed: HashSet<&str> = changed.collect();
         let (skip, skip_now) = (Skip::new(&self.settings.review.skip)?, checkouts_skip(repo));

@@ -1,4 +1,4 @@
-//! The folders that snapshots live in: `ROOT/REPOSITORY/N/snapshot`.
+//! The folders that snapshots live in: `ROOT/REPOSITORY/SLOT/snapshot`.
 //!
 //! A run holds a slot for as long as the slot and the run's working files name each other, so
 //! dropping those files frees it. No process has to stay alive, and a hook outside the host's
@@ -20,6 +20,9 @@ use crate::sys::paths;
 use crate::sys::text::fingerprint;
 
 const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
+/// A tree this small, such as a lone artifact's, has slots of its own, so that it does not displace
+/// the kept copy of the project.
+const FEW_FILES: usize = 2;
 const TREE: &str = "snapshot";
 /// In a slot, names the working files of the run that holds it.
 const HOLDER: &str = "holder";
@@ -46,20 +49,26 @@ impl Slot {
         is_ours.then_some(Self { dir, donor: None })
     }
 
-    /// Takes a free slot, the one used last if there is a choice, or else makes one.
-    pub fn claim(repo: &Repo, working_files: &Path) -> Result<Self> {
+    /// Takes a free slot for this many files, the one used last if there is a choice, or else makes
+    /// one.
+    pub fn claim(repo: &Repo, working_files: &Path, files: usize) -> Result<Self> {
         let root = root(repo)?;
         let home = root.join(key(repo));
         let _lock = fs::lock(&home.join("lock"))?;
         write_path(&home.join(OWNER), &repo.common_dir)?;
         remove_abandoned(&root);
 
+        let pool = if files <= FEW_FILES { "few-" } else { "all-" };
         let mut slots = folders_in(&home);
+        slots.retain(|dir| {
+            dir.file_name()
+                .is_some_and(|name| name.as_bytes().starts_with(pool.as_bytes()))
+        });
         slots.sort_by_cached_key(|dir| dir.join(HOLDER).metadata().and_then(|m| m.modified()).ok());
         let is_taken = |dir: &PathBuf| holder_of(dir).is_some_and(|run| run != working_files);
         let (taken, mut free): (Vec<_>, Vec<_>) = slots.into_iter().partition(is_taken);
         let unused = (1..)
-            .map(|n| home.join(n.to_string()))
+            .map(|n| home.join(format!("{pool}{n}")))
             .find(|dir| !dir.exists());
         let dir = free.pop().or(unused).context("there is no free slot")?;
         for spare in free {
