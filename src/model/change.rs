@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use lazy_regex::regex_captures;
 use serde::{Deserialize, Serialize};
 
 /// Opens a file's note when its hunks leave out part of what changed.
@@ -189,30 +188,33 @@ impl<'a> HunkHeader<'a> {
     /// Reads the line as git writes it or as people retype it. Of a merge's combined diff it gives
     /// the first parent's side.
     pub fn parse(line: &'a str) -> Option<Self> {
-        let (whole, old, old_lines, new, new_lines) = regex_captures!(
-            r"^@+ *-([0-9]+)(?:,([0-9]+))? +(?:-[0-9,]+ +)*\+([0-9]+)(?:,([0-9]+))? *@* ?",
-            line
-        )?;
-        let (old_start, old_lines) = side(old, old_lines)?;
-        let (new_start, new_lines) = side(new, new_lines)?;
+        let mut rest = line
+            .strip_prefix('@')?
+            .trim_start_matches('@')
+            .trim_start_matches(' ');
+        let (old_start, old_lines) = side(&mut rest, '-')?;
+        while side(&mut rest, '-').is_some() {}
+        let (new_start, new_lines) = side(&mut rest, '+')?;
+        let rest = rest.trim_start_matches('@');
         Some(Self {
             old_start,
             old_lines,
             new_start,
             new_lines,
-            heading: &line[whole.len()..],
+            heading: rest.strip_prefix(' ').unwrap_or(rest),
         })
     }
 }
 
-/// The start and length of one side of a hunk header.
-fn side(start: &str, lines: &str) -> Option<(u32, u32)> {
-    let lines = if lines.is_empty() {
-        1
-    } else {
-        lines.parse().ok()?
-    };
-    let start = start.parse::<u32>().ok()?;
+/// Takes one side of a hunk header off `rest`, and returns its start and length.
+fn side(rest: &mut &str, sign: char) -> Option<(u32, u32)> {
+    let text = rest.strip_prefix(sign)?;
+    let end = text
+        .find(|c: char| !c.is_ascii_digit() && c != ',')
+        .unwrap_or(text.len());
+    let (start, lines) = text[..end].split_once(',').unwrap_or((&text[..end], "1"));
+    let (start, lines): (u32, u32) = (start.parse().ok()?, lines.parse().ok()?);
+    *rest = text[end..].trim_start_matches(' ');
     Some((start.saturating_add((lines == 0).into()), lines))
 }
 
