@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::all_clear::{self, AllClear};
 use super::blocks::{self, Block};
+pub use super::claims::Claim;
 use super::claims::{self, Reader};
-pub use super::claims::{CitedClaim, Claim};
 use super::fields::{field_of, is_item, says_none};
 use super::records::{Form, Record};
 use super::{MAX_ANSWER_BYTES, header};

@@ -69,7 +69,7 @@ fn contract_of(role: &str) -> Option<&'static str> {
 /// Looks in the working tree that the agent read. The outer error is that there is none.
 fn tests_exist(pairs: &[Ground]) -> Result<Result<(), String>> {
     let repo = Repo::discover(&std::env::current_dir()?)?;
-    let commit = repo.snapshot()?.commit;
+    let commit = repo.snapshot_to_search()?.commit;
     let entries = repo.tree(&commit)?;
     let files = Files {
         paths: &Vec::from_iter(entries.iter().map(|entry| entry.path().into_owned())),

@@ -124,7 +124,7 @@ mod tests {
                     check_confidence(needed - 1, &scored(impact)).is_err(),
                     "{impact}"
                 );
-                assert_eq!(priority(impact), Priority::ALL[shown]);
+                assert_eq!(priority(impact).label(), format!("P{shown}"));
             }
         }
     }
