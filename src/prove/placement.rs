@@ -6,11 +6,11 @@ use regex::Regex;
 
 use super::runner::insertion::{self, Insertion};
 use super::runner::{Pick, Registration, Tests, name_pattern, registrations};
-use super::scratch::{Layout, inside_path};
+use super::scratch::Layout;
 use super::source::{self, reindent};
 use crate::model::claim::TestFile;
 use crate::syntax::{Definition, DefinitionKind, Language, Source, is_test_path};
-use crate::sys::repo_path::{file_name, join, parent};
+use crate::sys::repo_path::{file_name, inside, join, parent};
 use crate::sys::text::{decode, one_line, shorten, size};
 
 const MAX_CODE: usize = 256 << 10;
@@ -28,7 +28,7 @@ pub struct Snippet {
 
 impl Snippet {
     pub fn new(test: &TestFile) -> Result<Self, String> {
-        let Some(path) = inside_path(&test.path) else {
+        let Some(path) = inside(&test.path) else {
             let path = one_line(&shorten(&test.path, 100));
             return Err(format!(
                 "the test's path, {path}, is not inside the project"
@@ -79,6 +79,15 @@ impl Snippet {
         file.contains(self.body()) && (can_be_picked || self.taken_out_of(file).is_none())
     }
 
+    /// Whether `file` holds it as it is once kept: formatted, and with its imports elsewhere.
+    fn is_reworked_in(&self, file: &str) -> bool {
+        let heading = regex!(r"(?m)^\s*(import\s*\([^)]*\)|(import|package)\s.*)");
+        let layout = regex!(r#"[\s,;'"()]"#);
+        let own = heading.replace_all(self.body(), "");
+        let own = layout.replace_all(&own, "");
+        matches!(self.pick_from(1), Pick::Named(_)) && layout.replace_all(file, "").contains(&*own)
+    }
+
     /// How to run this test alone, once its code starts at `first_line` of a file.
     fn pick_from(&self, first_line: usize) -> Pick {
         if self.names.is_empty() {
@@ -126,6 +135,12 @@ pub fn placements(
         return Ok(ways);
     };
     let mut ways = appended(snippet, &own);
+    // Second, since the file's test may differ in just what a formatter would change.
+    if !snippet.is_in(&own) && snippet.is_reworked_in(&own) {
+        let mut kept = whole_file(snippet, &snippet.path, own.clone());
+        kept.tests.pick = snippet.pick_from(1);
+        ways.push(kept);
+    }
     if let Some(newer) = newer.filter(|newer| *newer != own && is_test_path(&snippet.path)) {
         ways.extend(appended(snippet, newer));
     }
@@ -136,7 +151,7 @@ pub fn placements(
     };
     if stands_alone {
         // Its own imports would clash with the file's.
-        let name = format!("gainsay_{}", file_name(&snippet.path));
+        let name = insertion::name_beside(&snippet.path, &snippet.code);
         ways.extend(new_file(
             snippet,
             &join(parent(&snippet.path), &name),
@@ -340,6 +355,17 @@ mod tests {
             let at = |wanted| text.find(wanted).unwrap();
             assert!(at("\tdef test_a") < at("\n\tdef test_b") && at("test_b") < at("if __name__"));
         }
+    }
+
+    #[test]
+    fn a_kept_test_is_known_after_its_imports_moved_and_it_was_formatted() {
+        let test = TestFile {
+            path: "a_test.go".to_owned(),
+            code: "import (\n\"fmt\"\n)\nfunc TestB(t *testing.T) { fmt.Sprint(1) }".to_owned(),
+        };
+        let kept = "package a\nimport \"fmt\"\nfunc TestB(t *testing.T) {\n\tfmt.Sprint(1)\n}\n";
+        let snippet = Snippet::new(&test).unwrap();
+        assert!(snippet.is_reworked_in(kept) && !snippet.is_reworked_in(&kept.replace('1', "2")));
     }
 
     #[test]

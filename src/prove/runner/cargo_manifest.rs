@@ -242,7 +242,7 @@ impl<'a> Package<'a> {
 
     fn with_target(&self, features: &[String]) -> Registration {
         let mut target = Table::new();
-        target.insert("name".into(), "gainsay_proof".into());
+        target.insert("name".into(), stem(self.file).into());
         target.insert("path".into(), self.file.into());
         target.insert("required-features".into(), features.to_vec().into());
         let text = format!("{}\n[[test]]\n{target}", self.text);

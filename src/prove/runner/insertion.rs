@@ -4,6 +4,7 @@ use lazy_regex::regex;
 
 use super::{Pick, ctest, jvm, ruby, stem};
 use crate::sys::repo_path::{file_name, join, parent};
+use crate::sys::text::fingerprint;
 
 /// A way to add a test to the file that its path names.
 #[derive(Debug)]
@@ -24,7 +25,7 @@ pub fn insertion(path: &str, host: &str, code: &str) -> Insertion {
         return into_class(path, host, code);
     }
     if ctest::is_source(path) && regex!(r"(?m)^(int\b[\w ]*)?\bmain\s*\(").is_match(code) {
-        let path = join(parent(path), &format!("gainsay_{}", file_name(path)));
+        let path = join(parent(path), &name_beside(path, code));
         let code = code.to_owned();
         return Insertion::Beside { path, code };
     }
@@ -34,6 +35,16 @@ pub fn insertion(path: &str, host: &str, code: &str) -> Insertion {
         at: inside.flatten().unwrap_or(host.len()),
         code: code.to_owned(),
     }
+}
+
+/// A name for a file that holds `code`, beside the one at `path`.
+pub fn name_beside(path: &str, code: &str) -> String {
+    format!("gainsay_{}_{}", tag(code), file_name(path))
+}
+
+/// Tells apart the files of two tests, which a user may both keep.
+fn tag(code: &str) -> String {
+    fingerprint(&[code])[..4].to_owned()
 }
 
 /// How to run `code` alone, once it starts at `first_line` of the file at `path`.
@@ -61,7 +72,7 @@ fn into_class(path: &str, host: &str, code: &str) -> Insertion {
     let class = regex!(r"(?m)^(?:(?:public|final|internal|open) )*class (\w+)");
     let package = regex!(r"(?m)^package\s+[\w.]+;?");
     if let Some(found) = class.captures(code) {
-        let name = format!("Gainsay{}", &found[1]);
+        let name = format!("Gainsay{}{}", tag(code), &found[1]);
         let renamed = regex!(r"\w+").replace_all(code, |word: &regex::Captures| {
             if word[0] == found[1] { &name } else { &word[0] }.to_owned()
         });
