@@ -5,7 +5,7 @@ use super::look::{self, Look};
 use super::{literal, names};
 
 /// Every name with a [`Purpose`] contains one of these, or a keyword of secrets' names.
-pub const KEYWORDS: [&str; 25] = [
+pub const KEYWORDS: [&str; 29] = [
     "login",
     "log_in",
     "logon",
@@ -31,17 +31,24 @@ pub const KEYWORDS: [&str; 25] = [
     "wifi",
     "_user(",
     "createuser",
+    "superuser(",
+    "dialer(",
+    "serializer(",
+    "cookie",
 ];
 
 const SIGNS_IN: &str = "login logon signin auth authenticate authentication authenticator credential \
-    credentials creds wifi";
-const CONNECTS: &str = "connect pconnect connection connector mysqli pdo sequelize datasource";
+    credentials creds wifi superuser";
+const CONNECTS: &str =
+    "connect pconnect connection connector mysqli pdo sequelize datasource dialer";
 const SEALS: &str = "sign encrypt decrypt";
 const SIGNS: &str = "signed signer signing signature hmac jwt jws encryptor cipher \
     decipher cipheriv decipheriv fernet";
-const MAY_TAKE_ONE: &str = "client bind ftp sftp smtp imap ldap redis session user password secret";
+const MAY_TAKE_ONE: &str =
+    "client bind ftp sftp smtp imap ldap redis session user password secret serializer cookie";
 /// Methods that mean what their receiver does, as in `hmac.new`.
-const GENERIC: &str = "new create of from init encode decode verify start begin open dial default";
+const GENERIC: &str =
+    "new create of from init encode decode verify start begin open dial default basic";
 const LOOKS_UP: &str =
     "get fetch read load lookup find delete getenv env environ getpass prompt input";
 /// Functions that take a name and then its value or its default.
@@ -49,13 +56,15 @@ const PAIRS: &str = "set put add fill type string var option property default co
     setenv putenv";
 /// Functions whose result stands for their first argument.
 const PASSES_ON: &str =
-    "getbytes encode decode hash hashpw hashsync make crypt md sha digest quote";
+    "getbytes encode decode hash hashpw hashsync make crypt md sha digest quote state ref";
 
 /// Why a call would be given a credential.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     /// The credential follows an account, as in `login(user, password)`.
     SignIn,
+    /// The same, or it stands alone, as in `redis.auth(password)`.
+    Auth,
     /// It follows a place and an account, as in `connect(host, user, password)`.
     Connect,
     /// Any literal but an algorithm may be the key.
@@ -109,6 +118,9 @@ impl Callee {
 }
 
 fn purpose_of(name: &str) -> Option<Purpose> {
+    if name == "auth" {
+        return Some(Purpose::Auth);
+    }
     let (mut found, mut previous) = (None, "");
     // The last telling word wins: a `LoginClient` is a client.
     for word in names::words(name) {
@@ -134,6 +146,9 @@ fn purpose_of(name: &str) -> Option<Purpose> {
         };
         previous = word;
     }
+    if listed("password", previous) {
+        return Some(Purpose::SignIn);
+    }
     // In a long name, such as a test's, the word may be there for any reason.
     let is_long = names::words(name).filter(|word| word.len() > 3).count() > 3;
     found.map(|purpose| if is_long { Purpose::Unclear } else { purpose })
@@ -153,8 +168,10 @@ impl Position {
     pub fn next(self, text: Option<&str>) -> Self {
         let is_account =
             |text: &str| !text.is_empty() && (!look::is_address(text) || text.contains('@'));
+        // What comes before the host is a handle or a driver.
+        let is_host = text.is_some_and(|text| look::is_address(text) && !text.contains('@'));
         Self {
-            index: self.index + 1,
+            index: if is_host { 1 } else { self.index + 1 },
             follows_account: text.is_some_and(is_account),
         }
     }
@@ -166,7 +183,10 @@ impl Purpose {
     pub fn least_look(self, position: Position, is_last: bool) -> Look {
         match (self, position.index) {
             (Self::SignIn, 0) if is_last => Look::Mixed,
-            (Self::SignIn, 1..) if position.follows_account || is_last => Look::Identifier,
+            (Self::Auth, 0) if is_last => Look::Word,
+            (Self::SignIn | Self::Auth, 1..) if position.follows_account || is_last => {
+                Look::Identifier
+            }
             (Self::Connect, 2) if position.follows_account => Look::Identifier,
             (Self::Connect | Self::Unclear, 2) | (Self::Sign, 0) => Look::Word,
             (Self::Connect, 1) if position.follows_account && is_last => Look::Mixed,

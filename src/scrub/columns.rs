@@ -232,6 +232,10 @@ fn cells(body: &str, delimiter: u8) -> Vec<Range<usize>> {
 
 fn unwrapped(body: &str, cell: Range<usize>) -> Range<usize> {
     let mut cell = literal::trimmed(body, cell, char::is_whitespace);
+    // `account / VALUE`
+    if let Some((account, _)) = body[cell.clone()].split_once(" / ") {
+        cell.start += account.len() + " / ".len();
+    }
     for mark in ["**", "\"", "'", "`"] {
         let text = &body[cell.clone()];
         if text.len() >= 2 * mark.len() && text.starts_with(mark) && text.ends_with(mark) {

@@ -12,9 +12,7 @@ use super::{literal, tokens};
 
 /// A command is followed over this many lines.
 const MOST_LINES: usize = 16;
-pub const FLAG_KEYWORDS: [&str; 8] = [
-    " -p", "\"-p", "'-p", " -u", "\"-u", "'-u", " --user", "\"--",
-];
+pub const FLAG_KEYWORDS: [&str; 7] = [" -p", "\"-p", "'-p", " -u", "\"-u", "'-u", " --user"];
 
 /// How a program takes a password after its flag.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,7 +33,11 @@ const PROGRAMS: [(&str, &str, Takes); 11] = [
         Takes::Either,
     ),
     ("redis-cli valkey-cli", "-a", Takes::Either),
-    ("sqlcmd bcp mosquitto_ ipmitool unzip", "-P", Takes::Either),
+    (
+        "sqlcmd bcp mosquitto_ ipmitool zip unzip",
+        "-P",
+        Takes::Either,
+    ),
     (
         "ldapsearch ldapadd ldapmodify ldapwhoami",
         "-w",
@@ -53,6 +55,13 @@ const PROGRAMS: [(&str, &str, Takes); 11] = [
 pub fn programs() -> impl Iterator<Item = (&'static str, usize)> {
     let rows = PROGRAMS.iter().enumerate();
     rows.flat_map(|(row, (names, ..))| names.split(' ').map(move |name| (name, row)))
+}
+
+/// Returns true if the word around `at` starts with a hyphen.
+pub fn is_in_flag(body: &str, at: usize) -> bool {
+    let before = body.as_bytes()[..at].iter().rev().take(40);
+    let word = before.take_while(|&&b| b.is_ascii_alphabetic() || b == b'-');
+    word.last() == Some(&b'-')
 }
 
 /// The keywords that a line holds.
@@ -144,7 +153,12 @@ impl Commands {
             }
             return hit;
         }
-        let length = match text.starts_with("--") {
+        // `-storepass` is one flag, and `-pmypassword` is a flag and its value.
+        let is_attached = self.programs != 0 && text.starts_with("-p") && text != "-password";
+        let is_name = !is_attached
+            && !text.contains(|c: char| c.is_ascii_digit())
+            && names::classify(text) >= Some(Class::Secret);
+        let length = match text.starts_with("--") || is_name {
             true => text.find('=').unwrap_or(text.len()),
             false => text.floor_char_boundary(2),
         };
@@ -194,7 +208,7 @@ impl Commands {
             "-P" if self.has_user => awaited(Class::Password, Look::Mixed, Takes::Either),
             "-p" if !is_alone => awaited(Class::Password, Look::Strong, Takes::Attached),
             "-u" | "--user" => awaited(Class::Password, Look::Mixed, Takes::AfterUser),
-            _ if is_alone && flag.starts_with("--") => {
+            _ if is_alone && flag.len() > 2 => {
                 awaited(names::classify(flag)?, Look::Word, Takes::Either)
             }
             _ => None,

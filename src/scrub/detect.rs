@@ -247,6 +247,7 @@ impl Detector {
                         .is_some_and(u8::is_ascii_lowercase) => {}
                 Cue::Name | Cue::NameEnding => {
                     seen.name = true;
+                    seen.command.has_flag |= commands::is_in_flag(body, found.start());
                     seen.names_and_calls.push(found.start());
                     if found.start() >= names_read_to {
                         names_read_to = assignments.read_name(line, found.start(), hits);

@@ -73,6 +73,12 @@ impl Blocks {
         let (name, reach) = match field(body) {
             _ if !is_code && matches!(after, "\" {" | " {") => (span, Reach::Under),
             _ if !is_code && before == "[" && after == "]" => (span, Reach::Section),
+            None if before.starts_with('<')
+                && before.ends_with("name=\"")
+                && !after.contains('/') =>
+            {
+                (span, Reach::Under)
+            }
             _ if is_alone => (span, Reach::Beside(FURTHEST_FIELD)),
             Some((key, value)) if is_name_field(key) && value.contains(&span.start) => {
                 let lines = if before.starts_with('<') {

@@ -77,6 +77,7 @@ impl Label<'_> {
         let is_quoted = body[..value.start].ends_with(['`', '"', '\'']);
         let has_colon = previous.trim_end_matches(['*', '_']).ends_with(':');
         let is_joined = has_colon || listed(JOINTS, previous);
+        let is_sentence = !has_colon && !listed("- – — → ->", previous);
         let opens_line = body[..self.name.start].trim_start().is_empty();
         // `password: SecretStr` declares a field.
         let is_field =
@@ -86,7 +87,10 @@ impl Label<'_> {
         let least = match self.class {
             _ if !is_joined && !(self.is_next && (is_last || is_quoted)) => return None,
             Class::Password if is_directive => Look::Word,
-            Class::Password if is_joined && (is_quoted || (has_colon && is_last && !is_field)) => {
+            Class::Password
+                if is_joined
+                    && (is_quoted || (is_last && !is_sentence && !(is_field && has_colon))) =>
+            {
                 Look::Word
             }
             Class::Password => Look::Mixed,

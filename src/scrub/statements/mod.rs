@@ -1,74 +1,26 @@
 //! Follows a statement through its brackets and lines, to the strings that it ties to a secret:
 //! a name's default, what is typed into a labelled field, and a call's credential.
 
-use std::ops::Range;
-use std::rc::Rc;
+mod frame;
+mod stretch;
 
 use super::calls::{Callee, Position, Purpose};
-use super::evidence::{Evidence, judge};
+use super::evidence::judge;
 use super::files::{Format, listed};
 use super::hit::Hit;
 use super::lines::{Line, Role};
-use super::look::{EVERYDAY, Look};
 use super::names::{self, Class};
-use super::tokens::{self, Kind, Token};
-use super::{placeholder, values};
+use super::placeholder;
+use super::tokens::{self, Kind};
+use frame::{Frame, NamedAs, Subject};
+use stretch::Stretch;
 
 /// A statement is followed for this many lines, and through this many brackets.
 const MOST_LINES: usize = 16;
 const DEEPEST: usize = 32;
 const LONGEST_LABEL: usize = 60;
-const SHORTEST_GENERATED: usize = 20;
-/// A generated value is the secret's only within this many tokens of its name.
-const REACH: usize = 24;
 /// After one of these, a generated value is not the secret.
 const OTHER_THINGS: &str = "hash hashed sha md digest hexdigest checksum fingerprint id uuid";
-
-/// The secret that a statement is about.
-#[derive(Clone)]
-struct Subject {
-    name: Rc<str>,
-    class: Class,
-    named_as: NamedAs,
-    /// The index of the token that named it, counted through the statement.
-    at: usize,
-    /// Whether a hash or an id has been mentioned since.
-    is_diverted: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum NamedAs {
-    /// `password = …`
-    Key,
-    /// `"Password"`, `"--password"`, `name="password"`.
-    Label,
-    /// `<label>Password</label>`, which speaks for the next element.
-    Content,
-    /// `env.PASSWORD`
-    Mention,
-}
-
-/// One pair of brackets, or the statement outside them all.
-#[derive(Clone, Default)]
-struct Frame {
-    bracket: u8,
-    callee: Callee,
-    /// Whether the brackets follow a name, and so are no list or object.
-    is_applied: bool,
-    position: Position,
-    /// The subject that each item starts with, and the present item's.
-    standing: Option<Subject>,
-    subject: Option<Subject>,
-    /// The present item's key, as in `key=…`.
-    key: Option<Rc<str>>,
-    /// Whether the present item has had a `?`.
-    is_conditional: bool,
-    /// Whether the present item is a string, and the position that comes after it if so.
-    after_text: Option<Position>,
-    /// Whether the previous item was a string, and whether that could be a variable's name.
-    follows_text: Option<bool>,
-    text_is_variable: bool,
-}
 
 #[derive(Default)]
 pub struct Statements {
@@ -77,34 +29,6 @@ pub struct Statements {
     tokens_read: usize,
     /// Whether the last line ended in an operator.
     is_unfinished: bool,
-}
-
-/// One line, or the inside of one string.
-struct Stretch<'a> {
-    line: &'a Line<'a>,
-    tokens: &'a [Token],
-    /// Where the keywords of secrets' names and of calls start, in order.
-    cues: &'a [usize],
-}
-
-impl Stretch<'_> {
-    fn kind(&self, index: usize) -> Option<Kind> {
-        self.tokens.get(index).map(|token| token.kind)
-    }
-
-    fn kind_before(&self, index: usize) -> Option<Kind> {
-        self.kind(index.checked_sub(1)?)
-    }
-
-    fn text(&self, index: usize) -> &str {
-        &self.line.body[self.tokens[index].range.clone()]
-    }
-
-    fn has_cue(&self, index: usize) -> bool {
-        let range = &self.tokens[index].range;
-        let first = self.cues.partition_point(|&at| at < range.start);
-        self.cues.get(first).is_some_and(|&at| at < range.end)
-    }
 }
 
 impl Statements {
@@ -159,7 +83,7 @@ impl Statements {
                     self.read_text(stretch, index, hits);
                 }
                 Kind::Open(bracket) => self.open(stretch, index, bracket),
-                Kind::Close => self.close(),
+                Kind::Close => self.close(stretch.kind(index + 1)),
                 Kind::Comma => self.next_item(stretch, index),
                 Kind::Question => self.top().is_conditional = true,
                 Kind::Tag => self.next_element(),
@@ -255,7 +179,10 @@ impl Statements {
             if has_subject || stretch.has_cue(index - 1) {
                 callee = Callee::named(path);
                 self.read_receiver(path, callee);
-            } else if stretch.kind(index + 1) == Some(Kind::Text) && stretch.has_cue(index + 1) {
+            } else if (index + 1..stretch.tokens.len())
+                .take(4)
+                .any(|at| stretch.has_cue(at))
+            {
                 callee = Callee::named(path);
             }
         }
@@ -315,12 +242,32 @@ impl Statements {
         }
     }
 
-    fn close(&mut self) {
+    fn close(&mut self, next: Option<Kind>) {
         // Brackets that opened before the first keyword are not on the stack.
         if self.frames.len() < 2 {
             return;
         }
-        let inner = self.frames.pop().filter(|frame| frame.is_applied);
+        let inner = self.frames.pop();
+        // `[password, setPassword] = …`
+        if let Some(Frame {
+            bracket: b'[',
+            standing: Some(subject),
+            ..
+        }) = &inner
+            && subject.named_as == NamedAs::Mention
+            && next == Some(Kind::Equals)
+        {
+            let named_as = NamedAs::Key;
+            let outer = self.top();
+            (outer.subject, outer.key) = (
+                Some(Subject {
+                    named_as,
+                    ..subject.clone()
+                }),
+                None,
+            );
+        }
+        let inner = inner.filter(|frame| frame.is_applied);
         // `getByLabel("Password")` and `ENV["PASSWORD"]` name what is chained to them.
         let label = inner.and_then(|frame| frame.standing);
         let label = label.filter(|subject| subject.named_as == NamedAs::Label);
@@ -374,11 +321,30 @@ impl Statements {
         }
     }
 
+    /// Returns a hit for a value whose name comes after it, as in `value="…" name="password"`.
+    fn by_later_name(&self, stretch: &Stretch, index: usize) -> Option<Hit<'static>> {
+        let key_of = |at: usize| (at >= 2 && stretch.follows_key(at)).then(|| stretch.text(at - 2));
+        key_of(index).filter(|key| names::gives_value(key))?;
+        for at in (index + 1..stretch.tokens.len()).take(12) {
+            match stretch.tokens[at].kind {
+                Kind::Text if key_of(at).is_some_and(names::gives_name) => {
+                    if let Some(label) = self.subject_in(stretch, at, NamedAs::Label) {
+                        let value = stretch.tokens[index].range.clone();
+                        return judge(stretch.line, value, &label.name, label.class);
+                    }
+                }
+                Kind::Tag | Kind::Close | Kind::Semicolon => break,
+                _ => {}
+            }
+        }
+        None
+    }
+
     fn read_text(&mut self, stretch: &Stretch, index: usize, hits: &mut Vec<Hit>) {
         let (range, text) = (stretch.tokens[index].range.clone(), stretch.text(index));
-        let tokens_read = self.tokens_read;
+        let (tokens_read, named_later) = (self.tokens_read, self.by_later_name(stretch, index));
         let frame = self.top();
-        let hit = frame.by_subject(stretch, index, tokens_read);
+        let hit = named_later.or_else(|| frame.by_subject(stretch, index, tokens_read));
         let hit = hit.or_else(|| frame.by_position(stretch, index, range));
         frame.after_text = Some(frame.position.next(Some(text)));
         frame.text_is_variable = names::is_upper_snake(text);
@@ -399,145 +365,6 @@ impl Statements {
                 frame.name(Some(label));
             }
         }
-    }
-}
-
-impl Stretch<'_> {
-    fn follows_key(&self, index: usize) -> bool {
-        matches!(self.kind_before(index), Some(Kind::Equals | Kind::Colon))
-    }
-}
-
-impl Subject {
-    fn is_key(&self) -> bool {
-        self.named_as == NamedAs::Key
-    }
-}
-
-impl Frame {
-    fn name(&mut self, subject: Option<Subject>) {
-        if subject.is_some() {
-            self.standing.clone_from(&subject);
-            (self.subject, self.key) = (subject, None);
-        }
-    }
-
-    fn divert(&mut self) {
-        for subject in self.subject.iter_mut().chain(&mut self.standing) {
-            subject.is_diverted = true;
-        }
-    }
-
-    /// Returns true if `label` says more than the present subject, as in `key="password"`.
-    fn yields_to(&self, label: &Subject) -> bool {
-        self.subject
-            .as_ref()
-            .is_none_or(|own| !own.is_key() || own.class < label.class)
-    }
-
-    /// Returns false while the present item has a key that is about something else.
-    fn is_about_subject(&self) -> bool {
-        match (&self.key, &self.subject) {
-            (Some(key), Some(subject)) => *key == subject.name || names::gives_value(key),
-            _ => true,
-        }
-    }
-
-    /// Returns a hit if the string is tied to the subject.
-    fn by_subject(&self, stretch: &Stretch, index: usize, now: usize) -> Option<Hit<'static>> {
-        let subject = self.subject.as_ref()?;
-        let (range, text) = (stretch.tokens[index].range.clone(), stretch.text(index));
-        if let Some(evidence) = self.evidence(subject, stretch, index)
-            && let Some(hit) = evidence.judge(stretch.line, range.clone(), &subject.name)
-        {
-            return Some(hit);
-        }
-        let is_content = stretch.tokens[index].kind == Kind::Content;
-        let is_generated = text.len() >= SHORTEST_GENERATED
-            && (is_content || self.is_about_subject())
-            && (subject.class > Class::Key || (self.is_list() && subject.is_key()))
-            && !subject.is_diverted
-            && now - subject.at <= REACH
-            && !text.contains('.')
-            && values::is_mixed(text);
-        let hit = judge(stretch.line, range, &subject.name, Class::Key).filter(|_| is_generated)?;
-        let kind = subject.class.kind();
-        Some(Hit { kind, ..hit })
-    }
-
-    fn is_list(&self) -> bool {
-        self.bracket == b'[' && !self.is_applied
-    }
-
-    /// Returns how firmly the syntax ties the string to `subject`.
-    fn evidence(&self, subject: &Subject, stretch: &Stretch, index: usize) -> Option<Evidence> {
-        let least = |look| Some(Evidence::new(subject.class, look));
-        let before = stretch.kind_before(index);
-        let word_before = (before == Some(Kind::Word)).then(|| stretch.text(index - 1));
-        if stretch.tokens[index].kind == Kind::Content {
-            return least(Look::Word)
-                .filter(|_| subject.named_as == NamedAs::Label && self.key.is_none());
-        }
-        if stretch.follows_key(index) && !self.is_conditional {
-            let key = self.key.as_deref()?;
-            let is_nested = subject.is_key() && self.bracket == b'{';
-            return match key {
-                _ if *key == *subject.name => None,
-                _ if is_nested => Evidence::nested(&subject.name, key),
-                _ => least(Look::Other).filter(|_| names::gives_value(key)),
-            };
-        }
-        if !self.is_about_subject() {
-            return None;
-        }
-        let is_first = self.position.index == 0;
-        if before == Some(Kind::Or)
-            || word_before == Some("or")
-            || (self.callee.gives_value && is_first)
-        {
-            return least(Look::Other);
-        }
-        if self.is_conditional || word_before == Some("else") {
-            return least(Look::Word).filter(|_| subject.is_key());
-        }
-        if self.is_list() {
-            return Evidence::nested(&subject.name, "").filter(|_| subject.is_key());
-        }
-        match self.follows_text {
-            _ if self.callee.passes_on && is_first && subject.is_key() => least(Look::Identifier),
-            // `getenv("NAME", "default")`, but `config.get("section", "option")`.
-            Some(true) if self.callee.pairs => least(Look::Other),
-            Some(_) if self.callee.pairs && subject.is_key() => least(Look::Word),
-            Some(_) if self.callee.pairs => least(Look::Identifier),
-            Some(_) if self.bracket == b'(' && self.position.index == 1 => least(Look::Mixed),
-            _ if (self.callee.looks_up && is_first) || subject.is_diverted => None,
-            _ if subject.class == Class::Password && self.bracket == b'(' => least(Look::Strong),
-            _ => None,
-        }
-    }
-
-    /// Returns a hit if the string stands where this call takes a credential.
-    fn by_position(
-        &self,
-        stretch: &Stretch,
-        index: usize,
-        range: Range<usize>,
-    ) -> Option<Hit<'static>> {
-        let purpose = self.callee.purpose.filter(|_| self.key.is_none())?;
-        let text = stretch.text(index);
-        let is_last = stretch.kind(index + 1) != Some(Kind::Comma)
-            || stretch.kind(index + 2) != Some(Kind::Text);
-        let least = purpose.least_look(self.position, is_last);
-        let signs = matches!(purpose, Purpose::Sign | Purpose::Seal);
-        let is_passphrase = signs && self.position.index == 1 && text.contains(' ');
-        let class = if signs {
-            Class::Secret
-        } else {
-            Class::Password
-        };
-        let least = if is_passphrase { Look::Other } else { least };
-        let hit = Evidence::new(class, least).judge(stretch.line, range, "")?;
-        (!listed(EVERYDAY, text)).then(|| hit.sure_if(false))
     }
 }
 
