@@ -12,7 +12,6 @@ use crate::model::change::Scope;
 use crate::model::report::Report;
 use crate::run::state::{Job, Request, State};
 use crate::run::{Progress, Run, store};
-use crate::scrub::Scrubber;
 use crate::vendor::{self, Access, Backend, Call, Failure, Tier};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(900);
@@ -110,7 +109,12 @@ impl Driver<'_> {
                 .map(|_| None);
         }
         let settings = &self.run.workspace.settings;
-        let prompt = Scrubber::new(&settings.scrub)?.scrub(&self.run.job_text(&job.id)?);
+        let prompt = self
+            .run
+            .workspace
+            .masker()?
+            .scrubber()
+            .scrub(&self.run.job_text(&job.id)?);
         if settings.scrub.confirm && !self.confirmed && prompt.as_str().contains("[REDACTED:") {
             bail!(
                 "job {0} was not sent, since it needed masking and `scrub.confirm` is set; read it \

@@ -1,9 +1,8 @@
 //! Email addresses, phone numbers and the names of home directories.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use lazy_regex::bytes_regex;
 
 use super::files::listed;
 use super::hit::Hit;
@@ -200,18 +199,17 @@ pub fn phone_punctuation() -> impl Iterator<Item = String> {
 }
 
 pub fn phones(body: &str, hits: &mut Vec<Hit>) {
-    static PHONES: LazyLock<Regex> = LazyLock::new(|| {
-        let international = r"\+[1-9](?:[ ().-]{0,2}\d){7,14}\b";
-        let north_american =
-            r"(?:\b1[-. ])?(?:\(\d{3}\) ?\d{3}[-. ]|\b\d{3}-\d{3}-|\b\d{3}\.\d{3}\.)\d{4}\b";
-        let labelled = r#"(?i:phone|\btel|mobile|\bfax|whatsapp)(?i:_?(?:number|no))?["' :=>.]{1,6}(\(?\d(?:[ ().-]{0,2}\d){6,14})\b"#;
-        Regex::new(&format!("(?-u){international}|{north_american}|{labelled}"))
-            .expect("the pattern is valid")
-    });
     if !has_digit_run(body) {
         return;
     }
-    for found in PHONES.captures_iter(body.as_bytes()) {
+    // International, North American, or labelled.
+    let phones = bytes_regex!(
+        r#"(?x-u) \+[1-9](?:[\ ().-]{0,2}\d){7,14}\b
+        | (?:\b1[-.\ ])?(?:\(\d{3}\)\ ?\d{3}[-.\ ]|\b\d{3}-\d{3}-|\b\d{3}\.\d{3}\.)\d{4}\b
+        | (?i:phone|\btel|mobile|\bfax|whatsapp)(?i:_?(?:number|no))?["'\ :=>.]{1,6}
+          (\(?\d(?:[\ ().-]{0,2}\d){6,14})\b"#
+    );
+    for found in phones.captures_iter(body.as_bytes()) {
         let number = found.get(1).unwrap_or_else(|| found.get_match()).range();
         let number = without_sequel(body, number);
         if is_phone(body, number.clone(), found.get(1).is_some()) {

@@ -26,8 +26,8 @@ impl FileMasker {
     }
 
     /// Returns a scrubber for prompts that knows the same secrets.
-    pub fn into_scrubber(self) -> Scrubber {
-        self.0
+    pub fn scrubber(&self) -> Scrubber {
+        self.0.clone()
     }
 
     /// Returns a digest of the rules and the learned values. Within one build, equal digests mask

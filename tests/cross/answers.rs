@@ -22,7 +22,7 @@ fn a_sound_answer_passes_through_and_the_model_is_named() {
     ] {
         let ran = answered(answer, DIFF).expect_code(0);
         assert_eq!(ran.stdout, answer);
-        assert_contains(&ran.stderr, "reviewed by Gemini 3.1 Pro (High) via agy\n");
+        assert_contains(&ran.stderr, "reviewed by Gemini 4 Neon (Medium) via agy\n");
     }
 }
 

@@ -87,8 +87,8 @@ fn came_back(project: &Project, input: Value) -> String {
 fn anything_but_a_yes_to_our_question_is_announced_as_a_skip() {
     let cases = [
         ("", Some(("Google", "No")), "you declined"),
-        ("", Some(("a friend", "Yes")), "without your word"),
-        ("", None, "without your word"),
+        ("", Some(("a friend", "Yes")), "not asked for"),
+        ("", None, "not asked for"),
         ("--no-cross", None, "you declined"),
     ];
     for (flag, asked, why) in cases {

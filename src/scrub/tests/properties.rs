@@ -9,7 +9,7 @@ use super::{fill, pem, scrub, scrubber};
 use crate::scrub::find_secrets;
 
 const STRUCTURE: &str = "diff --git a/.env b/.env\ndiff --git a/a.py b/a.py\ndiff --git a/a.yml b/a.yml\n\
-    diff --git a/.netrc b/.netrc\ndiff --git a/.pgpass b/.pgpass\n--- a/.env\n+++ b/a.pem\n@@ -1,4 +1,4 @@\n\
+    diff --git a/a.csv b/a.csv\n@@ -9,4 +9,4 @@\ndiff --git a/.netrc b/.netrc\ndiff --git a/.pgpass b/.pgpass\n--- a/.env\n+++ b/a.pem\n@@ -1,4 +1,4 @@\n\
     ```env\npassword: |\n- name: API_KEY\n  value: x9\nstringData:\nPrivate-Lines: 2\nA=\"open\n";
 const PREFIXES: [&str; 7] = ["", "", "+", "-", " ", "    12 +", "@@ -1 +1 @@ "];
 const SPLINTERS: [&str; 24] = [
@@ -49,7 +49,11 @@ fn mixture(rng: &mut Rng) -> String {
                 STRUCTURE, STRUCTURE, PASSWORDS, GENERATED, PERSONAL, HARMLESS, &key,
             ])
             .unwrap();
-        let line = rng.choice(table.lines().collect::<Vec<_>>()).unwrap();
+        let mut line = rng.choice(table.lines().collect::<Vec<_>>()).unwrap();
+        if rng.u8(..4) == 0 {
+            let files = Vec::from_iter(super::holders::files(include_str!("holders.txt")));
+            line = rng.choice(files).unwrap().1.trim_end();
+        }
         let shape = rng
             .choice(["hunter2", "orchard", "{a8}", "{a30}", "{h32}", "ghp_{a36}"])
             .unwrap();

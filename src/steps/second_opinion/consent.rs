@@ -6,7 +6,6 @@ use crate::cross::Reviewer;
 use crate::run::Run;
 use crate::run::state::{Answerer, Choice, Request, State, Status, Wish};
 use crate::run::workspace::Workspace;
-use crate::scrub::Scrubber;
 use crate::settings::cross::{Cross, When};
 use crate::vendor::{Backend, Identity};
 
@@ -101,11 +100,10 @@ pub(super) fn to_confirm(
     workspace: &Workspace,
     material: impl FnOnce() -> Result<String>,
 ) -> Result<Option<String>> {
-    let settings = &workspace.settings.scrub;
-    if !settings.confirm {
+    if !workspace.settings.scrub.confirm {
         return Ok(None);
     }
-    let scrubbed = Scrubber::new(settings)?.scrub(&material()?);
+    let scrubbed = workspace.masker()?.scrubber().scrub(&material()?);
     let masked = scrubbed.masked();
     Ok((!masked.is_empty()).then(|| masked.to_string()))
 }

@@ -11,7 +11,6 @@ use crate::cross::{self, Degraded, Opinion, Reviewer, Spent};
 use crate::model::claim::Dropped;
 use crate::run::Run;
 use crate::run::state::{Choice, State, Wish};
-use crate::scrub::Scrubber;
 
 /// The effect that holds how many calls the recipe needs after the second opinion.
 pub(super) const KEPT_CALLS: &str = "second-opinion/kept-calls";
@@ -68,7 +67,7 @@ impl Run {
             max_calls: spare_calls(&state),
             ..standing
         };
-        let scrubber = Scrubber::new(&settings.scrub)?;
+        let scrubber = self.workspace.masker()?.scrubber();
         let (result, spent) = cross::consult(&material, &reviewer, &settings.scrub, scrubber, note);
         let first = first_reviewer(&state.request, &self.workspace);
         let delivery = match &result {
