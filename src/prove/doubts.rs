@@ -26,12 +26,12 @@ const LARGEST_SETTINGS: usize = 1 << 20;
 struct Clues {
     /// The lines that the change adds, and the files that they name.
     code: String,
-    /// What the failure printed.
+    /// What the failure printed, without the runner's own frames and hints.
     output: String,
 }
 
 impl Clues {
-    fn gather(inquiry: &Inquiry) -> Result<Self> {
+    fn gather(inquiry: &Inquiry, output: String) -> Result<Self> {
         let sides = &inquiry.sides;
         let mut code = String::new();
         for (path, added) in &sides.added {
@@ -54,10 +54,7 @@ impl Clues {
         }
         neighbours.truncate(MOST_NEIGHBOURS);
         code += &sides.head.texts(&neighbours)?.join("\n");
-        Ok(Self {
-            code,
-            output: inquiry.on_head.reading().output(),
-        })
+        Ok(Self { code, output })
     }
 }
 
@@ -70,18 +67,29 @@ pub(super) fn other_cause(workbench: &mut Workbench, inquiry: &Inquiry) -> Resul
         let doubt = "it holds a placeholder where the code has a secret";
         return Ok(Some(doubt.to_owned()));
     }
-    let clues = Clues::gather(inquiry)?;
+    let output = workbench.summary(&inquiry.on_head.attempt).output;
+    let clues = Clues::gather(inquiry, output)?;
     let mut left_out = workbench.outside_git()?;
-    left_out.retain(|path| !setup.layout.has(path));
+    left_out.retain(|path| !is_in_copy(path.trim_end_matches('/'), setup));
     let dated = workbench.dated_output();
     Ok(stale::dependency(inquiry, setup, &workbench.installed)?
         .or_else(|| workbench.stale_output())
         .or_else(|| missing_package(&clues, &inquiry.sides))
         .or_else(|| missing_variable(&clues, setup, &workbench.repo.root, &left_out))
-        .or_else(|| missing_file(&clues, setup, &left_out))
+        .or_else(|| missing_file(&clues, &left_out))
         .or_else(|| dated_file(&clues, &dated))
         .or_else(|| missing_program(&clues, setup))
         .or_else(|| reaches_outside(&clues, &inquiry.job.snippet.code)))
+}
+
+/// Returns true if the copy has the file or folder, or it holds packages, which tests are lent.
+fn is_in_copy(path: &str, setup: &Setup) -> bool {
+    setup.layout.has(path)
+        || setup.layout.has_folder(path.as_bytes())
+        || matches!(
+            file_name(path),
+            "node_modules" | "venv" | ".venv" | "env" | "__pycache__"
+        )
 }
 
 /// Returns true if the test has a masked secret's placeholder that the code itself lacks.
@@ -143,7 +151,7 @@ fn missing_variable(
 }
 
 /// A file or folder that the checkout has, that the copy lacks, and that the code names.
-fn missing_file(clues: &Clues, setup: &Setup, left_out: &[String]) -> Option<String> {
+fn missing_file(clues: &Clues, left_out: &[String]) -> Option<String> {
     let in_code: HashSet<&str> = words(&clues.code).collect();
     let is_named = |path: &&String| {
         let (name, folder) = (
@@ -151,16 +159,6 @@ fn missing_file(clues: &Clues, setup: &Setup, left_out: &[String]) -> Option<Str
             path.strip_suffix('/'),
         );
         match folder {
-            // Dependencies are lent, and a traceback through them names their folder.
-            Some(_)
-                if matches!(
-                    name,
-                    "node_modules" | "venv" | ".venv" | "env" | "__pycache__"
-                ) =>
-            {
-                false
-            }
-            Some(folder) if setup.layout.has_folder(folder.as_bytes()) => false,
             Some(_) => {
                 let as_path = format!(
                     r#"(?:['"`/]|import |from ){}['"`/. \n]"#,

@@ -31,17 +31,13 @@ pub enum Replayed {
 }
 
 impl Workbench {
-    /// Runs `test` once on `commit`.
-    pub fn run_test(&mut self, test: &TestFile, commit: &str) -> Result<Run> {
-        let layout = self.layout(commit)?;
-        let trial = self.first_run(test, &layout)?;
-        Ok(self.summary(&trial.attempt))
-    }
-
     /// Says whether `test` fails or passes on `commit`, with `overlay` written over its files.
     pub fn replay(&mut self, test: &TestFile, commit: &str, overlay: &[Edit]) -> Result<Replay> {
         let layout = overlaid(&*self.layout(commit)?, overlay);
-        let mut trial = self.first_run(test, &layout)?;
+        let mut trial = match self.job(test, &layout)? {
+            Ok(job) => self.trial(&job, Side::Head, &layout)?,
+            Err(reason) => Trial::from(Reading::NotRun(reason)),
+        };
         if verdict::is_pass(trial.reading())
             && let Some(other) =
                 self.dissent_from_pass(&trial, Repeats::TO_CLEAR, verdict::is_pass)?
@@ -62,13 +58,6 @@ impl Workbench {
             run,
             files: trial.files,
         })
-    }
-
-    fn first_run(&mut self, test: &TestFile, layout: &Layout) -> Result<Trial> {
-        match self.job(test, layout)? {
-            Ok(job) => self.trial(&job, Side::Head, layout),
-            Err(reason) => Ok(Reading::NotRun(reason).into()),
-        }
     }
 }
 

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::nearby::{family, nearby_tests};
 use super::outcome::{Blame, Reading};
-use super::runner::{Pick, Runner, Tests};
-use super::scratch::Layout;
+use super::runner::{Pick, Request, Runner, Tests};
+use super::scratch::{Dirs, Layout};
 use super::workbench::{Side, Workbench};
 use crate::syntax::{FileKind, file_kind};
 
@@ -30,8 +30,7 @@ impl Workbench {
                 .filter(|_| file_kind(path) == FileKind::Other)
                 .unwrap_or(path);
             let tests = nearby_tests(&sides.head, code, "")?;
-            let mut can = tests.is_empty()
-                && Runner::for_file(&self.settings, &sides.head, code, "")?.is_ok();
+            let mut can = tests.is_empty() && self.has_runner(code, &sides.head)?;
             for test in tests.iter().take(TRIES) {
                 can = can
                     || self.starts(test, Side::Head, &sides.head, &mut tried)?
@@ -40,6 +39,20 @@ impl Workbench {
             testable.extend(can.then(|| path.to_owned()));
         }
         Ok(testable)
+    }
+
+    /// Returns true if a runner is installed for tests of the source file at `path`.
+    fn has_runner(&self, path: &str, layout: &Layout) -> Result<bool> {
+        let Ok(runner) = Runner::for_path(&self.settings, layout, path, None)? else {
+            return Ok(false);
+        };
+        let request = Request {
+            layout,
+            installed: &self.installed,
+            dirs: &Dirs::default(),
+            tests: &Tests::existing(path, Pick::File),
+        };
+        Ok(runner.readiness(&request)?.is_ok())
     }
 
     /// Returns true if the tests in `path` get as far as running.

@@ -2,6 +2,7 @@
 //! again. A test that still passes never reached it.
 
 use anyhow::Result;
+use tree_sitter::{Node, Point, Tree};
 
 use super::outcome::Reading;
 use super::proof::Inquiry;
@@ -78,15 +79,15 @@ fn broken(text: &str) -> String {
 }
 
 /// Versions of the cited file that crash, the most exact first: on entering the cited function,
-/// and then on being loaded at all.
+/// and then on being loaded at all. A crash ends the process, since a test may expect an exception.
 fn wirings(at: &Location, text: &str) -> Vec<String> {
     let mut wirings = Vec::new();
     if at.side == change::Side::New {
         let row = at.line.saturating_sub(1) as usize;
-        wirings.extend(match parse_tree(&at.path, text) {
+        wirings = match parse_tree(&at.path, text) {
             Some((language, tree)) => in_function(language, &tree, text, row),
-            None => before_line(&at.path, text, row),
-        });
+            None => beside_line(&at.path, text, row),
+        };
     }
     wirings.push(broken(text));
     wirings
@@ -94,65 +95,78 @@ fn wirings(at: &Location, text: &str) -> Vec<String> {
 
 /// Puts a crash first in the outermost function around `row`. A test that calls the function and
 /// is turned back by a guard has put the claim to the test.
-fn in_function(
-    language: Language,
-    tree: &tree_sitter::Tree,
-    text: &str,
-    row: usize,
-) -> Option<String> {
-    let column = text.lines().nth(row)?.trim_end().len().checked_sub(1)?;
-    let point = tree_sitter::Point::new(row, column);
-    let innermost = tree.root_node().descendant_for_point_range(point, point)?;
-    let mut body = None;
-    for node in std::iter::successors(Some(innermost), tree_sitter::Node::parent) {
-        if ["func", "method"]
-            .iter()
-            .any(|word| node.kind().contains(word))
-        {
-            let block = node.child_by_field_name("body");
-            body = block.filter(|b| b.kind().ends_with("block")).or(body);
-        }
-    }
-    let body = body?;
-    let (start, crash) = match language {
+fn in_function(language: Language, tree: &Tree, text: &str, row: usize) -> Vec<String> {
+    const KILL_NODE: &str = "Function('process.kill(process.pid, 9)')()";
+    let Some(body) = body_around(tree, text, row) else {
+        return Vec::new();
+    };
+    let (before, own, after) = (
+        &text[..body.start_byte()],
+        &text[body.byte_range()],
+        &text[body.end_byte()..],
+    );
+    let first_in_block =
+        |crash: &str| format!("{{{crash};{}", own.strip_prefix('{').unwrap_or(own));
+    let bodies = match language {
         Language::Python => {
-            let before = text[..body.start_byte()].rsplit('\n').next()?;
-            let separator = match before.trim().is_empty() {
-                true => format!("\n{before}"),
+            let indent = before.rsplit('\n').next().unwrap_or_default();
+            let separator = match indent.trim().is_empty() {
+                true => format!("\n{indent}"),
                 false => "; ".to_owned(),
             };
-            let crash = format!("__import__('os')._exit(86){separator}");
-            (body.start_byte(), crash)
+            vec![format!("__import__('os')._exit(86){separator}{own}")]
         }
-        Language::JavaScript => (
-            body.start_byte() + 1,
-            "if (Date.now()) throw new Error('gainsay');".to_owned(),
-        ),
-        Language::Rust => (
-            body.start_byte() + 1,
-            "if true { ::core::panic!() }".to_owned(),
-        ),
-        Language::Go => (body.start_byte() + 1, "panic(\"gainsay\");".to_owned()),
+        Language::JavaScript if own.starts_with('{') => vec![first_in_block(KILL_NODE)],
+        Language::JavaScript => vec![format!("({KILL_NODE}, {own})")],
+        // The first does not build in a `const fn`, or without the standard library.
+        Language::Rust => vec![
+            first_in_block("if true { ::std::process::abort() }"),
+            first_in_block("if true { ::core::panic!() }"),
+        ],
+        Language::Go => vec![first_in_block("go panic(\"gainsay\"); <-make(chan int)")],
     };
-    Some(format!(
-        "{}{crash}{}",
-        text.get(..start)?,
-        text.get(start..)?
-    ))
+    bodies
+        .iter()
+        .map(|body| format!("{before}{body}{after}"))
+        .collect()
 }
 
-/// Puts a crash on a line of its own before `row`, in a language that we have no parser for.
-fn before_line(path: &str, text: &str, row: usize) -> Option<String> {
-    let crash = match path.rsplit_once('.')?.1 {
-        "rb" => "exit!(86)\n",
-        "java" => "if (true) throw new Error();\n",
-        "kt" => "if (true) throw Error()\n",
-        "c" | "cc" | "cpp" | "cxx" | "h" | "hpp" => "__builtin_trap();\n",
-        _ => return None,
+/// The body of the outermost function that holds the end of line `row`.
+fn body_around<'t>(tree: &'t Tree, text: &str, row: usize) -> Option<Node<'t>> {
+    let line = text
+        .lines()
+        .nth(row)?
+        .trim_end()
+        .trim_end_matches([';', ',']);
+    let point = Point::new(row, line.len().checked_sub(1)?);
+    let innermost = tree.root_node().descendant_for_point_range(point, point)?;
+    let mut body = None;
+    for node in std::iter::successors(Some(innermost), Node::parent) {
+        if node.kind().contains("func") || node.kind().contains("method") {
+            body = node.child_by_field_name("body").or(body);
+        }
+    }
+    body
+}
+
+/// Puts a crash on a line of its own before `row`, or else after it, in a language that we have no
+/// parser for.
+fn beside_line(path: &str, text: &str, row: usize) -> Vec<String> {
+    let crash = match path.rsplit('.').next() {
+        Some("rb") => "exit!(86)\n",
+        Some("java" | "kt") => "Runtime.getRuntime().halt(86);\n",
+        Some("c" | "cc" | "cpp" | "cxx" | "h" | "hpp") => "__builtin_trap();\n",
+        _ => return Vec::new(),
     };
-    let mut lines = Vec::from_iter(text.split_inclusive('\n'));
-    lines.insert(row.min(lines.len()), crash);
-    Some(lines.concat())
+    let lines = Vec::from_iter(text.split_inclusive('\n'));
+    let mut wirings = Vec::new();
+    for (before, after) in [row, row + 1]
+        .into_iter()
+        .flat_map(|at| lines.split_at_checked(at))
+    {
+        wirings.push([&before.concat(), crash, &after.concat()].concat());
+    }
+    wirings
 }
 
 #[cfg(test)]
@@ -162,12 +176,7 @@ mod tests {
     #[test]
     fn the_crash_goes_first_in_the_cited_function_and_the_file_still_parses() {
         for (path, text, row, expected) in [
-            (
-                "a.py",
-                "def f(a): return a\n",
-                0,
-                "def f(a): __import__('os')._exit(86); return a",
-            ),
+            ("a.py", "def f(a): return a\n", 0, "_exit(86); return a"),
             (
                 "a.py",
                 "def f(a):\n\tif a:\n\t\treturn 1\n",
@@ -178,8 +187,9 @@ mod tests {
                 "a.ts",
                 "function f(a: A) {\n  a.map(() => {\n  g();\n});\n}\n",
                 2,
-                "A) {if (Date",
+                "A) {Function(",
             ),
+            ("a.js", "const f = (a) => a ?? 1;\n", 0, "(), a ?? 1);"),
             (
                 "a.rs",
                 "impl A {\n    fn f() -> u8 { 1 }\n}\n",
@@ -190,13 +200,13 @@ mod tests {
                 "a.go",
                 "package a\nfunc F() int {\n\treturn 1\n}\n",
                 2,
-                "int {panic(",
+                "int {go panic(",
             ),
         ] {
             let (language, tree) = parse_tree(path, text).unwrap();
-            let wired = in_function(language, &tree, text, row).unwrap();
+            let wired = &in_function(language, &tree, text, row)[0];
             assert!(wired.contains(expected), "{wired}");
-            assert!(!parse_tree(path, &wired).unwrap().1.root_node().has_error());
+            assert!(!parse_tree(path, wired).unwrap().1.root_node().has_error());
         }
     }
 }

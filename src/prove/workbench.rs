@@ -1,4 +1,6 @@
-//! Holds what runs share (the sandbox, the scratch copies, the time budget) and carries one out.
+//! Holds what runs share: the sandbox, the scratch copies and the time budget.
+
+mod attempt;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -6,21 +8,21 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::caches::{Caches, InUse};
+pub(super) use self::attempt::{Attempt, Setup};
+use super::caches::Caches;
 use super::installed::Installed;
-use super::outcome::{Reading, Run, Status};
+use super::outcome::{Run, Status};
 use super::output::tidy;
-use super::runner::{Pick, Printed, Request, Runner, Tests};
-use super::sandbox::{Policy, Sandbox};
-use super::scratch::{Copy, Item, Layout, Slot};
+use super::runner::{Pick, Tests};
+use super::sandbox::Sandbox;
+use super::scratch::{Copy, Layout, Slot};
 use super::sides::Sides;
-use super::supply::{self, Supply};
+use super::supply::Supply;
 use crate::git::Repo;
 use crate::settings::prove::Prove;
 use crate::sys::paths;
-use crate::sys::process::Ending;
 
 pub(super) const OUT_OF_TIME: &str = "the time budget for running tests was spent; raise `budget` under [prove] in ~/.config/gainsay/config.toml";
 
@@ -48,65 +50,6 @@ pub struct Workbench {
     // Before the slot, so that they save their state while its lock is still held.
     copies: HashMap<Side, Copy>,
     slot: Option<Slot>,
-}
-
-/// A run that has been made, and can be made again.
-#[derive(Debug)]
-pub(super) struct Attempt {
-    pub reading: Reading,
-    pub runner: Option<String>,
-    /// The run's own time, its build excluded.
-    pub elapsed: Duration,
-    pub setup: Option<Setup>,
-}
-
-impl From<Reading> for Attempt {
-    fn from(reading: Reading) -> Self {
-        Self {
-            reading,
-            runner: None,
-            elapsed: Duration::ZERO,
-            setup: None,
-        }
-    }
-}
-
-#[derive(Debug)]
-pub(super) struct Setup {
-    side: Side,
-    sandbox: Sandbox,
-    runner: Runner,
-    tests: Tests,
-    pub layout: Layout,
-    helpers: Layout,
-    pub policy: Policy,
-    caches: InUse,
-    build: Option<Vec<String>>,
-    argv: Vec<String>,
-    timeout: Duration,
-}
-
-#[derive(Debug, Clone, Copy)]
-enum Stage {
-    Build,
-    Test,
-}
-
-/// One start of a program in the sandbox.
-struct Ran {
-    printed: Printed,
-    elapsed: Duration,
-    /// The limit that it was stopped for, worded to follow "the test".
-    over_limit: Option<String>,
-}
-
-/// What came of [`Workbench::run_script`].
-#[derive(Debug, Default)]
-pub(super) struct Scripted {
-    pub succeeded: bool,
-    pub output: String,
-    /// The files that it wrote in the copy.
-    pub files: Vec<(String, Item)>,
 }
 
 impl Workbench {
@@ -206,192 +149,6 @@ impl Workbench {
             Entry::Occupied(open) => open.into_mut(),
             Entry::Vacant(new) => new.insert(Copy::open(&slot, name)?),
         })
-    }
-
-    /// Builds `layout` in the side's copy, with the ignored files that it needs, and runs `tests`.
-    pub(super) fn attempt(
-        &mut self,
-        side: Side,
-        layout: Layout,
-        runner: &Runner,
-        tests: &Tests,
-        timeout: Duration,
-    ) -> Result<Attempt> {
-        loop {
-            if let Err(reason) = self.ready() {
-                return Ok(Reading::NotRun(reason).into());
-            }
-            let supplied = match self.supplied(side, layout.clone(), tests)? {
-                Ok(supplied) => supplied,
-                Err(reading) => return Ok(reading.into()),
-            };
-            let setup = match self.set_up(side, supplied, runner, tests, timeout)? {
-                Ok(setup) => setup,
-                Err(reading) => return Ok(reading.into()),
-            };
-            let unbuilt = self.compile(&setup)?;
-            let was_built = unbuilt.is_none();
-            let attempt = unbuilt.map_or_else(|| self.repeat(&setup), Ok)?;
-            if !self.learns_from(&attempt.reading, &setup.layout, tests)? {
-                let setup = was_built.then_some(setup);
-                return Ok(Attempt { setup, ..attempt });
-            }
-        }
-    }
-
-    /// Runs a shell script in a copy of `layout`, with the toolchain of the file at `like`.
-    pub(super) fn run_script(
-        &mut self,
-        side: Side,
-        layout: Layout,
-        script: &str,
-        like: &str,
-    ) -> Result<Scripted> {
-        let mut settings = self.settings.clone();
-        settings.command = Some(script.to_owned());
-        let tests = Tests::existing(like, Pick::Suite);
-        let setup = match Runner::for_file(&settings, &layout, like, "")? {
-            Ok(runner) => self.set_up(side, layout, &runner, &tests, Duration::MAX)?,
-            Err(reason) => Err(Reading::NotRun(reason)),
-        };
-        let Ok(setup) = setup else {
-            return Ok(Scripted::default());
-        };
-        // A command that the settings call a build may fill the caches. One that was guessed may not.
-        let ran = match self.settings.build {
-            Some(_) => self.execute_build(&setup, &setup.argv)?,
-            None => self.execute(&setup, &setup.argv, Stage::Build)?,
-        };
-        Ok(Scripted {
-            succeeded: ran.printed.ending == Ending::Exited(0),
-            output: ran.printed.all(),
-            files: self.copy(side)?.written(&setup.layout)?,
-        })
-    }
-
-    /// Plans a run, and makes the side's copy hold what it needs.
-    fn set_up(
-        &mut self,
-        side: Side,
-        mut layout: Layout,
-        runner: &Runner,
-        tests: &Tests,
-        timeout: Duration,
-    ) -> Result<Result<Setup, Reading>> {
-        let sandbox = match self.ready() {
-            Ok(sandbox) => sandbox,
-            Err(reason) => return Ok(Err(Reading::NotRun(reason))),
-        };
-        let dirs = self.copy(side)?.dirs.clone();
-        let request = Request {
-            layout: &layout,
-            installed: &self.installed,
-            dirs: &dirs,
-            tests,
-        };
-        let mut plan = match runner.plan(&request)? {
-            Ok(plan) => plan,
-            Err(reading) => return Ok(Err(reading)),
-        };
-        supply::point_at_copy(self, &layout, &dirs.tree, &mut plan.tools)?;
-        for path in plan.tools.borrowed.paths() {
-            if let Some(item) = plan.tools.borrowed.get(path) {
-                layout.lend(path, item);
-            }
-        }
-        let setup = Setup {
-            side,
-            sandbox,
-            runner: runner.clone(),
-            tests: tests.clone(),
-            policy: self.policy(&plan.tools, &dirs, &plan.cwd),
-            caches: self.open_caches(&layout, &plan.tools, &dirs)?,
-            layout,
-            helpers: plan.tools.helpers,
-            build: plan.build,
-            argv: plan.run,
-            timeout,
-        };
-        self.restore(&setup)?;
-        Ok(Ok(setup))
-    }
-
-    /// Runs the build step, if there is one, and returns the result if it fails.
-    fn compile(&mut self, setup: &Setup) -> Result<Option<Attempt>> {
-        let Some(argv) = &setup.build else {
-            return Ok(None);
-        };
-        let ran = self.execute_build(setup, argv)?;
-        Ok((ran.printed.ending != Ending::Exited(0)).then(|| Attempt {
-            runner: Some(setup.runner.name(&ran.printed)),
-            ..self.read(setup, &ran).into()
-        }))
-    }
-
-    /// Runs a build, whose work in the caches is kept for later reviews.
-    fn execute_build(&mut self, setup: &Setup, argv: &[String]) -> Result<Ran> {
-        self.undo_caches(&setup.caches)?;
-        let ran = self.execute(setup, argv, Stage::Build)?;
-        self.seal_caches(&setup.caches)?;
-        Ok(ran)
-    }
-
-    /// Undoes whatever earlier runs wrote.
-    pub(super) fn restore(&mut self, setup: &Setup) -> Result<()> {
-        self.copy(setup.side)?.reset(&setup.layout, &setup.helpers)
-    }
-
-    /// Runs the tests again, in the copy as the last run left it.
-    pub(super) fn repeat(&mut self, setup: &Setup) -> Result<Attempt> {
-        let ran = self.execute(setup, &setup.argv, Stage::Test)?;
-        Ok(Attempt {
-            reading: self.read(setup, &ran),
-            runner: Some(setup.runner.name(&ran.printed)),
-            elapsed: ran.elapsed,
-            setup: None,
-        })
-    }
-
-    fn execute(&mut self, setup: &Setup, argv: &[String], stage: Stage) -> Result<Ran> {
-        /// A compiler writes far more than a test should.
-        const DISK_FOR_A_BUILD: u64 = 8;
-        let mut policy = setup.policy.clone();
-        let mut timeout = self.remaining();
-        match stage {
-            Stage::Build => policy.limits.disk *= DISK_FOR_A_BUILD,
-            Stage::Test => timeout = timeout.min(setup.timeout),
-        }
-        policy.spare = Some(self.copy(setup.side)?.fresh_folder()?);
-        let ended = setup.sandbox.run(&policy, argv, timeout);
-        let (finished, over_limit) = ended.context("could not start the sandbox")?;
-        let results = self.copy(setup.side)?.take_results();
-        if over_limit.is_some() {
-            self.restore(setup)?;
-            self.copy(setup.side)?.fresh_folder()?;
-            self.undo_caches(&setup.caches)?;
-        }
-        Ok(Ran {
-            printed: Printed::new(&finished, results),
-            elapsed: finished.elapsed,
-            over_limit,
-        })
-    }
-
-    fn read(&self, setup: &Setup, ran: &Ran) -> Reading {
-        let printed = &ran.printed;
-        if let Some(what) = &ran.over_limit {
-            return Reading::Unclear(format!("the test {what}"), printed.all());
-        }
-        match printed.ending {
-            Ending::TimedOut if self.remaining().is_zero() => {
-                Reading::NotRun(OUT_OF_TIME.to_owned())
-            }
-            Ending::TimedOut => Reading::TimedOut(printed.all()),
-            Ending::TooMuchOutput => {
-                Reading::Unclear(format!("the test {}", printed.ending), printed.all())
-            }
-            _ => setup.runner.read(printed, &setup.tests),
-        }
     }
 
     /// The attempt as callers see it.

@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 
-use super::{dismissals, proofs, reruns, second_opinion};
+use super::{checks, dismissals, proofs, reruns, second_opinion};
 use crate::review::outcome::Draft;
 use crate::run::kind::Kind;
 use crate::run::pass::{Pass, Step};
@@ -19,6 +19,7 @@ pub fn follow<K: Kind>(pass: &mut Pass, family: &[&str]) -> Step<Draft> {
         let looks_for = &|finding: &_| options.looks_for(finding);
         reruns::mark(pass, family, looks_for, &mut draft)?;
     }
+    checks::link_by_repair(pass.workspace, &mut draft)?;
     options.advise(pass, &mut draft);
     proofs::account_for(pass, &mut draft);
     second_opinion::account_for(pass, &mut draft);

@@ -70,6 +70,8 @@ fn a_workspace_member_gives_each_result() {
         ),
     ];
     let mut command = gainsay(&project);
+    // Rust names this variable under every panic.
+    command.env("RUST_BACKTRACE", "0");
     command.env("CARGO_TARGET_DIR", project.outer.join("target"));
     let repairs = repair(
         LIB,

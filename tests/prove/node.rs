@@ -49,12 +49,12 @@ fn nodes_own_runner_gives_each_result() {
             (
                 "not-reproduced: whole file",
                 red,
-                &whole("assert.equal(calc.old(), 0)"),
+                &whole("assert.throws(() => calc.neg(Symbol()).x.y)"),
             ),
             (
                 "not-reproduced: like title",
                 red,
-                "test('zero', () => assert.equal(calc.old(), 0));",
+                "test('zero', () => assert.equal(calc.neg(0), 0));",
             ),
             (
                 "introduced: appended script",

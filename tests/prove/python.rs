@@ -33,7 +33,7 @@ fn repairs() -> String {
 }
 
 #[test]
-fn what_the_change_broke_is_introduced_and_comes_before_what_was_broken_already() {
+fn what_the_change_broke_is_introduced_and_what_was_broken_already_is_not() {
     let checked = expect_repaired(
         &calc(),
         "calc.py",
@@ -66,7 +66,6 @@ fn what_the_change_broke_is_introduced_and_comes_before_what_was_broken_already(
             ),
         ],
     );
-    assert_eq!(checked.0["findings"][4]["summary"], "pre-existing");
     assert_eq!(checked.text("pre-existing", "runner"), "unittest");
     let output = checked.text("introduced: raises", "head_output");
     assert_contains(output, "File \"calc.py\", line 3");

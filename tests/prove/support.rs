@@ -120,9 +120,10 @@ impl Checked {
     /// The finding or dropped claim with this label.
     #[track_caller]
     pub fn claim(&self, label: &str) -> &Value {
-        let mut claims = ["findings", "dropped"]
-            .into_iter()
-            .flat_map(|list| self.0[list].as_array().unwrap());
+        let listed = ["findings", "dropped"].map(|list| self.0[list].as_array().unwrap());
+        // Findings that one repair mends are reported as one.
+        let merged = listed[0].iter().flat_map(|own| own["merged"].as_array());
+        let mut claims = listed.into_iter().chain(merged).flatten();
         claims
             .find(|claim| claim["summary"] == label)
             .unwrap_or_else(|| panic!("no {label} in {:#}", self.0))

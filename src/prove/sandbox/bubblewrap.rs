@@ -11,11 +11,12 @@ pub fn confine(bwrap: Cmd, policy: &Policy, own_proc: bool) -> io::Result<Cmd> {
     let bwrap = bwrap.args(arguments(policy, own_proc)?);
     // `--dev` binds the host's own devices, and keeps a read-only mount so.
     #[cfg(target_os = "linux")]
-    if super::devices::are_ours() {
+    if super::devices::are_exposed() {
         use std::os::unix::process::CommandExt;
+        let maps = super::devices::IdMaps::ours();
         // SAFETY: it only makes system calls.
         return Ok(bwrap.with(|command| unsafe {
-            command.pre_exec(super::devices::mount_read_only);
+            command.pre_exec(move || super::devices::mount_read_only(&maps));
         }));
     }
     Ok(bwrap)

@@ -3,11 +3,10 @@
 
 use std::ffi::CStr;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 
 use rustix::fs::{Mode, OFlags, StatVfsMountFlags};
 use rustix::mount::{MountFlags, MountPropagationFlags, mount_bind, mount_change, mount_remount};
-use rustix::process::{Gid, Uid, geteuid};
+use rustix::process::{Gid, Uid, getegid, geteuid};
 use rustix::thread::{self, CapabilitiesSecureBits, CapabilitySet, CapabilitySets, UnshareFlags};
 
 /// Those that bubblewrap binds.
@@ -21,30 +20,49 @@ const DEVICES: [&CStr; 6] = [
 ];
 const NOBODY: u32 = 65534;
 
-/// Returns true if we own one of the devices, and so a test would.
-pub fn are_ours() -> bool {
-    let mut found = DEVICES
-        .iter()
-        .flat_map(|path| std::fs::metadata(&*path.to_string_lossy()));
-    found.any(|device| device.uid() == geteuid().as_raw())
+/// Returns true if a test could change one of the devices' modes: we own it, and its mount is
+/// writable.
+pub fn are_exposed() -> bool {
+    DEVICES.into_iter().any(|device| {
+        let is_ours =
+            rustix::fs::stat(device).is_ok_and(|found| found.st_uid == geteuid().as_raw());
+        let mount = rustix::fs::statvfs(device);
+        is_ours && !mount.is_ok_and(|found| found.f_flag.contains(StatVfsMountFlags::RDONLY))
+    })
+}
+
+/// What to write to which file, so that we keep our ids in a new user namespace.
+pub struct IdMaps([(&'static CStr, String); 3]);
+
+impl IdMaps {
+    pub fn ours() -> Self {
+        let (user, group) = (geteuid().as_raw(), getegid().as_raw());
+        Self([
+            (c"/proc/self/setgroups", "deny".to_owned()),
+            (c"/proc/self/uid_map", format!("{user} {user} 1")),
+            (c"/proc/self/gid_map", format!("{group} {group} 1")),
+        ])
+    }
+
+    fn write(&self) -> io::Result<()> {
+        for (path, text) in &self.0 {
+            let file = rustix::fs::open(*path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())?;
+            rustix::io::write(file, text.as_bytes())?;
+        }
+        Ok(())
+    }
 }
 
 /// Moves this process to a mount namespace in which the devices are mounted read-only. They can
 /// still be written to, but their modes are fixed. It only makes system calls, so it may run after
 /// a fork.
-pub fn mount_read_only() -> io::Result<()> {
+pub fn mount_read_only(maps: &IdMaps) -> io::Result<()> {
     // SAFETY: neither flag unshares the table of open files.
     if unsafe { thread::unshare_unsafe(UnshareFlags::NEWNS) }.is_err() {
         // Root in a container may have a mount namespace only inside a user namespace.
         unsafe { thread::unshare_unsafe(UnshareFlags::NEWUSER | UnshareFlags::NEWNS) }?;
-        for (path, text) in [
-            (c"/proc/self/setgroups", "deny"),
-            (c"/proc/self/uid_map", "0 0 1"),
-            (c"/proc/self/gid_map", "0 0 1"),
-        ] {
-            let file = rustix::fs::open(path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())?;
-            rustix::io::write(file, text.as_bytes())?;
-        }
+        // Root with no capabilities may not map itself. Its test then sees itself as nobody.
+        let _ = maps.write();
     }
     // Nothing is mounted until it is sure not to show outside.
     mount_change(

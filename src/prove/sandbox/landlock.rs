@@ -31,11 +31,12 @@ pub fn confine(command: Cmd, policy: &Policy) -> io::Result<Cmd> {
     };
     let mut rules = Some(rules(policy).map_err(unsupported)?);
     // Landlock does not guard the modes of files, and root owns the system's.
-    let owns_devices = devices::are_ours();
+    let owns_devices = devices::are_exposed();
+    let maps = devices::IdMaps::ours();
     let restrict = move || {
         let is_disowned = owns_devices && devices::disown().is_ok();
         if owns_devices && !is_disowned {
-            devices::mount_read_only()?;
+            devices::mount_read_only(&maps)?;
         }
         if !is_disowned {
             // Root's capabilities would reach past the rules, into other processes' memory.

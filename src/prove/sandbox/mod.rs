@@ -66,6 +66,9 @@ impl Sandbox {
         }
         faults.dedup();
         let remedy = match (cfg!(target_os = "macos"), settings.sandbox) {
+            (false, _) if rustix::process::geteuid().is_root() => {
+                "install bubblewrap, run as a user other than root"
+            }
             (false, _) => "install bubblewrap",
             (true, SandboxChoice::Auto) => {
                 "sandbox-exec cannot start inside another sandbox, so run gainsay in a terminal"

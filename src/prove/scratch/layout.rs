@@ -247,46 +247,9 @@ pub(super) fn read_blobs(repo: &Repo, ids: &[&String]) -> Result<Vec<Option<Vec<
         })
 }
 
-/// A path as a model wrote it, made plain. `None` if it could lead out of the copy.
-pub fn inside_path(path: &str) -> Option<String> {
-    const LONGEST: usize = 1000;
-    const LONGEST_NAME: usize = 200;
-    let path = path.trim().replace('\\', "/");
-    let parts: Vec<&str> = path
-        .split('/')
-        .filter(|part| !matches!(*part, "" | "."))
-        .collect();
-    let bad = |part: &&str| {
-        *part == ".." || part.eq_ignore_ascii_case(".git") || part.len() > LONGEST_NAME
-    };
-    let refused = path.starts_with(['/', '~'])
-        || path.len() > LONGEST
-        || path.contains(char::is_control)
-        || parts.is_empty()
-        || parts.iter().any(bad);
-    (!refused).then(|| parts.join("/"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn paths_that_leave_the_copy_are_refused() {
-        for path in [
-            "/etc/x",
-            "../x",
-            "a/../../x",
-            "~/x",
-            ".GIT/hooks/x",
-            "a\\..\\x",
-            "a\0",
-            "./",
-        ] {
-            assert_eq!(inside_path(path), None, "{path}");
-        }
-        assert_eq!(inside_path("./a//b c.py").as_deref(), Some("a/b c.py"));
-    }
 
     #[test]
     fn nothing_goes_through_a_link_or_over_a_folder() {

@@ -5,9 +5,10 @@ mod copy;
 mod layout;
 mod slot;
 
+pub use crate::sys::repo_path::inside as inside_path;
 pub use cache::Cache;
 pub use copy::{Copy, Dirs};
-pub use layout::{Item, Layout, inside_path};
+pub use layout::{Item, Layout};
 pub use slot::Slot;
 
 use std::fs::{self, Permissions};

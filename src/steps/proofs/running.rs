@@ -89,7 +89,7 @@ fn run_one(
     author: Author,
 ) -> Result<Proved> {
     let Some(mut test) = finding.test.clone() else {
-        return Ok(Proof::not_run("no test came with it").into());
+        return Ok(Proof::not_run(Proof::NO_TEST).into());
     };
     test.code = unmasked(workspace, &test.code)?;
     let repair = finding.repair.as_ref();
