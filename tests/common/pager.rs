@@ -34,3 +34,11 @@ pub fn project() -> Project {
     project.write("src/pager.py", BROKEN);
     project
 }
+
+/// Follows [`TRUE_FINDING`], and fails for as long as a page holds too many items.
+pub const TEST: &str = "```python
+# test_page.py
+from src.pager import page
+def test_size():
+    assert page([1, 2, 3], 0, 1) == [1]
+```";

@@ -65,7 +65,7 @@ fn the_flag_runs_the_second_opinion_first_with_no_prompt_and_past_the_default_ti
         assert_eq!(agents_in_order(&session), [CROSS, "adversarial-reviewer"]);
         assert_contains(
             &session.text,
-            "from Gemini 3.1 Pro (High) via agy: disagrees",
+            "from Gemini 4 Neon (Medium) via agy: disagrees",
         );
         assert_contains(&session.text, "--> src/pager.py:3:");
         assert_lacks(&session.text, "forged");
@@ -96,13 +96,23 @@ fn where_the_sandbox_keeps_it_from_saving_it_degrades_until_it_is_excluded() {
         project.write("pager.py", pager::BROKEN);
         let typed = format!("{COMMAND} --cross");
         let host = Host::new(&project).sandboxed();
-        assert_contains(
-            &host.run(&typed, coordinate(agents)).text,
-            "CROSS-REVIEW-DEGRADED",
-        );
+        let report = host.run(&typed, coordinate(agents)).text;
+        assert_contains(&report, "CROSS-REVIEW-DEGRADED");
+        assert_contains(&report, "sandbox.excludedCommands");
         let sandbox = json!({ "enabled": true, "excludedCommands": ["cross-review:*"] });
         let host = host.settings(json!({ "sandbox": sandbox }));
         assert_contains(&host.run(&typed, coordinate(agents)).text, ": agrees");
+    });
+}
+
+#[test]
+fn where_the_sandbox_cuts_off_its_network_the_report_names_the_setting() {
+    isolated(|| {
+        let project = pager::project();
+        project.agy("echo 'dial tcp: no route' >&2; exit 1");
+        let host = Host::new(&project).sandboxed();
+        let session = host.run(&format!("{COMMAND} --cross"), coordinate(agents));
+        assert_contains(&session.text, "sandbox.excludedCommands");
     });
 }
 

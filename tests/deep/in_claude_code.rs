@@ -49,7 +49,7 @@ fn a_review_before_merging_takes_its_ticket_and_never_runs_on_the_conversations_
             "NOT RECOMMENDED FOR MERGE",
             "== Spec: 1 finding ==",
             "== Siblings: 1 finding ==",
-            "19 model calls, ",
+            "20 model calls, ",
         ] {
             assert_contains(&session.text, said);
         }

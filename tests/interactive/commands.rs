@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use lazy_regex::regex_captures;
 use serde_json::json;
 
-use crate::common::{Project, assert_contains, assert_lacks};
+use crate::common::{Project, assert_contains, assert_lacks, write};
 use crate::host::{Host, Reply, Request, isolated};
 use crate::models::*;
 use crate::pager::{self, ALL_CLEAR, PROSE, TRUE_FINDING};
@@ -43,7 +43,7 @@ fn code_review_sandboxed_in_a_linked_worktree() {
 fn deep_review(host: &Host) {
     let sitting = typed(host, &["/gainsay:deep-review --pr"], obedient(deep_agents));
     assert_contains(&sitting.screen, "NOT RECOMMENDED FOR MERGE");
-    assert_contains(&sitting.screen, "(correctness)");
+    assert_contains(&sitting.screen, "├ correctness\n");
     let (_, calls, tokens) =
         regex_captures!(r"(\d+) model calls, (\d+) tokens", &sitting.screen).unwrap();
     let calls: usize = calls.parse().unwrap();
@@ -130,6 +130,23 @@ fn doubt_in_a_checkout() {
 #[test]
 fn doubt_sandboxed_in_a_linked_worktree() {
     isolated(|| doubt(&Host::new(&linked_worktree()).sandboxed()));
+}
+
+#[test]
+fn doubt_of_a_file_outside_the_project() {
+    isolated(|| {
+        let project = pager::project();
+        let plan = project.outer.join("plan.md");
+        write(&plan, "Charge, then delete the row.\n");
+        let start = format!("start --artifact {}", plan.display());
+        let mut rest = obedient(|_| Reply::text("NO ISSUES FOUND\nReviewed: plan.md"));
+        let model = |request: &Request| match (request.is_main(), request.turn) {
+            (true, 0) => gainsay_doubt(&start, "=== contract\nNo order is lost."),
+            _ => rest(request),
+        };
+        let sitting = typed(&Host::new(&project), &["/gainsay:doubt the plan"], model);
+        assert_contains(&sitting.screen, "STOP");
+    });
 }
 
 #[test]

@@ -3,16 +3,10 @@
 use crate::common::assert_contains;
 use crate::host::{Host, Reply, Request, isolated};
 use crate::models::*;
-use crate::pager::{self, ALL_CLEAR, TRUE_FINDING};
+use crate::pager::{self, ALL_CLEAR, TEST, TRUE_FINDING};
 use crate::terminal::interact;
 
 const REVIEW: &str = "/gainsay:code-review";
-const TEST: &str = "```python
-# test_page.py
-from src.pager import page
-def test_size():
-    assert page([1, 2, 3], 0, 1) == [1]
-```";
 
 #[test]
 fn a_proven_bug_stays_open_after_a_wrong_fix_and_is_fixed_after_the_right_one() {

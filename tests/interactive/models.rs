@@ -109,6 +109,7 @@ pub fn usual_answer(role: &str) -> &'static str {
             "VERDICT: STANDS\nAt: src/pager.py:3\nQuote: return items[start:start + size + 1]"
         }
         "amplifier" => "Rule: a slice ends after its size\nNO SIBLINGS",
+        "prover" => "FINDING 1\nDecision: cannot-show\nReason: not scripted",
         other => panic!("no answer for {other}"),
     }
 }

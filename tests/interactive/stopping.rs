@@ -1,10 +1,10 @@
 //! A review that the user stops says so once, and nothing of it goes on.
 
-use crate::common::{assert_contains, assert_lacks};
+use crate::common::{Project, assert_contains, assert_lacks, run};
 use crate::coordinator::run_id;
 use crate::host::{Host, Latch, Reply, Request, isolated};
 use crate::models::*;
-use crate::pager;
+use crate::pager::{self, TEST, TRUE_FINDING};
 use crate::terminal::interact;
 
 const TWO_AGENTS: &str = "/gainsay:code-review --security-audit";
@@ -78,5 +78,32 @@ fn escape_in_the_reviews_own_turn_ends_its_agents() {
         for request in agents {
             assert_eq!(request.turn, 0, "an agent went on");
         }
+    });
+}
+
+/// Returns true if any process has `argument` on its command line.
+fn is_running(project: &Project, argument: &str) -> bool {
+    let listed = run(project.command("ps").args(["-A", "-o", "args"]), "");
+    listed.expect_code(0).stdout.contains(argument)
+}
+
+#[test]
+fn escape_while_a_findings_test_runs_ends_that_test() {
+    isolated(|| {
+        let project = pager::project();
+        let seconds = format!("600.{}", fastrand::u32(..));
+        let hang =
+            format!("import subprocess\n    subprocess.run(['sleep', '{seconds}'])\n    assert");
+        let answer = format!("{TRUE_FINDING}{}", TEST.replace("assert", &hang));
+        let model = obedient(|_| Reply::text(&answer));
+        let sitting = interact(&Host::new(&project), model, |terminal| {
+            terminal.say("/gainsay:code-review");
+            terminal.wait_until("test", || is_running(&project, &seconds));
+            terminal.press(&["Escape"]);
+            terminal.wait_for(STOPPED);
+            terminal.wait_until("end of the test", || !is_running(&project, &seconds));
+        });
+        assert_eq!(sitting.screen.matches(STOPPED).count(), 1);
+        assert_lacks(&sitting.screen, "has not finished");
     });
 }

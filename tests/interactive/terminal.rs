@@ -91,7 +91,7 @@ impl<'a> Terminal<'a> {
         let mut start = terminal.tmux();
         start.args(["new-session", "-d", "-x", "200", "-y", "500", "claude"]);
         run(start.args(["--settings", &settings]).args(host.args()), "").expect_code(0);
-        terminal.wait_for(" mode on");
+        terminal.wait_for("❯");
         terminal
     }
 

@@ -12,3 +12,4 @@ mod pager;
 mod code_review;
 mod grants;
 mod neighbours;
+mod verify;

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::event::{Event, Reply};
 use super::session::{Grant, Phase};
 use super::transcript::Transcript;
-use super::{carrier, cross, notes, standalone};
+use super::{carrier, cross, doubt, notes, standalone};
 use crate::cross::Reviewer;
 use crate::review::material;
 use crate::review::roles::NAMESPACE;
@@ -66,7 +66,7 @@ fn adopt(event: &Event, run: &Run, began_here: bool) -> Result<()> {
         let grant = match session.review(run.id()).map(|review| review.grant) {
             Some(grant) => grant,
             None if !began_here => Grant::Nothing,
-            None if std::mem::take(&mut session.invited) => Grant::Commands,
+            None if doubt::is_doubt(run) && std::mem::take(&mut session.invited) => Grant::Commands,
             None => Grant::Reads,
         };
         session.take_up(run, event.turn()).grant = grant;

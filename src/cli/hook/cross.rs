@@ -15,6 +15,7 @@ use crate::run::state::Wish;
 use crate::run::{Progress, Run, store};
 use crate::settings::Settings;
 use crate::settings::cross::When;
+use crate::setup::doctor::second_opinion::sandbox_cuts_off;
 use crate::steps::second_opinion::NEVER;
 use crate::steps::second_opinion::consent::question;
 use crate::steps::second_opinion::parcel::Parcel;
@@ -126,21 +127,29 @@ fn standing_wish() -> Result<Wish, Degraded> {
     Ok(wish)
 }
 
-fn never_ran() -> Degraded {
-    Degraded::NoReview("cross-review was not allowed to run, or did not finish".to_owned())
+fn never_ran(event: &Event, repo: &Repo) -> Degraded {
+    let why = "cross-review was not allowed to run, or did not finish";
+    let why = Degraded::NoReview(why.to_owned());
+    match sandbox_cuts_off(&[&event.cwd, &repo.root]) {
+        true => why.blaming_sandbox(),
+        false => why,
+    }
 }
 
 /// Ends the job of an agent that is back, unless the transport has answered it.
-pub fn carrier_back(run: &Run, job: &str) -> Result<()> {
-    run.forgo_second_opinion(job, never_ran())
+pub fn carrier_back(event: &Event, run: &Run, job: &str) -> Result<()> {
+    run.forgo_second_opinion(job, never_ran(event, &run.workspace.repo))
 }
 
 /// Gives the caller of an agent that had no run the opinion as it was recorded.
 pub fn parcel_back(event: &Event, id: &str) -> Result<Reply> {
-    let Some(parcel) = Parcel::named(&event.repo()?, id) else {
+    let repo = event.repo()?;
+    let Some(parcel) = Parcel::named(&repo, id) else {
         return Ok(Reply::Nothing);
     };
-    let result = parcel.collect()?.unwrap_or_else(|| never_ran().to_string());
+    let result = parcel
+        .collect()?
+        .unwrap_or_else(|| never_ran(event, &repo).to_string());
     let note = notes::text("second-opinion", &[("opinion", &fence("opinion", &result))]);
     Ok(Reply::TellModel(note))
 }

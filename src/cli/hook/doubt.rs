@@ -35,12 +35,15 @@ pub fn carry_out(event: &Event) -> Result<Option<Reply>> {
     if !arguments.suits_a_hook(&repo, &origin) {
         // It only shows the doubt, or reads a file outside the project. With no further argument,
         // that file is one that the user has let this doubt read.
-        let is_bare = words.len() == 2 + usize::from(named.is_some());
+        let is_bare = words.len() == 2 + usize::from(named.is_some()) && text.is_empty();
         let Some(doubt) = granted.filter(|_| is_bare || words[1] == "status") else {
             return Ok(None);
         };
         event.remember(|session| session.invited |= words[1] == "revise")?;
-        return grants::for_command(event, doubt.run.id(), event.tool_input.clone()).map(Some);
+        // Only the words that were checked reach the shell.
+        let line = shlex::try_join(words.iter().map(String::as_str))?;
+        let input = event.input_with("command", format!("gainsay {line}"));
+        return grants::for_command(event, doubt.run.id(), input).map(Some);
     }
     let doubt = arguments.act(&repo, origin, &|| Ok(text.to_owned()))?;
     let is_new = session.review(doubt.run.id()).is_none();
@@ -69,6 +72,11 @@ fn parse(event: &Event) -> Option<(Vec<String>, &str)> {
         None => (command, ""),
     };
     Some((grants::our_command(event, line, "doubt")?, text))
+}
+
+/// Returns true for a run that is a cycle of a doubt.
+pub fn is_doubt(run: &Run) -> bool {
+    Doubt::find(&run.workspace.repo, Some(run.id()), None).is_ok()
 }
 
 /// Returns what to tell the user if `run` is a doubt whose findings were quietly passed over.
@@ -108,6 +116,7 @@ mod tests {
             "gainsay doubt stop\nls",
             "gainsay doubt class < notes.md",
             "gainsay doubt start <<END\n$a\nEND",
+            "gainsay doubt status <<'A'; ls; 'B'\nA\nA'; ls; 'B",
             "gainsay doubt start <<'END'\na\nEND\nls\nEND",
         ] {
             assert_eq!(text_taken(other), None, "{other}");

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::session::Session;
+use super::session::{Review, Session};
 use crate::git::Repo;
 use crate::kinds;
 use crate::run::Run;
@@ -80,6 +80,15 @@ impl Event {
 
     pub fn remember<T>(&self, change: impl FnOnce(&mut Session) -> T) -> Result<T> {
         Session::update(self.session_id.as_deref(), change)
+    }
+
+    /// Changes what the session remembers of `run`, if it knows the run.
+    pub fn change_review<T>(
+        &self,
+        run: &Run,
+        change: impl FnOnce(&mut Review) -> T,
+    ) -> Result<Option<T>> {
+        self.remember(|session| session.review_mut(run.id()).map(change))
     }
 
     /// Opens a job's run where it began, even if the session has moved on while the agent worked.

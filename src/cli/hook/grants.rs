@@ -28,7 +28,7 @@ use crate::setup::rules::Rules;
 /// The rules are checked here because a hook acts before the host checks them, and the host then
 /// sees only the rewritten command.
 pub fn our_command(event: &Event, line: &str, verb: &str) -> Option<Vec<String>> {
-    let line = line.trim();
+    let line = line.trim_matches([' ', '\n']);
     let mut words = plain_words(line.strip_suffix(" 2>&1").unwrap_or(line))?;
     if words.get(..2)? != ["gainsay", verb] {
         return None;

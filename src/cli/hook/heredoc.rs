@@ -35,8 +35,11 @@ impl<'a> Heredoc<'a> {
     }
 }
 
+/// Returns the closing word, if the opener is that one plain word in quotes.
 fn unquoted(opener: &str) -> Option<&str> {
-    let word = opener.trim();
+    let word = opener.trim_matches(' ');
     let inside = |mark| word.strip_prefix(mark)?.strip_suffix(mark);
-    inside('\'').or_else(|| inside('"'))
+    let tag = inside('\'').or_else(|| inside('"'))?;
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    tag.bytes().all(is_plain).then_some(tag)
 }

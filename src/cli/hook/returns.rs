@@ -77,7 +77,7 @@ pub fn from_call(event: &Event) -> Result<Reply> {
         run.count_tokens(tokens)?;
     }
     let last_words = response.get("content").map(text_of);
-    settle(&run, &run.job(job)?, agent, last_words.as_deref())?;
+    settle(event, &run, &run.job(job)?, agent, last_words.as_deref())?;
     event.remember(|session| session.take_up(&run, event.turn()).next_is_due = true)?;
     catch_up(&run);
     Ok(Reply::TellModel(notes::about(run.id(), "returned")))
@@ -85,7 +85,13 @@ pub fn from_call(event: &Event) -> Result<Reply> {
 
 /// The host is about to wake the model with a background agent's raw answer.
 pub fn from_background(event: &Event, notice: &Notice) -> Result<Reply> {
-    if !event.session()?.agents.contains_key(notice.task) {
+    let session = event.session()?;
+    // Esc kills the hook that is running a review's tests, and the host then announces anew.
+    let mut reviews = session.reviews.iter();
+    if let Some(review) = reviews.find(|it| it.advancing_for.as_deref() == Some(notice.task)) {
+        return turns::stop(event, &review.open()?);
+    }
+    if !session.agents.contains_key(notice.task) {
         return Ok(Reply::Nothing);
     }
     let (agent, session) =
@@ -114,11 +120,11 @@ pub fn from_background(event: &Event, notice: &Notice) -> Result<Reply> {
             (_, false) => Ok(Reply::Withhold(format!("{is_back}."))),
         };
     }
-    settle(&run, &job, notice.task, None)?;
+    settle(event, &run, &job, notice.task, None)?;
     // The host submits queued announcements together, and wakes the model only if the first is let
     // through. So one is withheld only while some agent's announcement is sure to come later.
     match still_working(event, &session, &run)? {
-        0 => all_back(event, &run),
+        0 => all_back(event, &run, notice.task),
         _ if job.status == Status::Open => Ok(Reply::TellModel(notes::about(run.id(), "at-work"))),
         others => {
             let others = count(others, "agent");
@@ -139,24 +145,22 @@ fn still_working(event: &Event, session: &Session, run: &Run) -> Result<usize> {
 
 /// The review goes on without this job, unless the user is stopping all its agents.
 fn one_killed(event: &Event, run: &Run, job: Job) -> Result<Reply> {
-    event.remember(|session| {
-        if let Some(review) = session.review_mut(run.id()) {
-            review.killed.push(job.id);
-        }
-    })?;
+    event.change_review(run, |review| review.killed.push(job.id))?;
     Ok(Reply::TellModel(notes::text("one-stopped", &[])))
 }
 
-fn all_back(event: &Event, run: &Run) -> Result<Reply> {
+fn all_back(event: &Event, run: &Run, last: &str) -> Result<Reply> {
     let killed = event.remember(|session| {
         let review = session.take_up(run, event.turn());
         review.next_is_due = true;
+        review.advancing_for = Some(last.to_owned());
         std::mem::take(&mut review.killed)
     })?;
     for job in killed {
         run.fail(&job, "was stopped by the user")?;
     }
     collect(event, run)?;
+    event.change_review(run, |review| review.advancing_for = None)?;
     Ok(Reply::TellModel(notes::about(run.id(), "all-back")))
 }
 
@@ -189,9 +193,15 @@ fn count_tokens(event: &Event, run: &Run, agent: &str, announced: Option<u64>) -
     }
 }
 
-fn settle(run: &Run, job: &Job, agent: &str, last_words: Option<&str>) -> Result<()> {
+fn settle(
+    event: &Event,
+    run: &Run,
+    job: &Job,
+    agent: &str,
+    last_words: Option<&str>,
+) -> Result<()> {
     if job.role == Reviewer::ROLE {
-        return cross::carrier_back(run, &job.id);
+        return cross::carrier_back(event, run, &job.id);
     }
     run.agent_ended(&job.id, agent, last_words)
 }

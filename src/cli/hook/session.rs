@@ -52,6 +52,8 @@ pub struct Review {
     pub next_is_due: bool,
     /// The user has been told where it stands, and nothing has moved since.
     pub told: bool,
+    /// The agent for whose announcement a hook is advancing the run.
+    pub advancing_for: Option<String>,
     /// The jobs of this round whose agents the user stopped.
     pub killed: Vec<String>,
 }

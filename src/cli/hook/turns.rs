@@ -87,11 +87,11 @@ pub fn stop(event: &Event, run: &Run) -> Result<Reply> {
 
 /// The run stays open, so that the answers already paid for can still be used.
 fn halt(event: &Event, run: &Run) -> Result<()> {
-    event.remember(|session| {
-        if let Some(review) = session.review_mut(run.id()) {
-            review.phase = Phase::Stopped;
-            review.killed.clear();
-        }
+    event.change_review(run, |review| {
+        review.phase = Phase::Stopped;
+        review.next_is_due = false;
+        review.advancing_for = None;
+        review.killed.clear();
     })?;
     run.dir().drop_working_files();
     Ok(())
@@ -136,8 +136,6 @@ pub fn ending(event: &Event) -> Result<Reply> {
 
 /// Records that the user knows where the review stands. Returns false if they did already.
 fn first_telling(event: &Event, run: &Run) -> Result<bool> {
-    event.remember(|session| {
-        let review = session.review_mut(run.id());
-        review.is_some_and(|review| !std::mem::replace(&mut review.told, true))
-    })
+    let told = event.change_review(run, |review| std::mem::replace(&mut review.told, true))?;
+    Ok(told == Some(false))
 }
