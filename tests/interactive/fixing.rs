@@ -7,6 +7,7 @@ use crate::pager::{self, ALL_CLEAR, TEST, TRUE_FINDING};
 use crate::terminal::interact;
 
 const REVIEW: &str = "/gainsay:code-review";
+const SHOWN_BUG: &str = "3 +    return items[start:start + size + 1]";
 
 #[test]
 fn a_proven_bug_stays_open_after_a_wrong_fix_and_is_fixed_after_the_right_one() {
@@ -14,7 +15,7 @@ fn a_proven_bug_stays_open_after_a_wrong_fix_and_is_fixed_after_the_right_one() 
         let project = pager::project();
         let file = project.root.join("src/pager.py");
         // Only the first reviewer sees the bug.
-        let mut rest = obedient(|request| match request.prompt.contains("size + 1]") {
+        let mut rest = obedient(|request| match request.prompt.contains(SHOWN_BUG) {
             true => after_reading(request, &format!("{TRUE_FINDING}{TEST}")),
             false => after_reading(request, ALL_CLEAR),
         });
