@@ -27,6 +27,7 @@ pub struct Event {
     /// How the turn was interrupted.
     pub reason: String,
     pub tool_name: String,
+    pub tool_use_id: Option<String>,
     pub tool_input: Value,
     pub tool_response: Value,
     pub error: String,

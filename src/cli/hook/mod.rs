@@ -81,6 +81,11 @@ fn shell(event: &Event) -> Result<Reply> {
     if !event.input("command").contains("gainsay ") {
         return Ok(Reply::Nothing);
     }
+    if let Some(call) = &event.tool_use_id
+        && !event.remember(|session| session.claim(call))?
+    {
+        return Ok(Reply::Nothing);
+    }
     turns::engine_asked(event)?;
     for ruling in [grants::next, doubt::carry_out, ticket::handing_over] {
         if let Some(reply) = ruling(event)? {

@@ -19,6 +19,8 @@ use crate::{kinds, setup};
 
 /// As long as the runs that it names.
 const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+/// More than the host makes at once.
+const CALLS_KEPT: usize = 64;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -29,6 +31,8 @@ pub struct Session {
     pub agents: BTreeMap<String, Agent>,
     /// Agents with no job whose answer has gone back once.
     pub sent_back: BTreeSet<String>,
+    /// The latest Bash calls that a hook has acted on.
+    pub calls: Vec<String>,
     /// The user typed a command whose run the model has yet to begin.
     pub invited: bool,
     /// Whether the findings view is ours, and not another review's.
@@ -156,6 +160,15 @@ impl Session {
             told: false,
             ..review
         })
+    }
+
+    /// Returns true for the first hook that asks about this Bash call. The host starts two for a
+    /// command line that is too intricate for their `if` rules, and only one may carry it out.
+    pub fn claim(&mut self, call: &str) -> bool {
+        let is_first = !self.calls.iter().any(|known| known == call);
+        self.calls.insert(0, call.to_owned());
+        self.calls.truncate(CALLS_KEPT);
+        is_first
     }
 
     /// Returns the jobs of `run` that agents still hold.
