@@ -1,16 +1,19 @@
 #!/usr/bin/env python3
 """Times the evidence gate's hook as ratios to spawning /bin/true, and how it scales.
 
-Usage: benches/gate.py [--runs N] [BINARY ...]
+Usage: benches/gate.py [--runs N] [--hooks FILE] [BINARY ...]
 
 Give it a static build too (scripts/package makes one) to see both kinds side by side.
 """
 
 import argparse
+import fnmatch
 import json
 import os
+import re
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -21,6 +24,8 @@ TRUE = shutil.which("true", path="/bin:/usr/bin") or "true"
 TEST = "tests/test_rows.py"
 PLAN = ".harness/PLAN.md"
 SOURCE = "src/rows.py"
+# Command lines and what they print. A run of tests also lists the project's files with git.
+BASH_CALLS = [("ls src", "rows.py"), ("npm run build", "done"), ("pytest -q 2>&1 | tail -5", "4 passed in 0.10s")]
 
 
 @dataclass
@@ -69,7 +74,7 @@ class Project:
         for name, text in (PLAN, plan), (TEST, "assert True\n" * 200), (SOURCE, "TOTAL = 0\n" + "pass\n" * 200):
             (self.root / name).parent.mkdir(parents=True)
             (self.root / name).write_text(text)
-        (self.root / ".git").mkdir()
+        subprocess.run(["git", "init", "-q", self.root], env=self.env, check=True)
         self.cases([str(binary)])[0].run()
         with self.ledger.open("a") as ledger:
             paths = (f"{self.root}/src/part_{n}.py" for n in range(reads))
@@ -107,6 +112,30 @@ class Project:
         hook = next(hook for group in groups for hook in group["hooks"] if "evidence-tracker" in hook["args"])
         return [hook["command"].replace("${CLAUDE_PLUGIN_ROOT}", str(plugin)), *hook["args"]]
 
+    def bash_call(self, hooks: Path, binaries: Path, command: str, output: str) -> list[Case]:
+        """Every hook that `hooks` starts for one Bash call, run directly as `gainsay install` has them."""
+        cases = []
+        for moment in "PreToolUse", "PostToolUse":
+            event: dict[str, object] = {"session_id": "bench", "cwd": str(self.root), "hook_event_name": moment}
+            event |= {"tool_name": "Bash", "tool_use_id": "call", "tool_input": {"command": command}}
+            if moment == "PostToolUse":
+                event["tool_response"] = {"stdout": output, "stderr": ""}
+            path = self.base / f"{moment} {command.split()[0]}"
+            path.write_text(json.dumps(event))
+            for name, *args in started_by(hooks, moment, command):
+                cases.append(Case(command, [str(binaries / name), *args], path, self.env, self.ledger))
+        return cases
+
+
+def started_by(hooks: Path, moment: str, command: str) -> list[list[str]]:
+    """The binary and arguments of each hook whose matcher and `if` fit a plain Bash command."""
+    started = []
+    for group in json.loads(hooks.read_text())["hooks"][moment]:
+        if re.fullmatch(group.get("matcher", "Bash"), "Bash"):
+            fitting = (hook for hook in group["hooks"] if fnmatch.fnmatch(f"Bash({command})", hook.get("if", "*")))
+            started += [hook["args"] for hook in fitting]
+    return started
+
 
 def interleave(cases: list[Case], runs: int) -> None:
     for _ in range(runs):
@@ -135,14 +164,27 @@ def measure(scratch: Path, binary: Path, runs: int) -> None:
         print(f"{name:<28}{small.median() * 1000:>7.1f} ms{large.median() * 1000:>9.1f} ms{growth:>8.1f}x")
 
 
+def measure_bash_calls(scratch: Path, binary: Path, hooks: Path, runs: int) -> None:
+    project = Project(scratch, binary, tasks=100, reads=20)
+    floor = project.cases([TRUE])[0]
+    calls = [project.bash_call(hooks, binary.parent, *call) for call in BASH_CALLS]
+    interleave([floor, *(case for call in calls for case in call)], runs)
+    print(f"{'all hooks of one Bash call':<28}{'processes':>10}{'CPU':>12}{'ratio':>9}")
+    for call in calls:
+        total = sum(case.median() for case in call)
+        print(f"{call[0].name:<28}{len(call):>10}{total * 1000:>9.1f} ms{total / floor.median():>8.1f}x")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=300)
+    parser.add_argument("--hooks", type=Path, default=Path("hooks/hooks.json"), help="for another release's binaries")
     parser.add_argument("binaries", nargs="*", type=Path, default=[Path("target/release/evidence-tracker")])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for binary in options.binaries:
             measure(Path(scratch).resolve(), binary.resolve(), options.runs)
+            measure_bash_calls(Path(scratch).resolve(), binary.resolve(), options.hooks, options.runs)
 
 
 if __name__ == "__main__":

@@ -7,14 +7,12 @@ use anyhow::Result;
 
 use super::event::{Ending, Ran, Reply};
 use super::ledger::{Moment, Outcome, Record, Run, Time};
-use super::runs::{self, Finding};
+use super::runs::{self, Finding, MOST_STEPS};
 use super::shell::{self, Form, Hidden, Step};
 use super::watch::{self, Snapshot};
 use super::{Gate, effects, files, matching, reading, tree};
 use crate::sys::text::{fingerprint, shorten};
 
-/// The most commands recorded from one line.
-const MOST_STEPS: usize = 100;
 /// How much of each end of a long output is read.
 const OUTPUT_BYTES: u64 = 1 << 20;
 
@@ -189,6 +187,7 @@ impl<'a> Context<'a> {
             let step = &steps[next];
             effects::is_harmless(step)
                 || self.is_runner(step)
+                || runs::runners::only_inspects(step)
                 || shell::is_fed(steps, next) && effects::is_filter(step)
                 || self.edits_only_plans(step)
         };

@@ -89,7 +89,7 @@ fn judge_edit(gate: &Gate, edit: &Edit, by_shape: Option<PlanFile>) -> Result<Re
     attempt(decide).map_err(|error| error.context(Ticking))
 }
 
-/// An edit that cannot be reproduced may tick any open task, so it needs evidence for them all.
+/// Judges an edit that cannot be reproduced. It may tick any open task, so each needs evidence.
 fn judge_blind(gate: &Gate, edit: &Edit, by_shape: Option<PlanFile>, text: &str) -> Result<Reply> {
     let Some(file) = by_shape.map_or_else(|| identify_blind(gate, edit), |f| Ok(Some(f)))? else {
         return Ok(Reply::Pass);

@@ -105,7 +105,7 @@ pub fn read_ends(path: &Path, each: u64) -> io::Result<String> {
     Ok(sys::text::decode(&bytes))
 }
 
-/// Opening a named pipe would wait for ever.
+/// Opens only a regular file, since opening a named pipe would wait for ever.
 fn open(path: &Path) -> io::Result<File> {
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("it is not a regular file"));

@@ -197,7 +197,7 @@ impl Project {
         })
     }
 
-    /// A mistake elsewhere in the settings must not hold up files that are not plans.
+    /// Reads `[gate] plans` alone, so that a mistake elsewhere in the settings holds up only plans.
     fn patterns_despite_errors(&self) -> Option<Vec<String>> {
         let sources = [Some(self.settings_file()), paths::user_settings()];
         let read = |path: PathBuf| sys::fs::read_text(&path, settings::MAX_BYTES).ok();

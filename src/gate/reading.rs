@@ -36,6 +36,8 @@ pub fn by_tool(
     Ok(Reply::Pass)
 }
 
+/// Records the files that a command line printed.
+///
 /// A file counts only if some of it is in `output`, more often than the other files could explain.
 /// That settles what the command line leaves open: a missing file, a branch not taken, a pipe into
 /// `wc`, `head -n 0`.
@@ -83,7 +85,7 @@ pub fn by_shell(gate: &Gate, steps: &[Step], output: &str) -> Result<()> {
     gate.record(&records)
 }
 
-/// `head -c` and `tail -c` may print less than a line.
+/// Whether `step` is `head -c` or `tail -c`, which may print less than a line.
 fn cuts_bytes(step: &Step) -> bool {
     let in_bytes = |word: &String| word.starts_with("-c") || word.starts_with("--bytes");
     matches!(shell::program(&step.words), "head" | "tail") && step.words.iter().any(in_bytes)

@@ -85,7 +85,8 @@ pub fn changed_since(
         .map(Path::to_owned))
 }
 
-/// A folder that has changed while nothing now in it has. git no longer lists what `git rm` took.
+/// Whether a folder has changed while nothing now in it has, which means that a file was removed.
+/// git no longer lists what `git rm` took.
 fn lost_an_entry(dir: &Path, time: Time) -> bool {
     let entries = || {
         fs::read_dir(dir)
@@ -99,7 +100,7 @@ fn lost_an_entry(dir: &Path, time: Time) -> bool {
             .any(|entry| touched_since(&entry.path(), time) && !is_old_folder(&entry, time))
 }
 
-/// A folder's time also moves when a file in it is replaced, which explains nothing about its parent.
+/// Whether `entry` is a folder made before `time`. A change inside one does not touch its parent.
 fn is_old_folder(entry: &fs::DirEntry, time: Time) -> bool {
     let born = entry
         .metadata()
@@ -109,7 +110,7 @@ fn is_old_folder(entry: &fs::DirEntry, time: Time) -> bool {
     born.is_some_and(|born| Time::from(born) <= time)
 }
 
-/// A file that has gone shows in the time of the folder it was in.
+/// Whether `path` has changed since `time`. For a file that has gone, its folder is asked.
 pub fn touched_since(path: &Path, time: Time) -> bool {
     let nearest = path
         .ancestors()
@@ -243,7 +244,7 @@ impl Listing {
         Ok(Self { files })
     }
 
-    /// Returns its name. Only the latest few are kept.
+    /// Saves the listing and returns its name. Only the latest few are kept.
     fn save(&self, gate: &Gate) -> Result<String> {
         let parts: Vec<&str> = self
             .files

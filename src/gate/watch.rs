@@ -276,7 +276,7 @@ fn compare_one(
     Ok(Some(ruling))
 }
 
-/// A plan that has appeared is taken to be the most alike of those that have gone, if any has.
+/// The earlier text of a plan that has appeared: the most alike of those that have gone, if any.
 fn moved_from(gate: &Gate, snapshot: &Snapshot, appeared: &Plan) -> Plan {
     let was_plan = |path: &Path| matches!(gate.project.plan(path), Ok(Some(_)));
     let gone = |path: &Path| !path.exists() && was_plan(path);
@@ -292,8 +292,8 @@ fn moved_from(gate: &Gate, snapshot: &Snapshot, appeared: &Plan) -> Plan {
     plans.min_by_key(unlikeness).unwrap_or_default()
 }
 
-/// A command that is still running may tick later. It is looked at again when the agent stops, if
-/// it names a plan; a server left running must not take the blame for the user's own ticks.
+/// Saves the plans for another look when the agent stops, if a command that is still running names
+/// one. A server left running must not take the blame for the user's own ticks.
 pub fn keep_for_background(gate: &Gate, line: &str, steps: &[Step]) {
     let snapshot = Snapshot::take(gate, line, steps);
     let named = |path: &String| {

@@ -87,6 +87,7 @@ fn a_summary_pays_through_a_launcher_until_a_file_changes() {
     let project = project(&(task("A", "- **Evidence:** run: `sh ci`") + &task("B", "")));
     project.write(TEST, unit_test(1));
     project.write("ci", SUITE);
+    project.stand_in("eslint", "");
     let agent = Agent::new(&project);
     agent.bash("sh ci 2>&1 | head -9").passes();
     agent.tick("A").refused_with("hidden by a pipe");
@@ -97,7 +98,7 @@ fn a_summary_pays_through_a_launcher_until_a_file_changes() {
     agent.tick("A").passes();
     agent.bash("sh check.sh; cat ../log").passes();
     agent.tick("B").refused_with("spent");
-    let all_in_one = format!("echo >>src/rows.py; sh ci 2>&1 | tail -3; {SED_TICK}");
+    let all_in_one = format!("echo >>src/rows.py; sh ci 2>&1 | tail -3; eslint .; {SED_TICK}");
     agent.bash(&all_in_one).passes();
 }
 

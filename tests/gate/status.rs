@@ -123,3 +123,19 @@ fn a_turn_ends_with_what_its_ticks_rest_on() {
         "1 task ticked: 1 on reads alone.",
     );
 }
+
+#[test]
+fn a_ledger_from_the_first_release_opens_whole() {
+    let project = project(&task("A", ""));
+    let agent = Agent::new(&project);
+    let (root, later) = (&project.root, i64::MAX);
+    let run = json!({"id": "a", "env": [], "shown": "pytest", "dir": root, "outcome": "passed",
+        "tests": "some", "ended": later, "reach": 0, "moment": {"at": later, "listing": null}});
+    let header = json!({"format": 1, "project": root});
+    crate::common::write(
+        &agent.ledger(),
+        format!("{header}\n{}\n\"reminded\"\n", json!({"run": run})),
+    );
+    agent.tick("A").passes();
+    assert_contains(&agent.tracker("status"), "on a passing run of `pytest`");
+}

@@ -91,7 +91,7 @@ fn parse(input: &[u8]) -> Result<Payload, String> {
 
 /// JavaScript writes half a surrogate pair when it cuts a string mid-character. Whole pairs it
 /// writes as characters, so replacing every such escape loses nothing of its own.
-fn without_lone_surrogates(json: &str) -> String {
+pub fn without_lone_surrogates(json: &str) -> String {
     let mut mended = String::with_capacity(json.len());
     let mut rest = json;
     while let Some(at) = rest.find('\\') {

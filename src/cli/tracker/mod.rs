@@ -12,6 +12,8 @@ use std::sync::atomic::AtomicBool;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 
+pub(super) use claude::without_lone_surrogates;
+
 use super::{Exit, out};
 use crate::gate::{self, status};
 use crate::sys::paths;

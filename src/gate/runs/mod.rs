@@ -18,6 +18,9 @@ use output::View;
 use runners::Runner;
 use summary::Summary;
 
+/// The most commands of one line that are judged and recorded, counted from its end.
+pub const MOST_STEPS: usize = 100;
+
 /// What is known of the tests in one run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -66,6 +69,9 @@ impl Line<'_> {
         let (mut known, mut launchers) = (Vec::new(), Vec::new());
         for (at, step) in self.steps.iter().enumerate() {
             found.by_step.push((status(step, self.ending), None));
+            if at + MOST_STEPS < self.steps.len() {
+                continue;
+            }
             if let Some(runner) = runner(step, self.checks) {
                 known.push((at, runner));
             } else if runners::may_launch(step) {

@@ -134,6 +134,17 @@ pub fn is_dry(words: &[String]) -> bool {
         || program(words) == "make" && words.iter().any(|word| word == "-n")
 }
 
+/// Whether `step` is a linter or a type checker that is not asked to fix anything.
+pub fn only_inspects(step: &Step) -> bool {
+    let inspectors = "lint typecheck type-check check clippy vet mypy pyright flake8 eslint tsc";
+    let inspects = |word: &String| listed(word, inspectors) || word == "--check";
+    let fixes = |word: &String| word.contains("fix") || word.contains("write");
+    may_launch(step)
+        && step.outputs.iter().all(|path| path.starts_with("/dev/"))
+        && step.words.iter().take(3).any(inspects)
+        && !step.words.iter().any(fixes)
+}
+
 /// Where a runner's own words start among a wrapper's, as in `docker compose exec web pytest`.
 pub fn wrapped_at(words: &[String]) -> Option<usize> {
     const LONGEST_WRAPPER: usize = 32;

@@ -2,6 +2,7 @@
 //!
 //! A line may start with a launcher's label, such as `web-1 | `, `api:test: ` or `[INFO] `.
 
+use std::cell::OnceCell;
 use std::path::Path;
 
 use lazy_regex::{BytesRegex, Lazy, bytes_lazy_regex, bytes_regex};
@@ -26,7 +27,8 @@ static FORMATS: [Format; 13] = [
         cue: " pass",
         passed: bytes_lazy_regex!(
             r"(?mx-u)(?:^|[:|\]]\ )[\ =]*(?<ran>\d+)\ (?:tests?\ )?pass(?:ed|ing)?
-              (?:,\ \d+\ [a-z\ ]+?)*(?:\ in\ \d.*|\ \(\d.*\))?[\ =]*$"
+              (?:,\ \d+\ (?:skipped|deselected|xfailed|xpassed|warnings?|rerun|subtests\ passed))*
+              (?:\ in\ \d.*|\ \(\d.*\))?[\ =]*$"
         ),
         failing: &["1 failed in 0.1s", "  1 failing", " 1 fail"],
     },
@@ -131,6 +133,8 @@ pub struct Summary {
     first: String,
     /// There was a complete summary in which none did.
     is_hollow: bool,
+    failure: OnceCell<bool>,
+    alarm: OnceCell<bool>,
 }
 
 impl Summary {
@@ -141,6 +145,8 @@ impl Summary {
             passes: Vec::new(),
             first: String::new(),
             is_hollow: false,
+            failure: OnceCell::new(),
+            alarm: OnceCell::new(),
         };
         let text = &summary.text;
         for format in FORMATS.iter().filter(|format| text.contains(format.cue)) {
@@ -189,6 +195,10 @@ impl Summary {
 
     /// Whether a runner reports that a test failed.
     pub fn has_failure(&self) -> bool {
+        *self.failure.get_or_init(|| self.find_failure())
+    }
+
+    fn find_failure(&self) -> bool {
         let cues = [
             "fail",
             "Fail",
@@ -217,6 +227,10 @@ impl Summary {
 
     /// Whether a runner, or what started it, says that the run as a whole went wrong.
     pub fn has_alarm(&self) -> bool {
+        *self.alarm.get_or_init(|| self.find_alarm())
+    }
+
+    fn find_alarm(&self) -> bool {
         self.says(bytes_regex!(
             r"(?mx-u)make(?:\[\d+\])?:\ \*\*\* | npm\ (?:ERR!|error) | ELIFECYCLE | ERR_PNPM
               | error\ Command\ failed | BUILD\ FAIL | ERROR:?\ +(?:run|task)\ failed | Failed\ tasks:

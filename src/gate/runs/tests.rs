@@ -145,6 +145,10 @@ fn a_summary_counts_whatever_launched_it() {
         ("npm test | grep -i 'PASS\\|FAIL'", NODE),
         ("cargo test 2>&1 | grep 'test result'", CARGO),
         (
+            "npx jest 2>&1 | grep ^Test",
+            "Test Suites: 1 passed, 1 total\nTests:       4 passed, 4 total",
+        ),
+        (
             "npm test | tail",
             "  ✔ gives up after 3 failed\n\n  4 passing (5ms)",
         ),

@@ -22,7 +22,7 @@ pub fn bare(node: Node) -> Node {
         .unwrap_or(node)
 }
 
-/// `set -e` ends the shell when a command fails, but not one on the left of `&&`.
+/// Whether `set -e` ends the shell when `node` fails. It does not on the left of `&&`.
 pub fn is_fatal(node: Node) -> bool {
     let piped = |node: &Node| bare(*node).kind() == "pipeline";
     let mut first = node;
