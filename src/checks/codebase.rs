@@ -1,6 +1,8 @@
 //! The files of one commit: searched for names, and parsed on demand within a budget.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs::File;
+use std::io::Read;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::Result;
@@ -16,7 +18,10 @@ pub const CHANGED_BYTES: usize = 4 << 20;
 /// Source parsed because it holds a name that we look for.
 pub const REFERRING_BYTES: usize = 8 << 20;
 const SEARCHED_BYTES: usize = 512 << 20;
-const BATCH_BYTES: usize = 32 << 20;
+/// The largest file that is read at all.
+const MAX_FILE_BYTES: usize = 32 << 20;
+/// Once a budget is spent, no further batch of this many files is read.
+const BATCH_FILES: usize = 4096;
 
 /// Whether a file is the project's own source, in a language that we parse.
 pub fn is_own_source(path: &str) -> bool {
@@ -29,15 +34,10 @@ pub fn is_foreign(path: &str) -> bool {
     path.ends_with(".min.js") || path.split('/').any(|folder| FOLDERS.contains(&folder))
 }
 
-struct Blob {
-    /// `None` for an untracked file, which is read from the working tree.
-    id: Option<String>,
-    size: usize,
-}
-
 pub struct Codebase<'a> {
     repo: &'a Repo,
-    files: BTreeMap<String, Blob>,
+    /// Each file's blob. An untracked file has none, and is read from the working tree.
+    files: BTreeMap<String, Option<String>>,
     /// The files whose content a partial clone lacks.
     absent: BTreeSet<String>,
     parsed: HashMap<String, Source>,
@@ -68,7 +68,7 @@ impl<'a> Codebase<'a> {
         let (absent, present): (Vec<_>, Vec<_>) = entries.partition(|e| missing.contains(&e.id));
         Ok(Self {
             absent: absent.iter().map(|e| e.path().into_owned()).collect(),
-            ..Self::holding(repo, present)?
+            ..Self::holding(repo, present)
         })
     }
 
@@ -76,12 +76,13 @@ impl<'a> Codebase<'a> {
     pub fn at_head(repo: &'a Repo, scope: &Scope) -> Result<Self> {
         let mut code = Self::at(repo, &scope.head)?;
         for path in repo.unrecorded(scope)? {
-            if let Ok(found) = repo.root.join(&path).symlink_metadata()
-                && found.is_file()
+            if repo
+                .root
+                .join(&path)
+                .symlink_metadata()
+                .is_ok_and(|found| found.is_file())
             {
-                let size = found.len() as usize;
-                let path = path.to_string_lossy().into_owned();
-                code.files.insert(path, Blob { id: None, size });
+                code.files.insert(path.to_string_lossy().into_owned(), None);
             }
         }
         Ok(code)
@@ -92,24 +93,20 @@ impl<'a> Codebase<'a> {
         let wanted: BTreeSet<&str> = paths.iter().copied().collect();
         let mut entries = repo.tree(commit)?;
         entries.retain(|entry| entry.is_file() && wanted.contains(&*entry.path()));
-        Self::holding(repo, entries)
+        Ok(Self::holding(repo, entries))
     }
 
-    fn holding(repo: &'a Repo, entries: Vec<TreeEntry>) -> Result<Self> {
-        let sizes = repo.sizes(&entries)?;
-        let mut files = BTreeMap::new();
-        for (entry, size) in entries.into_iter().zip(sizes) {
-            let path = entry.path().into_owned();
-            let id = Some(entry.id);
-            files.insert(path, Blob { id, size });
-        }
-        Ok(Self {
+    fn holding(repo: &'a Repo, entries: Vec<TreeEntry>) -> Self {
+        let files = entries
+            .into_iter()
+            .map(|e| (e.path().into_owned(), Some(e.id)));
+        Self {
             repo,
-            files,
+            files: files.collect(),
             absent: BTreeSet::new(),
             parsed: HashMap::new(),
             unread: BTreeSet::new(),
-        })
+        }
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -144,9 +141,9 @@ impl<'a> Codebase<'a> {
     ) -> Result<()> {
         let unparsed =
             |path: &&str| Language::of(path).is_some() && !self.parsed.contains_key(*path);
-        let (fitting, over) = self.fit(paths.into_iter().filter(unparsed), budget);
+        let paths: Vec<&str> = paths.into_iter().filter(unparsed).collect();
         let mut parsed = Vec::new();
-        self.read(&fitting, |path, text| {
+        let over = self.read_within(&paths, budget, MAX_SOURCE_BYTES, |path, text| {
             parsed.extend(Source::parse(path, text).map(|source| (path.to_owned(), source)))
         })?;
         self.unread.extend(over.into_iter().map(str::to_owned));
@@ -171,8 +168,8 @@ impl<'a> Codebase<'a> {
         let matcher = AhoCorasick::builder()
             .match_kind(MatchKind::LeftmostLongest)
             .build(names)?;
-        let (fitting, over) = self.fit(self.paths().filter(|path| wanted(path)), SEARCHED_BYTES);
-        self.read(&fitting, |path, text| {
+        let paths: Vec<&str> = self.paths().filter(|path| wanted(path)).collect();
+        let over = self.read_within(&paths, SEARCHED_BYTES, MAX_SOURCE_BYTES, |path, text| {
             let words = matcher
                 .find_iter(&text)
                 .map(|found| found.range())
@@ -194,53 +191,64 @@ impl<'a> Codebase<'a> {
         Ok(hits)
     }
 
-    /// Hands over the text of each path that is a text file here, holding one batch at a time.
-    pub fn read<'p>(&self, paths: &[&'p str], mut each: impl FnMut(&'p str, String)) -> Result<()> {
-        let readable = |path: &&'p str| {
-            Some((
-                *path,
-                self.files
-                    .get(*path)
-                    .filter(|blob| blob.size <= BATCH_BYTES)?,
-            ))
-        };
-        let mut files = paths.iter().filter_map(readable).peekable();
-        while files.peek().is_some() {
-            let (mut batch, mut bytes) = (Vec::new(), 0);
-            while let Some(file) = files.next_if(|_| bytes < BATCH_BYTES) {
-                bytes += file.1.size;
-                batch.push(file);
-            }
-            let ids = batch.iter().filter_map(|(_, blob)| blob.id.as_deref());
-            let mut stored = self.repo.blobs(&Vec::from_iter(ids))?.into_iter();
-            for (path, blob) in &batch {
-                let content = match blob.id {
-                    Some(_) => stored.next().flatten(),
-                    None => std::fs::read(self.repo.root.join(path)).ok(),
-                };
-                let text = decode(&content.unwrap_or_default());
-                if !text.contains('\0') {
-                    each(path, text);
-                }
-            }
-        }
-        Ok(())
+    /// Hands over the text of each path that is a text file here.
+    pub fn read<'p>(&self, paths: &[&'p str], each: impl FnMut(&'p str, String)) -> Result<()> {
+        self.read_within(paths, usize::MAX, MAX_FILE_BYTES, each)
+            .map(drop)
     }
 
-    /// Splits the files among `paths` into those that fit in `budget` and those that do not.
-    fn fit<'p>(
+    /// As [`Codebase::read`], for the files of up to `largest` bytes that fit in `budget`, taken in
+    /// order. Returns those that do not.
+    fn read_within<'p>(
         &self,
-        paths: impl Iterator<Item = &'p str>,
+        paths: &[&'p str],
         mut budget: usize,
-    ) -> (Vec<&'p str>, Vec<&'p str>) {
+        largest: usize,
+        mut each: impl FnMut(&'p str, String),
+    ) -> Result<Vec<&'p str>> {
         let mut seen = BTreeSet::new();
-        paths
-            .filter(|path| self.files.contains_key(*path) && seen.insert(*path))
-            .partition(|path| {
-                let size = self.files[*path].size;
-                let fits = size <= budget.min(MAX_SOURCE_BYTES);
-                budget -= if fits { size } else { 0 };
-                fits
-            })
+        let mut paths = paths.to_vec();
+        paths.retain(|path| self.files.contains_key(*path) && seen.insert(*path));
+        let mut over = Vec::new();
+        let mut is_spent = false;
+        for batch in paths.chunks(BATCH_FILES) {
+            if is_spent {
+                over.extend(batch);
+                continue;
+            }
+            let ids = batch
+                .iter()
+                .map(|path| self.files[*path].as_deref().unwrap_or(""));
+            self.repo
+                .visit_blobs(&Vec::from_iter(ids), largest, |index, blob| {
+                    let path = batch[index];
+                    let untracked = self.untracked_start(path, largest + 1);
+                    let (size, bytes) =
+                        blob.map_or((untracked.len(), &*untracked), |b| (b.size, b.bytes));
+                    if size > largest.min(budget) {
+                        is_spent |= size <= largest;
+                        over.push(path);
+                        return Ok(());
+                    }
+                    budget -= size;
+                    let text = decode(bytes);
+                    if !text.contains('\0') {
+                        each(path, text);
+                    }
+                    Ok(())
+                })?;
+        }
+        Ok(over)
+    }
+
+    /// The first bytes of an untracked file. Empty for any other, or one that cannot be read.
+    fn untracked_start(&self, path: &str, length: usize) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        if self.files[path].is_none()
+            && let Ok(file) = File::open(self.repo.root.join(path))
+        {
+            let _ = file.take(length as u64).read_to_end(&mut bytes);
+        }
+        bytes
     }
 }

@@ -1,20 +1,24 @@
 //! Where the functions that a change edits are called from outside its diff: the untouched code
 //! in which a reviewer should look for regressions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 
 use super::callers::uses;
-use super::codebase::{Codebase, Hits};
+use super::codebase::{Codebase, Hits, is_foreign};
 use super::modules::{Leads, Modules, module_of};
 use super::{Checked, first_few};
 use crate::model::change::{Change, FileDiff, LineKind};
 use crate::syntax::{Definition, DefinitionKind, Language, Mention, Role, Source, is_test_path};
+use crate::sys::repo_path::folders_above;
 
 const MAX_FUNCTIONS: usize = 300;
 /// A name in more files than this is a common word, and a list of them would mislead.
 const MAX_FILES_A_NAME: usize = 40;
+/// A lead is not worth reading a whole large project for.
+const FILES_A_FUNCTION: usize = 1000;
 const PARSED_BYTES: usize = 2 << 20;
 
 pub struct Edited<'a> {
@@ -59,6 +63,27 @@ pub fn edited_functions<'a>(files: &[&'a FileDiff], head: &Codebase) -> Vec<Edit
         .flat_map(in_file)
         .take(MAX_FUNCTIONS)
         .collect()
+}
+
+/// The source files in which to look for uses of these functions: those in the same language, and
+/// in a large project the ones that share most folders with them.
+pub fn nearby(edited: &[Edited], head: &Codebase) -> HashSet<String> {
+    let languages: BTreeSet<_> = edited.iter().map(|edit| Language::of(edit.path)).collect();
+    let folders: HashSet<&str> = edited
+        .iter()
+        .flat_map(|edit| folders_above(edit.path))
+        .collect();
+    let mut paths: Vec<&str> = head.paths().collect();
+    paths.retain(|path| languages.contains(&Language::of(path)) && !is_foreign(path));
+    paths.sort_by_cached_key(|path| {
+        Reverse(
+            folders_above(path)
+                .filter(|folder| folders.contains(folder))
+                .count(),
+        )
+    });
+    let nearest = paths.into_iter().take(edited.len() * FILES_A_FUNCTION);
+    nearest.map(str::to_owned).collect()
 }
 
 pub fn add_facts(

@@ -159,9 +159,10 @@ fn check_definitions(
     let edited = impact::edited_functions(&files, &head);
     let gone_names: BTreeSet<&str> = gone.iter().map(|gone| gone.name.as_str()).collect();
     let edited_names = edited.iter().map(|edit| edit.function.name.as_str());
+    let nearby = impact::nearby(&edited, &head);
     let hits = head.search(
         &gone_names.iter().copied().chain(edited_names).collect(),
-        codebase::is_own_source,
+        |path| nearby.contains(path) || (!gone.is_empty() && codebase::is_own_source(path)),
     )?;
     head.parse_within(hits.rarest_first(gone_names), codebase::REFERRING_BYTES)?;
     dangling::check(&gone, &hits, &head, change, checked)?;

@@ -1,6 +1,7 @@
 //! Reads trees and files straight from commits, so no filter or setting alters them.
 
 use std::collections::HashSet;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 
@@ -13,6 +14,10 @@ use crate::sys::text;
 const MAX_BLOB: usize = 256 << 20;
 const BATCH_NAMES: usize = 16_384;
 const WINDOW: usize = 4 << 20;
+const KEPT_LISTINGS: usize = 2;
+
+/// Commits by id, each with its files as `ls-tree` prints them.
+pub(super) type Listings = Arc<Mutex<Vec<(String, Arc<[u8]>)>>>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TreeEntry {
@@ -49,7 +54,7 @@ pub struct BlobStart<'a> {
 impl Repo {
     /// Every file, link and submodule in a commit.
     pub fn tree(&self, commit: &str) -> Result<Vec<TreeEntry>> {
-        let listing = self.output(self.git(["ls-tree", "-r", "-z", "--full-tree", commit]))?;
+        let listing = self.listing(commit)?;
         let entry = |record: &[u8]| {
             let (header, path) = record.split_at(memchr::memchr(b'\t', record)?);
             let mut fields = str::from_utf8(header).ok()?.split(' ');
@@ -63,13 +68,18 @@ impl Repo {
         entries.context("git ls-tree printed something unexpected")
     }
 
-    /// The size of each entry's blob, in one call.
-    pub fn sizes(&self, entries: &[TreeEntry]) -> Result<Vec<usize>> {
-        let input: String = entries.iter().flat_map(|e| [&e.id, "\n"]).collect();
-        let command = self.git(["cat-file", "--batch-check=%(objectsize)", "--buffer"]);
-        let listing = self.text(command.stdin(input))?;
-        let size = |line: &str| line.parse().with_context(|| format!("git: {line}"));
-        listing.lines().map(size).collect()
+    /// What `ls-tree` prints for a commit. A review asks for its base and head several times.
+    fn listing(&self, commit: &str) -> Result<Arc<[u8]>> {
+        let mut kept = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, listing)) = kept.iter().find(|(id, _)| id == commit) {
+            return Ok(listing.clone());
+        }
+        let command = self.git(["ls-tree", "-r", "-z", "--full-tree", commit]);
+        let listing: Arc<[u8]> = self.output(command)?.into();
+        if is_id(commit) && kept.len() < KEPT_LISTINGS {
+            kept.push((commit.to_owned(), listing.clone()));
+        }
+        Ok(listing)
     }
 
     /// The content of each named blob (an id, or `COMMIT:path`), in one call. `None` where the

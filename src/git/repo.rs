@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
+use super::objects::Listings;
 use crate::sys::process::{Cmd, Ending, Finished};
 use crate::sys::text::{one_line, shorten};
 
@@ -33,6 +34,7 @@ pub struct Repo {
     pub common_dir: PathBuf,
     /// Where the user stands, from `root`: empty, or ending in `/`.
     pub prefix: String,
+    pub(super) listings: Listings,
 }
 
 impl Repo {
@@ -60,6 +62,7 @@ impl Repo {
             git_dir: path(git_dir),
             common_dir: path(common_dir),
             prefix: String::from_utf8_lossy(prefix).into_owned(),
+            listings: Listings::default(),
         })
     }
 
