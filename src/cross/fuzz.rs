@@ -10,7 +10,6 @@ use super::Reviewer;
 use super::diff::take_apart;
 use super::parts::cut;
 use crate::model::change::Change;
-use crate::vendor::Backend;
 
 const CODE: &str =
     "a = 1·· ·é😀·-- a/x·++ b/x·- item·@@ -1 +1 @@·diff --git a/x b/x·\\ x·run\r·\t}";
@@ -62,13 +61,8 @@ fn changed_lines(changes: &[Change]) -> Vec<String> {
 /// The changed lines that the parts of `text` show. `None` if it is refused.
 fn sent(text: &str, random: &mut Rng) -> Option<Vec<String>> {
     let reviewer = Reviewer {
-        backend: Backend::Agy,
-        model: None,
-        timeout: Duration::ZERO,
         ceiling: random.usize(..text.len()),
-        split: true,
-        confirmed: false,
-        max_calls: u32::MAX,
+        ..Reviewer::new(None, &Default::default()).unwrap()
     };
     let pieces = take_apart(text);
     let parts = cut(text, &pieces, &reviewer).ok()?;

@@ -47,8 +47,7 @@ const SIGNS: &str = "signed signer signing signature hmac jwt jws encryptor ciph
 const MAY_TAKE_ONE: &str =
     "client bind ftp sftp smtp imap ldap redis session user password secret serializer cookie";
 /// Methods that mean what their receiver does, as in `hmac.new`.
-const GENERIC: &str =
-    "new create of from init encode decode verify start begin open dial default basic";
+const GENERIC: &str = "new create of from init encode decode verify start begin open dial default basic digest hexdigest";
 const LOOKS_UP: &str =
     "get fetch read load lookup find delete getenv env environ getpass prompt input";
 /// Functions that take a name and then its value or its default.
@@ -124,6 +123,9 @@ fn purpose_of(name: &str) -> Option<Purpose> {
     let (mut found, mut previous) = (None, "");
     // The last telling word wins: a `LoginClient` is a client.
     for word in names::words(name) {
+        if listed("user username", previous) && listed("password pass pw", word) {
+            return Some(Purpose::SignIn);
+        }
         found = if listed(SIGNS_IN, word)
             || (listed("sign log", previous) && listed("in on", word))
             || (listed("simple ldap", previous) && listed("bind", word))

@@ -6,6 +6,7 @@
 
 use super::files::{File, Format};
 use super::secret_files;
+use crate::model::change::HunkHeader;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Line<'t> {
@@ -41,7 +42,7 @@ pub struct Lines<'t> {
     in_headers: bool,
     in_diff: bool,
     /// Lines that the hunk still owes, on the old side and the new.
-    owed: (usize, usize),
+    owed: (u32, u32),
     is_mid_file: bool,
     /// The latest path and what it says. A diff names each file four times.
     last_path: (&'t str, File),
@@ -67,15 +68,14 @@ impl<'t> Lines<'t> {
 
     /// Takes in one line, and returns the length of what comes before its body, and its marker.
     fn read(&mut self, line: &'t str) -> (usize, Option<u8>, Role) {
-        if let Some((length, owed)) = hunk_header(line) {
-            (self.owed, self.in_diff, self.in_headers) = (owed, true, false);
-            self.is_mid_file = !["@@ -0,", "@@ -1,", "@@ -1 "]
-                .iter()
-                .any(|top| line.starts_with(top));
+        if let Some(header) = hunk_header(line) {
+            self.owed = (header.old_lines, header.new_lines);
+            (self.in_diff, self.in_headers) = (true, false);
+            self.is_mid_file = header.old_start > 1 || header.new_start > 1;
             if self.named.is_none() && is_env_hunk(&self.text[self.next..]) {
                 self.named = Some(File::of_format(Format::Env));
             }
-            return (length, None, Role::HunkHeader);
+            return (line.len() - header.heading.len(), None, Role::HunkHeader);
         }
         if self.read_file_header(line) {
             return (0, None, Role::FileHeader);
@@ -84,10 +84,10 @@ impl<'t> Lines<'t> {
         let (length, marker) = prefix(line, self.in_diff);
         let (old, new) = self.owed;
         self.in_diff &=
-            marker.is_some() || line.is_empty() || line.starts_with('\\') || old + new > 0;
+            marker.is_some() || line.is_empty() || line.starts_with('\\') || old > 0 || new > 0;
         if !line.starts_with('\\') {
-            self.owed.0 = old.saturating_sub(usize::from(marker != Some(b'+')));
-            self.owed.1 = new.saturating_sub(usize::from(marker != Some(b'-')));
+            self.owed.0 = old.saturating_sub(u32::from(marker != Some(b'+')));
+            self.owed.1 = new.saturating_sub(u32::from(marker != Some(b'-')));
         }
         (length, marker.filter(|_| self.in_diff), Role::Content)
     }
@@ -201,24 +201,17 @@ const EXTENDED_HEADERS: [&str; 11] = [
     "====",
 ];
 
-/// The length of `@@ -1,2 +1,3 @@ `, and the two line counts.
-fn hunk_header(line: &str) -> Option<(usize, (usize, usize))> {
-    let rest = line.strip_prefix("@@")?.trim_start_matches('@');
-    let (ranges, code) = rest.split_once("@@").unwrap_or((rest, ""));
-    if !ranges
-        .bytes()
-        .all(|b| b.is_ascii_digit() || b" ,+-".contains(&b))
-    {
-        return None;
-    }
-    let count = |sign: char| match ranges.split(' ').find(|range| range.starts_with(sign)) {
-        Some(range) => range
-            .split_once(',')
-            .map_or(1, |(_, count)| count.parse::<u32>().unwrap_or(0) as usize),
-        None => 0,
-    };
-    let code = code.trim_start_matches(['@', ' ']);
-    Some((line.len() - code.len(), (count('-'), count('+'))))
+/// Returns the hunk header that `line` is. People and models also write one with no numbers.
+fn hunk_header(line: &str) -> Option<HunkHeader<'_>> {
+    let rest = line.strip_prefix("@@")?.trim_start_matches(['@', ' ']);
+    let is_bare = rest.is_empty() || line.starts_with("@@ @@");
+    HunkHeader::parse(line).or(is_bare.then_some(HunkHeader {
+        old_start: 1,
+        old_lines: 0,
+        new_start: 1,
+        new_lines: 0,
+        heading: rest,
+    }))
 }
 
 /// The length of a line's gutter and marker, and the marker.

@@ -21,7 +21,7 @@ pub enum Kind {
     Equals,
     Colon,
     Question,
-    /// `||`, `??` or `?:`.
+    /// `||`, `??`, `?:` or Perl's `//`.
     Or,
     Semicolon,
     Other,
@@ -107,7 +107,9 @@ fn unquoted(body: &str, at: usize) -> Token {
         [b'=' | b'!', b'=', b'=', ..] | [b'"', b'"', b'"', ..] => (Kind::Other, 3),
         [b'=' | b'!' | b'<' | b'>', b'=', ..] => (Kind::Other, 2),
         [b'|', b'|', b'=', ..] | [b'?', b'?', b'=', ..] => (Kind::Or, 3),
-        [b'|', b'|', ..] | [b'?', b'?' | b':', ..] => (Kind::Or, 2),
+        [b'|', b'|', ..] | [b'?', b'?' | b':', ..] | [b'/', b'/', b' ', b'\'' | b'"', ..] => {
+            (Kind::Or, 2)
+        }
         [b':', b'=', ..] | [b'=', b'>', ..] => (Kind::Equals, 2),
         [b'=', ..] => (Kind::Equals, 1),
         [b'?', b' ', ..] => (Kind::Question, 1),

@@ -77,8 +77,12 @@ impl Label<'_> {
         let is_quoted = body[..value.start].ends_with(['`', '"', '\'']);
         let has_colon = previous.trim_end_matches(['*', '_']).ends_with(':');
         let is_joined = has_colon || listed(JOINTS, previous);
-        let is_sentence = !has_colon && !listed("- – — → ->", previous);
         let opens_line = body[..self.name.start].trim_start().is_empty();
+        let is_note = previous == "="
+            && !opens_line
+            && body[self.name.clone()].chars().all(char::is_alphabetic)
+            && value.end == word.end;
+        let is_sentence = !has_colon && !is_note && !listed("- – — → ->", previous);
         // `password: SecretStr` declares a field.
         let is_field =
             opens_line && self.is_next && body[self.name.clone()].starts_with(char::is_lowercase);

@@ -146,9 +146,12 @@ impl Frame {
             return None;
         }
         let is_first = self.position.index == 0;
+        // `fill("value", options)`, but `getOrDefault("name", "value")`.
+        let is_value =
+            (is_first && !self.callee.looks_up) || stretch.kind(index + 1) != Some(Kind::Comma);
         if before == Some(Kind::Or)
             || word_before.is_some_and(|word| listed("or default", word))
-            || (self.callee.gives_value && is_first)
+            || (self.callee.gives_value && is_value)
         {
             return least(Look::Other);
         }
