@@ -48,10 +48,15 @@ impl Evidence {
 
     /// Returns a hit if `value` is a secret. Only a firm tie makes it one to report.
     pub fn judge(self, line: &Line, value: Range<usize>, name: &str) -> Option<Hit<'static>> {
+        let text = &line.body[value.clone()];
+        // Another variable's name, as in a list of them.
+        if names::is_upper_snake(text) && text.contains('_') && values::is_wordy(text) {
+            return None;
+        }
         if self.least == Look::Other {
             return judge(line, value, name, self.class);
         }
-        let look = Look::of(&line.body[value.clone()]);
+        let look = Look::of(text);
         if look < self.least || (line.file.translation && look < Look::Mixed) {
             return None;
         }

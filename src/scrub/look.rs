@@ -40,7 +40,11 @@ impl Look {
         if values::is_uuid(value) {
             return Self::Identifier;
         }
-        if is_address(value) || value.contains("::") || values::outside_templates(value).is_some() {
+        if is_address(value)
+            || value.contains("::")
+            || value.contains("://")
+            || values::outside_templates(value).is_some()
+        {
             return Self::Other;
         }
         let has = |test: fn(char) -> bool| value.contains(test);

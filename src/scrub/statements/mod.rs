@@ -39,8 +39,9 @@ impl Statements {
     /// Reads a line that has `cues`, or that may go on with an open statement.
     pub fn read(&mut self, line: &Line, cues: &[usize], hits: &mut Vec<Hit>) {
         let code = line.body.trim();
-        let goes_on =
-            self.frames.len() > 1 || self.is_unfinished || code.starts_with(['.', '|', '?', ':']);
+        let goes_on = self.frames.len() > 1
+            || self.is_unfinished
+            || (code.starts_with(['.', '?', ':']) || code.starts_with("||"));
         if !goes_on || line.role != Role::Content || self.lines >= MOST_LINES {
             *self = Self::default();
         }
