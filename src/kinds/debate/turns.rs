@@ -144,5 +144,5 @@ fn scenario((number, finding): (usize, &Finding)) -> String {
     finding.repair = None;
     let claim = contract::write_findings(&[finding]);
     let claim = material::fence("scenario", &claim);
-    format!("## The Skeptic's scenario {number}\n\n{claim}{proved}")
+    prompt!("debate-scenario").replace("{number}", &number.to_string()) + &claim + proved
 }

@@ -123,7 +123,7 @@ impl Task for Hunt<'_> {
         Ok([
             &workspace.where_to_read()?,
             &showing::change_around(workspace.change()?, &[self.parent]),
-            "## The confirmed finding\n\n",
+            prompt!("deep/amplifier-finding"),
             &fence("finding", &showing::claim(self.parent)),
             &section(prompt!("deep/amplifier-reported"), "reported", others),
             &section(prompt!("deep/amplifier-refuted"), "refuted", refuted),

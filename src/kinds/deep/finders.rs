@@ -149,7 +149,7 @@ impl<'a> Search<'a> {
 
     fn focus(&self, workspace: &Workspace) -> Result<String> {
         let mut focus = match self.angles {
-            [_] => "## Your angle\n\n".to_owned(),
+            [_] => prompt!("deep/finder-angle").to_owned(),
             _ => prompt!("deep/finder-angles").to_owned(),
         };
         for angle in self.angles {

@@ -97,7 +97,7 @@ impl Task for Refutation<'_> {
             &view.where_to_read()?,
             &workspace.task_and_rules(std::slice::from_ref(&claim.at.path))?,
             &showing::change_around(view.change(), &[claim]),
-            "## The claim\n\n",
+            prompt!("deep/refuter-claim"),
             &fence("claim", &showing::claim(claim)),
             &showing::kind(claim),
             &showing::test(claim),

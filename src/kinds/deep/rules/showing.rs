@@ -54,7 +54,7 @@ pub fn claims(findings: &[&Finding], remark: impl Fn(usize) -> String) -> String
         format!("### Claim {number}\n\n{claim}{}", remark(index))
     };
     let all: String = findings.iter().enumerate().map(shown).collect();
-    format!("## The claims\n\n{all}")
+    prompt!("deep/claims").to_owned() + &all
 }
 
 /// What a judge of the claim must know about its kind.
@@ -80,7 +80,7 @@ pub fn test(finding: &Finding) -> String {
         proof.reason,
         shorten(output, TEST_CHARS),
     );
-    format!("## The claim's test\n\n{}", fence("test", &shown))
+    prompt!("deep/claims-test").to_owned() + &fence("test", &shown)
 }
 
 /// The whole change if it is small, else what lies around the claims.
