@@ -75,7 +75,7 @@ fn runs(listing: &Listing, found: &[(&Fragment, Vec<Span>)], cited: Option<u32>)
 fn resembles(slip: &Fragment, runs: &[Span], listing: &Listing) -> bool {
     for run in runs {
         let first = run.start().saturating_sub(SLIP_REACH);
-        for at in first..=run.end() + SLIP_REACH {
+        for at in first..run.end() + SLIP_REACH {
             let rows = listing.rows.iter().skip(at).take(2);
             let there: Vec<String> = rows.flat_map(|row| words(row.text)).collect();
             let shared = slip.words.iter().filter(|word| there.contains(word));

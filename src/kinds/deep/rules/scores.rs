@@ -116,7 +116,8 @@ mod tests {
 
     #[test]
     fn the_example_in_the_job_reads_back() {
-        let scores = read(crate::contract::prompt!("deep/scorer-answer"), 3);
+        let form = crate::contract::prompt!("deep/scorer-answer");
+        let scores = read(form.split("```").nth(1).unwrap(), 3);
         assert!(!scores[&0].is_latent && scores[&1].is_latent);
         assert!(matches!(scores[&2].excuse, Some(Excuse::Silenced(Some(_)))));
     }
