@@ -125,3 +125,20 @@ fn in_claude_code_the_reviewer_gets_the_supplement() {
         assert_contains(&session.text, "NO ISSUES FOUND");
     });
 }
+
+#[test]
+fn memory_root_outranks_the_older_variable() {
+    let project = pager::project();
+    install_agentm(&project, RESOLVER, "from the vault");
+    let root = project.home.join("newer");
+    write(&root.join("memory/_opinions/good.md"), LEARNED);
+    let gainsay = |args: &[&str]| {
+        let mut command = project.command(GAINSAY);
+        command.env("MEMORY_ROOT", &root);
+        command.env("MEMORY_VAULT_PATH", project.home.join("vault/Agent"));
+        run(command.args(args), "").expect_code(0)
+    };
+    let started = gainsay(&["start", "--format", "json"]).json();
+    let job = started["jobs"][0]["id"].as_str().unwrap();
+    assert_contains(&gainsay(&["job", job]).stdout, LEARNED);
+}
