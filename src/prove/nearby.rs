@@ -1,5 +1,8 @@
 //! Finds the project's existing tests that are most likely to run a source file.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::scratch::Layout;
@@ -7,53 +10,100 @@ use super::sides::{module_name, words};
 use crate::syntax::{FileKind, Language, Source, file_kind};
 use crate::sys::repo_path::{file_name, parent};
 
-/// How many files are returned whether or not they name the module, and how many in all.
-pub const CLOSEST: usize = 3;
-const MOST: usize = 8;
-/// How many of the closest test files are read, to see whether they name the module.
+/// How many of the closest test files are read, to see what they speak of.
 const MOST_READ: usize = 200;
 
-/// Returns the test files nearest to `source`, nearest first. `hint` is a path that a test for it
-/// was written to, which may exist.
+/// What to look for tests of.
+#[derive(Debug, Clone, Copy)]
+pub struct Search<'a> {
+    pub source: &'a str,
+    /// A path that a test for it was written to, which may exist.
+    pub hint: &'a str,
+    /// Code about the behaviour in question. Tests that share its rarer words come first.
+    pub topic: &'a str,
+    pub most: usize,
+}
+
+/// Returns the three test files nearest to `source`, nearest first.
 pub fn nearby_tests(layout: &Layout, source: &str, hint: &str) -> Result<Vec<String>> {
-    let module = module_name(source);
+    let search = Search {
+        source,
+        hint,
+        topic: "",
+        most: 3,
+    };
+    search.run(layout)
+}
+
+impl Search<'_> {
+    /// Returns test files, the likeliest to run the source first.
+    pub fn run(self, layout: &Layout) -> Result<Vec<String>> {
+        let Self { source, hint, .. } = self;
+        let module = module_name(source);
+        let tests = closest_by_path(layout, source);
+        let texts = layout.texts(&tests)?;
+        let scores = likeness(self.topic, &texts);
+        let mut ranked = Vec::new();
+        for ((path, text), score) in tests.iter().zip(&texts).zip(scores) {
+            let rank = if is_named_after(path, module) || path == hint {
+                0
+            } else if names(text, module) {
+                1
+            } else if parent(path) == parent(source) || parent(path) == parent(hint) {
+                2
+            } else {
+                3
+            };
+            ranked.push(((rank, Reverse(score)), path, text));
+        }
+        ranked.sort_by_key(|(order, ..)| *order);
+
+        let mut nearest =
+            Vec::from_iter(has_inline_tests(layout, source)?.then(|| source.to_owned()));
+        for (_, path, text) in ranked {
+            if nearest.len() < self.most && !is_helper(path, text) {
+                nearest.push(path.clone());
+            }
+        }
+        Ok(nearest)
+    }
+}
+
+/// The test files in the source's language: those named after it, then those in the closest folders.
+fn closest_by_path(layout: &Layout, source: &str) -> Vec<String> {
     let mut tests = Vec::new();
     for path in layout.paths() {
         let is_test = file_kind(path) == FileKind::Test && !file_name(path).starts_with("__");
         if is_test && family(path) == family(source) {
-            let distance = (
-                !is_named_after(path, module),
-                std::cmp::Reverse(shared_folders(path, source)),
-            );
-            tests.push((distance, path.to_owned()));
+            let is_named = is_named_after(path, module_name(source));
+            tests.push((Reverse((is_named, shared_folders(path, source))), path));
         }
     }
     tests.sort();
-    let tests = Vec::from_iter(tests.into_iter().take(MOST_READ).map(|(_, path)| path));
+    let closest = tests.into_iter().take(MOST_READ);
+    closest.map(|(_, path)| path.to_owned()).collect()
+}
 
-    let mut ranked = Vec::new();
-    for (path, text) in tests.iter().zip(layout.texts(&tests)?) {
-        let rank = if is_named_after(path, module) || path == hint {
-            0
-        } else if names(&text, module) {
-            1
-        } else if parent(path) == parent(source) || parent(path) == parent(hint) {
-            2
-        } else {
-            3
-        };
-        ranked.push((rank, path, text));
+/// Scores each text by the words of `topic` that it has. A word's worth is shared among all the
+/// texts that have it, so a common one counts for little.
+fn likeness(topic: &str, texts: &[String]) -> Vec<usize> {
+    const WORTH: usize = 10_000;
+    let mut scores = vec![0; texts.len()];
+    let wanted: HashSet<&str> = words(topic).collect();
+    if wanted.is_empty() {
+        return scores;
     }
-    ranked.sort_by_key(|(rank, ..)| *rank);
-
-    let mut nearest = Vec::from_iter(has_inline_tests(layout, source)?.then(|| source.to_owned()));
-    for (rank, path, text) in ranked {
-        let room = if rank <= 1 { MOST } else { CLOSEST };
-        if nearest.len() < room && !is_helper(path, &text) {
-            nearest.push(path.clone());
+    let mut shared: Vec<HashSet<&str>> = Vec::new();
+    for text in texts {
+        shared.push(words(text).filter(|word| wanted.contains(word)).collect());
+    }
+    for word in wanted {
+        let holders = Vec::from_iter((0..texts.len()).filter(|&at| shared[at].contains(word)));
+        for &at in &holders {
+            scores[at] += WORTH / holders.len();
         }
     }
-    Ok(nearest)
+    scores
 }
 
 /// Returns true for a file among the tests that checks nothing itself.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use lazy_regex::regex_is_match;
 
-use super::nearby::{CLOSEST, nearby_tests};
+use super::nearby::Search;
 use super::outcome::{Reading, Status};
 use super::proof::Inquiry;
 use super::replay::overlaid;
@@ -21,7 +21,12 @@ use crate::syntax::{FileKind, Source, file_kind};
 use crate::sys::repo_path::{file_name, parent};
 use crate::sys::text::{decode, one_line, shorten};
 
-/// Once this has gone on the closest test files, those further off are not run.
+/// How many nearby test files are always run, and how many at most.
+const CLOSEST: usize = 3;
+const MOST_NEARBY: usize = 40;
+/// Each run checks every file of the copy, so a larger project gets fewer.
+const FILES_FOR_NEARBY: usize = 40_000;
+/// Once this has gone on nearby tests, those further off are not run.
 const TIME_FOR_NEARBY: Duration = Duration::from_secs(10);
 
 /// Why a repair is not verified.
@@ -175,10 +180,21 @@ impl Workbench {
 
 /// The existing test files nearest to the edited ones, each file's nearest first.
 fn nearby(inquiry: &Inquiry, edits: &[Edit]) -> Result<Vec<String>> {
+    let Inquiry { job, sides, .. } = inquiry;
+    let most = (FILES_FOR_NEARBY / sides.head.items().len().max(1)).clamp(CLOSEST, MOST_NEARBY);
+    let mut topic = job.snippet.code.clone();
+    for at in &inquiry.evidence.cited {
+        topic += &at.excerpt.marked();
+    }
     let mut ranked = Vec::new();
     for edit in edits {
-        let own = nearby_tests(&inquiry.sides.head, &edit.path, &inquiry.job.snippet.path)?;
-        ranked.extend(own.into_iter().enumerate());
+        let search = Search {
+            source: &edit.path,
+            hint: &job.snippet.path,
+            topic: &topic,
+            most,
+        };
+        ranked.extend(search.run(&sides.head)?.into_iter().enumerate());
     }
     ranked.sort();
     let mut paths = Vec::new();

@@ -123,6 +123,18 @@ fn a_repair_may_break_a_test_that_the_change_wrote_but_no_older_one() {
 }
 
 #[test]
+fn the_test_that_pins_a_behaviour_is_found_among_many_that_import_the_module() {
+    let others = ["test_a.py", "test_b.py", "test_c.py", "test_d.py"];
+    let mut files =
+        Vec::from(others.map(|path| (path, "import cart\ndef test_loads(): assert cart\n")));
+    files.push(("test_z.py", TOTAL));
+    let adds_tax = repair("cart.py", OLD.trim(), "def total(xs): return sum(xs) + 1");
+    let expects_tax = TOTAL.replace("== 3", "== 4");
+    let tests = [("inconclusive, test_z.py", "test_x.py", &*expects_tax)];
+    expect_repaired(&with_new_bug(&files), "cart.py", &adds_tax, &tests);
+}
+
+#[test]
 fn a_name_that_only_the_repair_defines_is_no_bug() {
     let project = with_new_bug(&[]);
     let defines = repair(

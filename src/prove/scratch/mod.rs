@@ -5,7 +5,6 @@ mod copy;
 mod layout;
 mod slot;
 
-pub use crate::sys::repo_path::inside as inside_path;
 pub use cache::Cache;
 pub use copy::{Copy, Dirs};
 pub use layout::{Item, Layout};
