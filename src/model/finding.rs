@@ -154,8 +154,6 @@ pub enum Priority {
 }
 
 impl Priority {
-    pub const ALL: [Self; 4] = [Self::P0, Self::P1, Self::P2, Self::P3];
-
     pub fn label(self) -> &'static str {
         ["P0", "P1", "P2", "P3"][self as usize]
     }

@@ -73,7 +73,7 @@ fn blocks(report: &Report) -> Vec<String> {
             "<details><summary>{title}</summary>\n\n{body}\n</details>"
         ));
     }
-    let steps = words::next_steps(&report.findings);
+    let steps = words::next_steps(report);
     let steps = steps
         .iter()
         .map(|(command, why)| format!("- {}: {why}\n", code(command)));

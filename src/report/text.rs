@@ -20,7 +20,7 @@ pub fn render(report: &Report, color: bool) -> String {
     let in_full = report
         .findings
         .iter()
-        .filter(|f| words::is_shown_in_full(f));
+        .filter(|f| words::is_doubt(report) || words::is_shown_in_full(f));
     blocks.extend(in_full.map(|finding| in_brief(finding, color)));
     blocks.extend(list("Fixed", report.fixed.iter().map(words::fixed)));
     let opinions = report.second_opinion.iter();
@@ -37,7 +37,7 @@ pub fn render(report: &Report, color: bool) -> String {
     disarm(&mut text);
 
     text += &format!("\n\n{}\n{}\n", words::verdict(report), words::cost(report));
-    text += &next_steps(&report.findings);
+    text += &next_steps(report);
     text.extend(skipped.into_iter().map(|o| words::second_opinion(o) + "\n"));
     text
 }
@@ -76,9 +76,9 @@ fn line(finding: &Finding) -> String {
     one_line(&line)
 }
 
-/// The commands that fit these findings, after a blank line. Empty if there are none.
-fn next_steps(findings: &[Finding]) -> String {
-    let steps = words::next_steps(findings);
+/// The commands that fit the report's findings, after a blank line. Empty if there are none.
+fn next_steps(report: &Report) -> String {
+    let steps = words::next_steps(report);
     let Some(width) = steps.iter().map(|(command, _)| command.len()).max() else {
         return String::new();
     };

@@ -20,6 +20,11 @@ pub fn is_shown_in_full(finding: &Finding) -> bool {
         || stated_priority(finding).is_none_or(|priority| priority <= Priority::P1)
 }
 
+/// A doubt's reader must class every finding, and its ledger says what comes next.
+pub fn is_doubt(report: &Report) -> bool {
+    report.recipe == "doubt"
+}
+
 /// The findings in their order, under each axis that a deep review keeps apart.
 pub fn groups(report: &Report) -> Vec<(Option<Axis>, Vec<&Finding>)> {
     if report.recipe != "deep" {
@@ -166,7 +171,11 @@ pub fn test(finding: &Finding) -> Option<String> {
 
 /// Commands for the reader, each with what it is for. `ID` stands for any finding's id where the
 /// command fits several.
-pub fn next_steps(findings: &[Finding]) -> Vec<(String, &'static str)> {
+pub fn next_steps(report: &Report) -> Vec<(String, &'static str)> {
+    if is_doubt(report) {
+        return Vec::new();
+    }
+    let findings = &report.findings;
     let is_open = |finding: &&Finding| finding.status != Some(Standing::Fixed);
     let ids = |fits: fn(&Finding) -> bool| {
         let mut fitting = findings.iter().filter(is_open).filter(|f| fits(f));

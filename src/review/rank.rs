@@ -14,23 +14,34 @@ pub struct Cause {
     pub of: String,
     /// The reviewer must use one of these words, if there are any.
     pub words: Vec<String>,
-    /// A file whose changed lines count as a place of the fault, beside the finding's own.
+    /// The changed file that broke the finding's places, if they are elsewhere. Its changed lines
+    /// count as places of the fault too, as does any line with one of `words` in a broken file.
     pub origin: Option<String>,
 }
 
 impl Cause {
     fn fits(&self, checked: &Finding, claim: &Finding) -> bool {
-        let is_its_place = |at: &Location| {
-            at.in_diff && self.origin.as_ref() == Some(&at.path)
-                || places(checked).any(|own| share_a_line(own, at))
-        };
         let said = [&claim.expected, &claim.actual].into_iter().flatten();
-        let said = said.chain([&claim.summary]);
-        let mut said = said.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
-        let is_listed = |word: &str| self.words.iter().any(|w| w.eq_ignore_ascii_case(word));
+        let mut said = said.chain([&claim.summary]);
         claim.kind != Kind::MissingTest
-            && places(claim).any(is_its_place)
-            && (self.words.is_empty() || said.any(is_listed))
+            && places(claim).any(|at| self.is_at(checked, at))
+            && (self.words.is_empty() || said.any(|text| self.is_named_in(text)))
+    }
+
+    fn is_at(&self, checked: &Finding, at: &Location) -> bool {
+        let shares_a_line = places(checked).any(|own| share_a_line(own, at));
+        let Some(origin) = &self.origin else {
+            return shares_a_line;
+        };
+        let shares_a_file = places(checked).any(|own| own.path == at.path);
+        shares_a_line
+            || at.in_diff && at.path == *origin
+            || shares_a_file && self.is_named_in(&at.excerpt.marked())
+    }
+
+    fn is_named_in(&self, text: &str) -> bool {
+        let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        words.any(|word| self.words.iter().any(|own| own.eq_ignore_ascii_case(word)))
     }
 }
 

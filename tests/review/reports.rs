@@ -196,5 +196,13 @@ fn a_reviewer_and_a_built_in_check_with_one_cause_make_one_finding() {
     );
     assert_eq!(one["sources"][1], "check:removed-definition");
     assert_eq!(one["also_at"][0]["path"], "app.py");
-    assert_eq!(one["also_at"][1]["line"], 3);
+
+    let at_the_call = "DEFECT: app.py:3\nQuote: fetch(None)\nActual: `fetch` no longer exists\n";
+    let with = crate::model(&project, &crate::say(at_the_call));
+    let args = ["review", "--no-run", "--with", &with, "--format", "json"];
+    let findings = project.gainsay(&args).json()["findings"].take();
+    assert_eq!(
+        (&findings[0]["line"], &findings[1]),
+        (&3.into(), &().into())
+    );
 }

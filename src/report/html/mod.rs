@@ -22,7 +22,7 @@ pub fn render(report: &Report, change: Option<&Change>) -> Result<String> {
         "cards": cards.collect::<Vec<_>>(),
         "second_opinion": report.second_opinion.as_ref().map(words::second_opinion),
         "tally": words::tally(report),
-        "next_steps": words::next_steps(&report.findings),
+        "next_steps": words::next_steps(report),
         "layout": layout::arrange(&report.findings, change),
     });
     tame(&mut data);

@@ -14,7 +14,7 @@ use anyhow::Result;
 use super::{Read, Splice, is_plain_text, version};
 use crate::model::change::LineKind::{Added, Context, Removed};
 use crate::model::finding::Location;
-use crate::sys::fs::user_files::is_inside;
+use crate::sys::repo_path::inside;
 use crate::sys::text::{decode, one_line, shorten, size};
 use parse::{FilePatch, Hunk, Line};
 
@@ -78,26 +78,21 @@ fn target(patch: &FilePatch, home: &str, read: &Read) -> Result<Result<Target, S
     let means_home = home.ends_with(&format!("/{bare}"))
         || (bare.starts_with('/') && bare.ends_with(&format!("/{home}")));
     let home = (means_home && !patch.creates).then_some(home);
-    for path in [bare, written].into_iter().chain(home) {
-        if !is_inside(path) {
-            continue;
-        }
-        match read(path)? {
+    for path in [bare, written].into_iter().chain(home).filter_map(inside) {
+        match read(&path)? {
             Some(content) if !is_plain_text(&content) => {
                 return Ok(Err(format!("{shown} is binary or UTF-16")));
             }
             Some(_) if patch.creates => return Ok(Err(format!("{shown} exists already"))),
-            Some(content) => return Ok(Ok((path.to_owned(), Some(content)))),
+            Some(content) => return Ok(Ok((path, Some(content)))),
             None => {}
         }
     }
     let mut lines = patch.hunks.iter().flat_map(|hunk| &hunk.lines);
-    Ok(if !is_inside(bare) {
-        Err(format!("{shown} is not inside the project"))
-    } else if lines.all(|line| line.kind == Added) {
-        Ok((bare.to_owned(), None))
-    } else {
-        Err(format!("there is no file {shown}"))
+    Ok(match inside(bare) {
+        None => Err(format!("{shown} is not inside the project")),
+        Some(path) if lines.all(|line| line.kind == Added) => Ok((path, None)),
+        Some(_) => Err(format!("there is no file {shown}")),
     })
 }
 

@@ -15,7 +15,7 @@ use super::{if_present, lock};
 use crate::sys::text::one_line;
 
 /// Whether `path` names something under the project's root and outside git's own folder.
-pub fn is_inside(path: &str) -> bool {
+fn is_inside(path: &str) -> bool {
     let strays = |part: &str| matches!(part, "" | "." | "..") || part.eq_ignore_ascii_case(".git");
     !path.contains('\0') && !path.split('/').any(strays)
 }

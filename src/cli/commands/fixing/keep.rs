@@ -90,7 +90,15 @@ fn edits(
                 one_line(name)
             );
         }
-        for line in &mut splice.replacement {
+        let (is_at_the_end, new) = (
+            splice.last as usize == before.lines().count(),
+            &mut splice.replacement,
+        );
+        while is_at_the_end && new.pop_if(|line| line.trim().is_empty()).is_some() {}
+        if let Some(gap) = new.first_mut().filter(|line| line.trim().is_empty()) {
+            gap.clear();
+        }
+        for line in new {
             *line = line.replace(SCRATCH_MODULE, &format!("] mod finding_{}", finding.id));
         }
         splices.push(splice);
