@@ -73,10 +73,17 @@ impl Snippet {
         (!rest.lines().all(is_spare)).then_some(rest)
     }
 
-    /// Whether `file` holds it already: the user has kept it, or the change came with it.
-    fn is_in(&self, file: &str) -> bool {
-        let can_be_picked = self.pick_from(1) != Pick::File;
-        file.contains(self.body()) && (can_be_picked || self.taken_out_of(file).is_none())
+    /// How to run it, if `file` holds it already at any indentation: the user has kept it, or the
+    /// change came with it.
+    fn pick_in(&self, file: &str) -> Option<Pick> {
+        let own: Vec<&str> = self.body().lines().map(str::trim).collect();
+        let lines: Vec<&str> = file.lines().map(str::trim).collect();
+        let at = lines.windows(own.len().max(1)).position(|run| run == own)?;
+        match self.pick_from(at + 1) {
+            Pick::Lines(_) => Some(Pick::Lines(at + 1..=at + own.len())),
+            Pick::File if self.taken_out_of(file).is_some() => None,
+            pick => Some(pick),
+        }
     }
 
     /// Whether `file` holds it as it is once kept: formatted, and with its imports elsewhere.
@@ -136,7 +143,7 @@ pub fn placements(
     };
     let mut ways = appended(snippet, &own);
     // Second, since the file's test may differ in just what a formatter would change.
-    if !snippet.is_in(&own) && snippet.is_reworked_in(&own) {
+    if snippet.pick_in(&own).is_none() && snippet.is_reworked_in(&own) {
         let mut kept = whole_file(snippet, &snippet.path, own.clone());
         kept.tests.pick = snippet.pick_from(1);
         ways.push(kept);
@@ -209,14 +216,9 @@ fn inserted(snippet: &Snippet, host: &str, text: &str, at: usize, code: &str) ->
 /// The ways to add the test to `host`, the text of the file that its path names.
 fn appended(snippet: &Snippet, host: &str) -> Vec<Placement> {
     let Snippet { path, code, .. } = snippet;
-    if snippet.is_in(host) {
-        let before = host.split(snippet.body()).next().unwrap_or_default();
-        let first_line = before.matches('\n').count() + 1;
+    if let Some(pick) = snippet.pick_in(host) {
         let mut way = whole_file(snippet, path, host.to_owned());
-        way.tests.pick = match snippet.names.is_empty() {
-            true => insertion::pick(path, snippet.body(), first_line),
-            false => snippet.pick_from(first_line),
-        };
+        way.tests.pick = pick;
         return vec![way];
     }
     let Some(source) = source::parse(path, host) else {

@@ -82,7 +82,7 @@ fn gradle_runs_a_method_in_a_subproject() {
         ("settings.gradle", "include 'core', 'app'\n"),
         ("build.gradle", &build),
     ]);
-    project.user_settings("[prove]\ntimeout = 300");
+    project.user_settings("[prove]\ntimeout = 300\nbudget = 1800");
     let claims = [claim("introduced", OLD, METHOD).showing("expected:<-1> but was:<1>")];
     expect(
         gainsay(&project, Versions::Current),

@@ -29,7 +29,7 @@ fn minitest(versions: Versions) {
         ),
         (
             old,
-            "require 'test_helper'\nmodule Calc\n  class CalcTest < Minitest::Test\n    def one = 1\n    def test_red\n      flunk\n    end\n  end\nend\n",
+            "require 'test_helper'\nmodule Calc\n  class CalcTest < Minitest::Test\n    def self.test(name, &body)\n      raise if method_defined?(\"test_#{name}\")\n      define_method(\"test_#{name}\", &body)\n    end\n    test 'kept' do\n      assert_equal(-2, Calc.neg(2))\n    end\n    def one = 1\n    def test_red\n      flunk\n    end\n  end\nend\n",
         ),
     ]);
     let half = "require 'test_helper'\ndescribe Calc do\n  it('halves') { _(Calc.half(2)).must_equal 1 }\nend";
@@ -40,6 +40,12 @@ fn minitest(versions: Versions) {
             "def test_a\n  assert_equal(-1, Calc.neg(one))\nend",
         )
         .showing("Expected: -1"),
+        // The file holds it already, indented.
+        claim(
+            "introduced",
+            old,
+            "test 'kept' do\n  assert_equal(-2, Calc.neg(2))\nend",
+        ),
         claim("new-code", new, half).repaired(HALF, MENDED),
         claim(
             "inconclusive",

@@ -47,7 +47,8 @@ def run_pytest() -> int:
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)  # type: ignore[untyped-decorator]
         def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
             settings = settings_in_manage()
-            if MANAGE and settings and not early_config.getini("DJANGO_SETTINGS_MODULE"):
+            is_set = can_import("pytest_django") and early_config.getini("DJANGO_SETTINGS_MODULE")
+            if MANAGE and settings and not is_set:
                 os.environ.setdefault("DJANGO_SETTINGS_MODULE", settings)
                 sys.path.append(os.path.dirname(MANAGE))
             yield
@@ -86,6 +87,9 @@ def record(file: str, holder: str, name: str, error: BaseException | None = None
 
 
 class Result(unittest.TextTestResult):
+    # The file being run, where we and not Django find the tests.
+    file = ""
+
     def addSuccess(self, test: unittest.TestCase) -> None:
         self.record(test, None)
 
@@ -102,7 +106,7 @@ class Result(unittest.TextTestResult):
     @staticmethod
     def record(test: unittest.TestCase, error: BaseException | None) -> None:
         holder, _, name = test.id().rpartition(".")
-        record(holder.rpartition(".")[0], holder or "module", name, error)
+        record(Result.file or holder.rpartition(".")[0], holder or "module", name, error)
 
 
 def import_file(path: str) -> Any:
@@ -164,6 +168,7 @@ def test_files() -> Iterator[str]:
 
 def run_unittest() -> int:
     for file in [FILE] if FILE else test_files():
+        Result.file = file
         unittest.TextTestRunner(resultclass=Result).run(load(file))  # type: ignore[arg-type]
     return 0
 
@@ -174,7 +179,7 @@ def run_django(manage: str) -> int:
     sys.argv = [manage, "test", "--noinput"]
     if FILE:
         unittest.defaultTestLoader.loadTestsFromName = lambda *_: load(FILE)  # type: ignore[assignment]
-        sys.argv.append("gainsay_driver")
+        sys.argv.append("gainsay_proof")
     sys.path.insert(0, os.path.dirname(manage))
     os.chdir(os.path.dirname(manage))
     runpy.run_path(manage, run_name="__main__")
@@ -186,7 +191,7 @@ def can_import(name: str) -> bool:
 
 
 if __name__ == "__main__":
-    if can_import("pytest_django" if MANAGE else "pytest"):
+    if can_import(JOB["pytest_package"]):
         print("running pytest", flush=True)
         sys.exit(run_pytest())
     RESULTS = os.open(JOB["results"], os.O_WRONLY | os.O_CREAT | os.O_APPEND)

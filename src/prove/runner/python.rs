@@ -58,10 +58,13 @@ impl TestRunner for Python {
 
     fn name_for(&self, request: &Request) -> &str {
         let python = interpreter(request).unwrap_or_default();
-        match manage_script(request) {
-            Ok(Some(_)) if !has_package(&python, "pytest_django") => "manage.py test",
-            _ if has_package(&python, "_pytest") => "pytest",
-            _ => "unittest",
+        let is_django = manage_script(request).is_ok_and(|script| script.is_some());
+        if has_package(&python, pytest_package(request, is_django)) {
+            "pytest"
+        } else if is_django {
+            "manage.py test"
+        } else {
+            "unittest"
         }
     }
 
@@ -85,13 +88,15 @@ impl TestRunner for Python {
         };
         let driver = "python/gainsay_driver.py";
         tools.helpers.put(driver, Item::file(DRIVER));
+        let manage = manage_script(request)?;
         let job = json!({
             "tree": text(&dirs.tree),
             "results": text(&dirs.results()),
             "file": (tests.pick != Pick::Suite).then(|| text(&dirs.tree.join(&tests.path))),
             "names": tests.names(),
             "first_line": tests.first_line,
-            "manage": manage_script(request)?.map(|path| text(&dirs.tree.join(path))),
+            "pytest_package": pytest_package(request, manage.is_some()),
+            "manage": manage.map(|path| text(&dirs.tree.join(path))),
         });
         Ok(Ok(Plan {
             cwd: project(layout, &tests.path).to_owned(),
@@ -120,7 +125,11 @@ impl TestRunner for Python {
                 "" => loading.to_owned(),
                 _ => case_name(entry),
             };
-            cases.extend(entry.case(tests.label(&entry.file, &name), tests));
+            let name = match tests.pick {
+                Pick::Suite => format!("{}::{name}", entry.file),
+                _ => name,
+            };
+            cases.extend(entry.case(name, tests));
         }
         if tests.is_script && entries.iter().all(|entry| !entry.class.is_empty()) {
             cases.push(Case::new(SCRIPT, Status::Passed, ""));
@@ -134,6 +143,18 @@ fn case_name(entry: &junit::Entry) -> String {
     match regex!(r"(?:^|\.)([A-Z][\w.]*)$").captures(&entry.class) {
         Some(class) => format!("{}::{}", &class[1], entry.name),
         None => entry.name.clone(),
+    }
+}
+
+/// The package that must be installed for pytest to be used. Without its plugin, pytest can run a
+/// Django project only if the project has set that up itself.
+fn pytest_package(request: &Request, is_django: bool) -> &'static str {
+    let own = ["conftest.py", "pytest.ini"];
+    let folders = request.layout.folders_with(&request.tests.path, &own);
+    if is_django && folders.is_empty() {
+        "pytest_django"
+    } else {
+        "pytest"
     }
 }
 

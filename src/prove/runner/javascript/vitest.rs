@@ -8,6 +8,7 @@ use crate::prove::outcome::{Case, Reading};
 use crate::prove::runner::{
     Pick, Planned, Printed, Request, TestRunner, Tests, junit, text, words,
 };
+use crate::sys::repo_path::file_name;
 
 #[derive(Debug)]
 pub struct Vitest(pub Call);
@@ -48,7 +49,9 @@ impl TestRunner for Vitest {
         let mut cases = Vec::new();
         for entry in entries {
             // vitest takes a path for a filter, so `a.test.tsx` runs along with `a.test.ts`.
-            let is_other = entry.class.ends_with('x') && !tests.path.ends_with('x');
+            let is_other = file_name(&entry.class)
+                .strip_prefix(file_name(&tests.path))
+                .is_some_and(|more| !more.is_empty());
             let is_file = entry.name == entry.class;
             if tests.pick == Pick::Suite || !is_other {
                 let name = if is_file { Case::LOADING } else { &entry.name };
