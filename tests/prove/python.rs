@@ -191,7 +191,7 @@ fn pytest_gives_each_result() {
     let project = calc();
     with_pytest(&project);
     let needs_a_plugin = (
-        "inconclusive, did not build: async",
+        "inconclusive: async",
         "test_x.py",
         "import calc\nasync def test_a(): assert calc.fine()",
     );
