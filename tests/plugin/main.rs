@@ -10,6 +10,6 @@ mod host;
 mod pager;
 
 mod code_review;
-mod grants;
 mod neighbours;
+mod sessions;
 mod verify;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::common::{assert_contains, assert_lacks};
-use crate::host::{Host, Reply, isolated};
+use crate::host::{Host, Reply, in_order, isolated};
 use crate::pager::{self, PROSE, TRUE_FINDING};
 
 #[test]
@@ -58,5 +58,16 @@ fn dispatched_with_no_run_open_the_reviewer_gets_the_change_and_prose_goes_back(
         assert_contains(&asked[0].prompt, "Review the paging task.");
         assert_contains(&asked[0].prompt, "     3 +    return items");
         assert_contains(&session.text, "DEFECT: src/pager.py");
+    });
+}
+
+#[test]
+fn an_ordinary_bash_call_starts_one_hook_before_it_and_one_after() {
+    isolated(|| {
+        let project = pager::project();
+        let script = in_order([Reply::bash("git status -s"), Reply::bash("ls missing")]);
+        let session = Host::new(&project).allow("Bash").run("Look", script);
+        let events = ["PreToolUse", "PostToolUse", "PostToolUseFailure"];
+        assert_eq!(events.map(|event| session.hooks(event).len()), [2, 1, 1]);
     });
 }

@@ -1,11 +1,11 @@
-//! Which calls the hooks allow with no prompt, from events alone. `tests/interactive` shows that the
-//! host sends such events and obeys the replies.
+//! What the hooks allow and remember in a session, from events alone. `tests/interactive` shows that
+//! the host sends such events and obeys the replies.
 
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::common::{GAINSAY, Project, run};
+use crate::common::{GAINSAY, Project, assert_contains, run};
 use crate::coordinator::listed_jobs;
 use crate::pager::{self, ALL_CLEAR};
 
@@ -37,6 +37,21 @@ impl Session<'_> {
         let reply = self.call("", "Agent", input);
         let mut lines = reply["updatedInput"]["prompt"].as_str().unwrap().lines();
         lines.find(|line| line.starts_with('/')).unwrap().into()
+    }
+
+    /// Starts a background agent for the job, with the job's id as its own.
+    fn launch(&self, job: &str) {
+        let input = json!({ "subagent_type": REVIEWER, "prompt": job });
+        let sent = self.call("", "Agent", input)["updatedInput"].clone();
+        let launched = json!({ "isAsync": true, "agentId": job });
+        let event = json!({ "tool_name": "Agent", "tool_input": sent, "tool_response": launched });
+        self.hook("PostToolUse", event);
+    }
+
+    fn announce(&self, agent: &str, status: &str) -> Value {
+        let head = format!("<task-id>{agent}</task-id><status>{status}</status>");
+        let prompt = format!("<task-notification>{head}</task-notification>");
+        self.hook("UserPromptSubmit", json!({ "prompt": prompt }))
     }
 
     fn call(&self, agent: &str, tool: &str, input: Value) -> Value {
@@ -158,10 +173,7 @@ fn a_job_that_an_agent_holds_is_neither_listed_nor_dispatched_again_until_a_resu
     let session = Session(&project, "ours");
     let job = session.type_review();
     let input = json!({ "subagent_type": REVIEWER, "prompt": job });
-    let sent = session.call("", "Agent", input.clone())["updatedInput"].clone();
-    let launched = json!({ "isAsync": true, "agentId": "a1" });
-    let event = json!({ "tool_name": "Agent", "tool_input": sent, "tool_response": launched });
-    session.hook("PostToolUse", event);
+    session.launch(&job);
     let listed = || {
         let mut next = project.command(GAINSAY);
         next.arg("next").env("CLAUDE_CODE_SESSION_ID", "ours");
@@ -175,4 +187,43 @@ fn a_job_that_an_agent_holds_is_neither_listed_nor_dispatched_again_until_a_resu
 
     session.hook("SessionStart", json!({ "source": "resume" }));
     assert_eq!(listed(), 1);
+}
+
+/// Begins a review with two agents at work, the second of them the reviewer. Returns their jobs.
+fn two_at_work(session: &Session) -> [String; 2] {
+    let command =
+        json!({ "command_name": "gainsay:code-review", "command_args": "--security-audit" });
+    let note = session.hook("UserPromptExpansion", command);
+    let mut jobs = listed_jobs(note["additionalContext"].as_str().unwrap());
+    jobs.sort_by_key(|(_, agent)| agent == REVIEWER);
+    [0, 1].map(|index| {
+        session.launch(&jobs[index].0);
+        jobs[index].0.clone()
+    })
+}
+
+#[test]
+fn the_job_of_one_stopped_agent_is_not_covered_and_the_review_goes_on() {
+    let project = pager::project();
+    let session = Session(&project, "ours");
+    let [auditor, reviewer] = two_at_work(&session);
+    session.announce(&auditor, "killed");
+    let answered = project.gainsay_reading(&["submit", &reviewer], ALL_CLEAR);
+    answered.expect_code(0);
+    let woken = session.announce(&reviewer, "completed");
+    assert_contains(&woken.to_string(), "Now run `gainsay next");
+    let report = project.gainsay(&["next"]).expect_code(3).stdout;
+    assert_contains(&report, "was stopped by the user");
+}
+
+#[test]
+fn an_answer_is_kept_from_the_model_while_another_agent_works() {
+    let project = pager::project();
+    let session = Session(&project, "ours");
+    let [_, reviewer] = two_at_work(&session);
+    let answered = project.gainsay_reading(&["submit", &reviewer], ALL_CLEAR);
+    answered.expect_code(0);
+    let withheld = session.announce(&reviewer, "completed");
+    assert_eq!(withheld["suppressOriginalPrompt"], true);
+    assert_eq!(session.announce("a-strangers", "completed"), Value::Null);
 }
