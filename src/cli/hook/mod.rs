@@ -25,15 +25,17 @@ use anyhow::{Context, Result};
 
 use self::event::{Event, Reply};
 use self::returns::Notice;
+use super::tracker::without_lone_surrogates;
 use super::{Exit, out};
-use crate::sys::{fs, log};
+use crate::sys::{fs, log, text};
 
 const MAX_EVENT_BYTES: usize = 64 << 20;
 
 /// Answers the event on stdin. An error exits 1, which the host shows and otherwise ignores.
 pub fn run() -> Result<Exit> {
     let bytes = fs::read_bounded(std::io::stdin(), MAX_EVENT_BYTES).context("the hook's event")?;
-    let event: Event = serde_json::from_slice(&bytes).context("the hook's event is not valid")?;
+    let event: Event = serde_json::from_str(&without_lone_surrogates(&text::decode(&bytes)))
+        .context("the hook's event is not valid")?;
     let reply = reply(&event)?;
     log::note("hook", || {
         format!("{} {}: {reply:?}", event.hook_event_name, event.tool_name)
