@@ -13,7 +13,6 @@ fn the_tick_waits_until_the_bug_is_fixed_and_the_fix_is_reviewed() {
     isolated(|| {
         let project = Project::with(&[("src/pager.py", GOOD), (PLAN, TASK)]);
         let host = Host::installed(&project)
-            .sandboxed()
             .permission_mode("acceptEdits")
             .allow("Bash(gainsay verify:*)");
         let review =
