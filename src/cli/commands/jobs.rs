@@ -23,7 +23,7 @@ pub enum Command {
   gainsay start --format json
   gainsay job ID | my-model | gainsay submit ID
   gainsay next")]
-    Start(Start),
+    Start(Box<Start>),
 
     /// Print a job's text: all that a model needs to answer it
     Job {

@@ -31,7 +31,7 @@ pub enum Command {
   gainsay review feature --with codex        a branch, from where it forked
   gainsay review '#42' --with claude         a pull request
   gainsay review v1.0..HEAD -- src/          a range, narrowed; built-in checks only")]
-    Review(Review),
+    Review(Box<Review>),
 
     /// Judge an answer on stdin against a change: are its claims real?
     #[command(after_help = "Example:\n  gainsay check HEAD --format json < answer.md")]

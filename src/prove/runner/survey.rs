@@ -91,7 +91,7 @@ impl Workbench {
         let mut samples = Vec::new();
         for (path, text) in paths.iter().zip(layout.texts(&paths)?) {
             let is_script = !declares_tests(&text);
-            if !(is_script && cargo::is_source(path)) && !text.trim().is_empty() {
+            if !(text.trim().is_empty() || is_script && cargo::is_source(path)) {
                 samples.push((is_script, text.len(), path.clone()));
             }
         }
