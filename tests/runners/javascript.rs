@@ -40,7 +40,7 @@ fn node_test(versions: Versions) {
     );
     let half = format!("{header}test('a', () => assert.equal(calc.half(2), 1));");
     let skipped = half.replace("test('a'", "test.skip('a'");
-    let slow = "test('slow', { timeout: 1 }, () => new Promise((done) => setTimeout(done, 50, calc.neg(1))));";
+    let slow = "test('slow', { timeout: 300 }, () => new Promise((done) => setTimeout(done, calc.neg(900))));";
     let claims = [
         claim(
             "introduced",
@@ -52,7 +52,7 @@ fn node_test(versions: Versions) {
         claim("inconclusive", NEW, &skipped).showing("no test"),
         claim("inconclusive", NEW, &header).showing("no test"),
         claim("inconclusive", OLD, slow).showing("timed out"),
-        claim("inconclusive", OLD, "test('a', () => calc.nope());").showing("not a function"),
+        claim("inconclusive", OLD, "test('a', () => calc.nope());").showing("did not build"),
     ];
     expect(gainsay(&project, versions), "node --test", CALC, &claims);
 }

@@ -1,6 +1,7 @@
 //! Node by itself: `node --test`, and a file that answers by its exit status or in TAP.
 
 use anyhow::Result;
+use lazy_regex::regex;
 
 use super::script::Call;
 use super::{TYPESCRIPT, is_source, name_pattern, node_plan};
@@ -70,6 +71,12 @@ fn in_tree(path: &str) -> &str {
 
 /// The test's own error, out of the one that Node wraps around it.
 fn cause(error: &str) -> String {
+    if error.contains("failureType: 'testTimeoutFailure'") {
+        let limit = regex!(r"test timed out after \d+ms").find(error);
+        return limit.map_or(error, |found| found.as_str()).to_owned();
+    }
+    // An error that was passed between processes has its class's name twice.
+    let error = &*regex!(r"(\w+Error) \[Error\]:").replace(error, "$1:");
     let inner = error
         .split_once("  cause: ")
         .map_or(error, |(_, rest)| rest);
