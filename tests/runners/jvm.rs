@@ -82,7 +82,9 @@ fn gradle_runs_a_method_in_a_subproject() {
         ("settings.gradle", "include 'core', 'app'\n"),
         ("build.gradle", &build),
     ]);
-    project.user_settings("[prove]\ntimeout = 300\nbudget = 1800");
+    project.user_settings(
+        "[prove]\ntimeout = 300\nbudget = 1800\nenv._JAVA_OPTIONS = '-XX:TieredStopAtLevel=1'",
+    );
     let claims = [claim("introduced", OLD, METHOD).showing("expected:<-1> but was:<1>")];
     expect(
         gainsay(&project, Versions::Current),

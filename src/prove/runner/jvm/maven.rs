@@ -55,6 +55,9 @@ impl TestRunner for Maven {
         };
         installed.admit(&maven, &mut tools);
         lend_repository(request, &mut tools);
+        // Maven's own run is short, so it does without the slower compiler, whose frames are
+        // smaller. Tests get another JVM.
+        tools.set("MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -Xss16m");
 
         let root = root(layout, &tests.path)?;
         let mut start = vec![text(&maven)];

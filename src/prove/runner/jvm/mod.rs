@@ -70,13 +70,11 @@ fn equip(request: &Request, tools: &mut Tools) -> bool {
         }
     }
     tools.readable.push("/Library/Java".into());
-    // Java reads neither HOME nor TMPDIR. Runs are short, so its slower compiler is left out.
+    // Java reads neither HOME nor TMPDIR.
     let (home, tmp) = (text(&dirs.tmp.join("home")), text(&dirs.tmp.join("tmp")));
     tools.set(
         "JAVA_TOOL_OPTIONS",
-        format!(
-            "-Duser.home=\"{home}\" -Djava.io.tmpdir=\"{tmp}\" -XX:-UsePerfData -XX:TieredStopAtLevel=1"
-        ),
+        format!("-Duser.home=\"{home}\" -Djava.io.tmpdir=\"{tmp}\" -XX:-UsePerfData"),
     );
     true
 }
