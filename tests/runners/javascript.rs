@@ -80,7 +80,7 @@ fn vitest(versions: Versions) {
             "describe('e', () => it.each([1])('turns %i', (n) => expect(calc.neg(n)).toBe(-n)));",
         )
         .showing("expected 1 to be -1"),
-        claim("inconclusive", "test/calc.js", &slow).showing("timed out"),
+        claim("inconclusive", "test/calc.js", slow).showing("timed out"),
         claim("inconclusive", NEW, &snapshot).repaired(HALF, MENDED),
     ];
     expect(gainsay(&project, versions), "vitest", CALC, &claims);
