@@ -64,10 +64,10 @@ mod tests {
     #[test]
     fn scratch_paths_become_relative_and_colour_goes() {
         let folders = [(Path::new("/s/a/tree"), ""), (Path::new("/s"), "<scratch>")];
-        let text = "\x1b[31mat file:///s/a/tree/x.js:1\x1b[0m in /s/a/tree, /s/a/tmp/y\x07";
+        let text = "\x1b[31mat file:///s/a/tree/x.js:1\x1b[0m in /s/a/tree, /s/a/tmp/y\u{202e}";
         assert_eq!(
             tidy(text, &folders),
-            "at x.js:1 in ., <scratch>/a/tmp/y\\u{7}"
+            "at x.js:1 in ., <scratch>/a/tmp/y\\u{202e}"
         );
     }
 

@@ -109,7 +109,7 @@ mod tests {
         let rust =
             "fn helper() {}\n#[cfg(test)] fn other() {}\n#[tokio::test]\n// why\nasync fn a() {}";
         assert_eq!(test_names("x.rs", rust), ["a"]);
-        let python = "def helper(): pass\nclass T:\n    async def test_a(self): pass\n";
+        let python = "def helper(): pass\nclass TestA:\n    async def test_a(self): pass\n";
         assert_eq!(test_names("x.py", python), ["test_a"]);
         let go = "func TestMain(m *testing.M) {}\nfunc TestA(t *testing.T) {}\n";
         assert_eq!(test_names("x_test.go", go), ["TestA"]);

@@ -183,8 +183,8 @@ fn each_language_is_tried_against_its_own_suite() {
     replace(&project, "cart.js", "  if (n < 0) return 0\n", "");
     project.write("fees.py", "def fee():\n    return 1\n");
     let report = untested(&project, 0, &[]);
-    assert_eq!(places(&report), ["cart.js:2", "fees.py:1"]);
-    assert_eq!(report["findings"][0]["side"], "old");
+    assert_eq!(places(&report), ["fees.py:1", "cart.js:2"]);
+    assert_eq!(report["findings"][1]["side"], "old");
 }
 
 #[test]
