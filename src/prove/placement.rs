@@ -277,8 +277,9 @@ fn into_javascript(snippet: &Snippet, source: &Source) -> Vec<Placement> {
 /// The end of the file, and the closing brace of its last outermost block of tests of this kind.
 fn end_and_last_block(source: &Source, kind: DefinitionKind) -> Vec<usize> {
     let blocks = source.definitions().iter().filter(|d| d.kind == kind);
+    // A block without a name is a closure, such as the body of another test.
     let last = blocks
-        .filter(|block| block.for_tests && !block.callable)
+        .filter(|block| block.for_tests && !block.name.is_empty())
         .max_by_key(|block| block.bytes.end);
     let mut places = vec![source.text().len()];
     if let Some(Definition { bytes, .. }) = last {

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::workspace::{settings_at, with_skips};
 use crate::git::Repo;
 use crate::model::change::{Change, LeftOut, Scope};
-use crate::settings::Settings;
+use crate::settings::review::Skip;
+use crate::settings::{self, Settings};
 
 pub struct Subject {
     pub scope: Scope,
@@ -35,4 +35,16 @@ impl Subject {
             settings,
         })
     }
+}
+
+/// The user's settings under the project's, as they are in `commit`.
+pub fn settings_at(repo: &Repo, commit: &str) -> Result<Settings> {
+    let project = repo.text_at(commit, settings::PROJECT_FILE)?;
+    Settings::load_for(&[&repo.root, repo.main_checkout()], project.as_deref())
+}
+
+/// The change, with the files that `review.skip` covers marked as skipped.
+pub(super) fn with_skips(mut change: Change, settings: &Settings) -> Result<Change> {
+    Skip::new(&settings.review.skip)?.mark(&mut change);
+    Ok(change)
 }

@@ -12,6 +12,7 @@ use super::snapshot::{self, Maskers};
 use super::spec::Spec;
 use super::state::{Answerer, State};
 use super::store::WORKING_FILES;
+use super::subject::with_skips;
 use crate::contract::Code;
 use crate::git::{self, Repo, TreeEntry};
 use crate::model::change::{Change, Scope, Side};
@@ -19,8 +20,7 @@ use crate::model::finding::Finding;
 use crate::review::known_secrets::KnownSecrets;
 use crate::review::{conventions, material};
 use crate::scrub::{FileMasker, Scrubber};
-use crate::settings::review::Skip;
-use crate::settings::{self, Settings};
+use crate::settings::Settings;
 
 pub struct Workspace {
     pub repo: Repo,
@@ -240,18 +240,6 @@ impl Code for Commits<'_> {
     fn text(&self, side: Side, path: &str) -> Result<Option<&str>> {
         self.workspace.text(side, path)
     }
-}
-
-/// The user's settings under the project's, as they are in `commit`.
-pub fn settings_at(repo: &Repo, commit: &str) -> Result<Settings> {
-    let project = repo.text_at(commit, settings::PROJECT_FILE)?;
-    Settings::load_for(&[&repo.root, repo.main_checkout()], project.as_deref())
-}
-
-/// The change, with the files that `review.skip` covers marked as skipped.
-pub(super) fn with_skips(mut change: Change, settings: &Settings) -> Result<Change> {
-    Skip::new(&settings.review.skip)?.mark(&mut change);
-    Ok(change)
 }
 
 fn cached<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {

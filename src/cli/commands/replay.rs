@@ -9,7 +9,7 @@ use crate::cli::{Exit, out};
 use crate::git::Repo;
 use crate::prove::{Outcome, Workbench};
 use crate::run::archive::{find_finding, proven};
-use crate::run::workspace::settings_at;
+use crate::run::subject::settings_at;
 use crate::scrub::Scrubber;
 use crate::sys::text::one_line;
 

@@ -14,7 +14,8 @@ use crate::model::change::Side;
 use crate::model::claim::{DropReason, Dropped};
 use crate::prove::{Edit, Outcome, Run, Selection, Workbench};
 use crate::review::edit::{self, Splice};
-use crate::run::workspace::{Workspace, settings_at};
+use crate::run::subject::settings_at;
+use crate::run::workspace::Workspace;
 use crate::syntax::Language;
 use crate::sys::text::count;
 

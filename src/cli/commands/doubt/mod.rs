@@ -19,7 +19,7 @@ use crate::contract::MAX_ANSWER_BYTES;
 use crate::git::Repo;
 use crate::kinds::doubt::session::{self, Doubt, Proposal};
 use crate::run::state::{Answerer, Origin};
-use crate::run::workspace::settings_at;
+use crate::run::subject::settings_at;
 use crate::sys::{fs, text};
 use crate::vendor::Backend;
 

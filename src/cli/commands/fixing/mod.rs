@@ -11,7 +11,7 @@ use crate::git::Repo;
 use crate::model::report::Report;
 use crate::prove::Workbench;
 use crate::run::archive::Archive;
-use crate::run::workspace::settings_at;
+use crate::run::subject::settings_at;
 
 /// Every stored report, newest first. Warns of those that cannot be read.
 pub fn reports(repo: &Repo) -> Vec<Report> {

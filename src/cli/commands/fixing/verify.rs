@@ -16,7 +16,7 @@ use crate::report::text::both_ends;
 use crate::run::archive::Archive;
 use crate::run::archive::proven::{self, Proven};
 use crate::run::archive::work::{Stamp, Work, branch_of};
-use crate::run::workspace::settings_at;
+use crate::run::subject::settings_at;
 use crate::scrub::Scrubber;
 use crate::sys::text::{count, one_line, printable};
 
