@@ -178,7 +178,7 @@ def run_django(manage: str) -> int:
     unittest.TextTestRunner.resultclass = Result  # type: ignore[assignment]
     sys.argv = [manage, "test", "--noinput"]
     if FILE:
-        unittest.defaultTestLoader.loadTestsFromName = lambda *_: load(FILE)  # type: ignore[assignment]
+        unittest.defaultTestLoader.loadTestsFromName = lambda *_: load(FILE)  # type: ignore[method-assign]
         sys.argv.append("gainsay_proof")
     sys.path.insert(0, os.path.dirname(manage))
     os.chdir(os.path.dirname(manage))
