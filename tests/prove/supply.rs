@@ -51,6 +51,25 @@ fn a_generated_module_is_supplied_and_a_secret_never_is() {
     }
 }
 
+#[test]
+fn an_ignored_folder_is_there_to_write_in_without_its_files() {
+    let logs = "open('data/logs/cart', 'w'), open('spool/cart', 'w')\n";
+    let cart = |total: &str| format!("def total(xs): return {total}\n{logs}");
+    let project = Project::with(&[
+        ("cart.py", &cart("sum(xs)")),
+        (".gitignore", "data\nspool/\n"),
+    ]);
+    project.write("data/logs/old", "");
+    project.write("data/rates", "1");
+    std::fs::create_dir(project.root.join("spool")).unwrap();
+    project.write("cart.py", cart("sum(xs) + 1"));
+    expect(&project, "cart.py", &[("introduced", "test_x.py", TOTAL)]);
+
+    project.write("cart.py", cart("sum(xs) * int(open('data/rates').read())"));
+    let tests = [("inconclusive, may need data/", "test_x.py", TOTAL)];
+    expect(&project, "cart.py", &tests);
+}
+
 /// A project whose ignored `rate.py` is made from `rate.txt`, and was made before the change.
 fn with_stale_module(more: &[(&str, &str)]) -> Project {
     let files = [

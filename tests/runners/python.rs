@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::common::Project;
 use crate::support::{Versions, claim, expect, gainsay, in_both_versions};
 
-in_both_versions!(pytest, manage_py, pytest_django);
+in_both_versions!(pytest, manage_py, collected_static_files, pytest_django);
 
 fn in_environment(project: &Project, versions: Versions) -> Command {
     let mut command = gainsay(project, versions);
@@ -45,6 +45,7 @@ fn pytest(versions: Versions) {
     );
 }
 
+const MANAGE: &str = "import os, sys\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'conf')\nfrom django.core.management import execute_from_command_line\nexecute_from_command_line(sys.argv)\n";
 const MODELS: &str = "web/shop/models.py";
 const WRONG: &str = "    def total(self): return self.price + 1";
 const RIGHT: &str = "    def total(self): return self.price";
@@ -52,11 +53,10 @@ const TEST: &str = "from django.test import TestCase\nfrom shop.models import It
 
 /// A Django site in a subfolder, whose settings only `manage.py` names.
 fn site() -> Project {
-    let manage = "import os, sys\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'conf')\nfrom django.core.management import execute_from_command_line\nexecute_from_command_line(sys.argv)\n";
     let settings = "SECRET_KEY = 'x'\nINSTALLED_APPS = ['shop']\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': 'db'}}\n";
     let model = "from django.db import models\nclass Item(models.Model):\n    price = models.IntegerField()\n";
     let project = Project::with(&[
-        ("web/manage.py", manage),
+        ("web/manage.py", MANAGE),
         ("web/conf.py", settings),
         ("web/shop/__init__.py", ""),
         ("web/shop/tests.py", &TEST.replace(", 2)", ", 9)")),
@@ -83,6 +83,33 @@ fn manage_py(versions: Versions) {
         MODELS,
         &claims,
     );
+}
+
+fn collected_static_files(versions: Versions) {
+    let settings = "SECRET_KEY = 'x'\nINSTALLED_APPS = ['shop', 'django.contrib.staticfiles']\nSTATIC_URL, STATIC_ROOT = '/s/', 'collected'\nSTORAGES = {'staticfiles': {'BACKEND': 'django.contrib.staticfiles.storage.ManifestStaticFilesStorage'}}\n";
+    let page = |sheet: &str, title: &str| {
+        format!(
+            "def page(): return static('{sheet}') and '{title}'\nfrom django.templatetags.static import static\n"
+        )
+    };
+    let project = Project::with(&[
+        (".gitignore", "collected/\n"),
+        ("manage.py", MANAGE),
+        ("conf.py", settings),
+        ("shop/__init__.py", ""),
+        ("shop/static/a.css", "a {}"),
+        ("shop/views.py", &page("a.css", "Shop")),
+    ]);
+    let manifest = r#"{"paths": {"a.css": "a.1.css"}, "version": "1.1"}"#;
+    project.write("collected/staticfiles.json", manifest);
+    let test = "from shop.views import page\ndef test_a(): assert page() == 'Shop', page()";
+    let claims = [claim("introduced", "shop/test_x.py", test).showing("AssertionError: Chop")];
+    for sheet in ["a.css", "new.css"] {
+        project.write(&format!("shop/static/{sheet}"), "a {}");
+        project.write("shop/views.py", page(sheet, "Chop"));
+        let command = in_environment(&project, versions);
+        expect(command, "manage.py test", "shop/views.py", &claims);
+    }
 }
 
 fn pytest_django(versions: Versions) {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use lazy_regex::{regex, regex_captures, regex_is_match};
 
 use super::builds::Build;
-use super::ignored::{File, Ignored, is_compiled, shadows_source};
+use super::ignored::{File, Ignored, is_compiled, is_static_manifest, shadows_source};
 use super::{is_within, packages};
 use crate::prove::scratch::Layout;
 use crate::prove::sides::stem;
@@ -53,7 +53,7 @@ pub fn builds(workbench: &mut Workbench, layout: &Layout, ignored: &Ignored) -> 
             continue;
         };
         let build = Build {
-            manifest: match file.path.ends_with(".so") {
+            manifest: match file.path.ends_with(".so") || is_static_manifest(&file.path) {
                 true => join(&folder, "setup.py"),
                 false => file.path.clone(),
             },
@@ -90,6 +90,12 @@ fn sources_of(path: &str, inputs: &[&str], layout: &Layout) -> Vec<String> {
             }
         }
         return sources;
+    }
+    if is_static_manifest(path) {
+        let assets = layout
+            .paths()
+            .filter(|path| regex_is_match!(r"(^|/)static/", path));
+        return assets.map(str::to_owned).collect();
     }
     let own = stem(path);
     for input in inputs.iter().filter(|input| is_a_schema(input)) {
@@ -188,6 +194,12 @@ fn recipe(
         && let Some(folder) = layout.folders_with(path, &["setup.py"]).first()
     {
         let command = "python3 setup.py build_ext --inplace";
+        return Ok(Some(((*folder).to_owned(), command.to_owned())));
+    }
+    if is_static_manifest(path)
+        && let Some(folder) = layout.folders_with(path, &["manage.py"]).first()
+    {
+        let command = "python3 manage.py collectstatic --noinput";
         return Ok(Some(((*folder).to_owned(), command.to_owned())));
     }
     if path.ends_with("_pb2.py") {

@@ -9,6 +9,7 @@ use anyhow::Result;
 use lazy_regex::regex_is_match;
 use serde::{Deserialize, Serialize};
 
+use super::folders;
 use crate::git::Repo;
 use crate::prove::scratch::{Item, Layout};
 use crate::prove::sides::stem;
@@ -31,6 +32,8 @@ pub struct Ignored {
     pub entries: Vec<String>,
     /// Those that a copy may have.
     pub files: Vec<File>,
+    /// The folders that the project writes in as it runs, such as `data/` and `logs/`.
+    pub folders: Vec<String>,
     /// Code that is left out, since it may hold a secret.
     pub withheld: Vec<String>,
 }
@@ -57,13 +60,7 @@ impl Stored for Cleared {
 
 /// The untracked paths that git lists with these options.
 pub fn list(repo: &Repo, options: &[&str]) -> Result<Vec<String>> {
-    let command = repo.git([
-        "ls-files",
-        "-z",
-        "--others",
-        "--directory",
-        "--no-empty-directory",
-    ]);
+    let command = repo.git(["ls-files", "-z", "--others", "--directory"]);
     let listing = repo.output(command.args(options).max_output(256 << 20))?;
     let paths = listing.split(|&byte| byte == 0).flat_map(str::from_utf8);
     Ok(paths
@@ -87,6 +84,7 @@ impl Ignored {
         candidates.sort_unstable();
         candidates.dedup_by(|a, b| a.0 == b.0);
         let mut found = Self {
+            folders: folders::find(&repo.root, &entries),
             entries,
             ..Self::default()
         };
@@ -153,18 +151,11 @@ impl Ignored {
 /// The wanted files below an ignored folder, each with whether it is a build's output. None if the
 /// folder holds packages, a cache or a repository.
 fn files_below(root: &Path, top: &str) -> Vec<(String, bool)> {
-    const MARKERS: [&str; 5] = [
-        ".git",
-        "pyvenv.cfg",
-        "conda-meta",
-        "CACHEDIR.TAG",
-        "CMakeCache.txt",
-    ];
     let (mut files, mut seen) = (Vec::new(), 0);
     let mut folders = vec![top.to_owned()];
     while let Some(folder) = folders.pop() {
         let place = root.join(&folder);
-        if is_a_store(file_name(&folder)) || MARKERS.iter().any(|name| place.join(name).exists()) {
+        if is_a_store(root, &folder) {
             continue;
         }
         let is_output = is_output(&folder[top.len() - file_name(top).len()..]);
@@ -185,13 +176,22 @@ fn files_below(root: &Path, top: &str) -> Vec<(String, bool)> {
 }
 
 /// Returns true for a folder of other people's packages, or of a tool's own state.
-fn is_a_store(name: &str) -> bool {
+pub fn is_a_store(root: &Path, folder: &str) -> bool {
+    const MARKERS: [&str; 5] = [
+        ".git",
+        "pyvenv.cfg",
+        "conda-meta",
+        "CACHEDIR.TAG",
+        "CMakeCache.txt",
+    ];
+    let (name, place) = (file_name(folder), root.join(folder));
     let is_generated_code = matches!(name, ".svelte-kit" | ".nuxt" | ".astro" | ".generated");
     (name.starts_with('.') && !is_generated_code)
         || regex_is_match!(
             r"^(node_modules|site-packages|vendor|target|coverage|htmlcov|__pycache__|te?mp)$",
             name
         )
+        || MARKERS.iter().any(|name| place.join(name).exists())
 }
 
 /// Returns true for what a program could import. A shell script is how secrets get exported, and an
@@ -203,7 +203,13 @@ fn is_wanted(path: &str) -> bool {
         r"(?i)(generated|version|manifest|schema)[^/]*(/[^/]+)?\.json$",
         path
     );
-    !is_secret_file(path) && (is_compiled(path) || is_code || is_generated_data)
+    !is_secret_file(path)
+        && (is_compiled(path) || is_code || is_generated_data || is_static_manifest(path))
+}
+
+/// Returns true for the list that Django's `collectstatic` writes, without which no page renders.
+pub fn is_static_manifest(path: &str) -> bool {
+    file_name(path) == "staticfiles.json"
 }
 
 pub fn is_compiled(path: &str) -> bool {
@@ -216,7 +222,7 @@ fn is_asset(path: &str) -> bool {
 }
 
 /// Returns true if one of the folders in `path` has a name that builds write to.
-fn is_output(path: &str) -> bool {
+pub fn is_output(path: &str) -> bool {
     regex_is_match!(
         r"(^|/)(dist|lib|build|out|esm?|cjs|gen|[._]*generated_*|\.svelte-kit|\.nuxt|\.astro)(/|$)",
         path

@@ -2,6 +2,7 @@
 //! extensions. They are taken from the user's checkout, or built again where that would be stale.
 
 mod builds;
+mod folders;
 mod generated;
 mod ignored;
 mod packages;
@@ -14,6 +15,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
+pub use folders::has_files_in;
 pub use siblings::point_at_copy;
 
 use self::builds::{Build, Built};
@@ -77,12 +79,14 @@ impl Workbench {
         }
         let withheld = packages::plan(self, &layout, &ignored, tests, &mut builds)?;
         let tracked = layout.clone();
+        let is_withheld = |path: &str| withheld.iter().any(|output| is_within(path, output));
         for file in &ignored.files {
-            if !withheld.iter().any(|output| is_within(&file.path, output))
-                && !ignored::shadows_source(&tracked, &file.path)
-            {
+            if !is_withheld(&file.path) && !ignored::shadows_source(&tracked, &file.path) {
                 layout.lend(&file.path, &file.item);
             }
+        }
+        for folder in ignored.folders.iter().filter(|path| !is_withheld(path)) {
+            folders::lend(&mut layout, folder);
         }
         for build in builds {
             if let Err(reading) = self.build(side, &build, &tracked, &mut layout)? {
@@ -108,7 +112,7 @@ impl Workbench {
 
     /// The files and folders that the checkout has and git does not. A folder ends with a slash.
     pub(super) fn outside_git(&mut self) -> Result<Vec<String>> {
-        let mut paths = ignored::list(&self.repo, &["--exclude-standard"])?;
+        let mut paths = ignored::list(&self.repo, &["--exclude-standard", "--no-empty-directory"])?;
         let ignored = self.ignored()?;
         paths.extend(ignored.entries.iter().chain(&ignored.withheld).cloned());
         Ok(paths)
