@@ -8,7 +8,7 @@ use anyhow::Result;
 use lazy_regex::regex_is_match;
 
 use super::nearby::Search;
-use super::outcome::{Reading, Status};
+use super::outcome::{Case, Reading, Status};
 use super::proof::Inquiry;
 use super::replay::overlaid;
 use super::runner::{Pick, Runner, Tests};
@@ -109,6 +109,10 @@ impl Workbench {
                 "the set-up of the tests"
             } else if kind != FileKind::Source && !is_cited(path) {
                 "a file that is not code"
+            } else if let Some(name) = private_name(inquiry, path, &old, &new) {
+                return Ok(Some(format!(
+                    "it imports `{name}`, which only its repair exports"
+                )));
             } else if let Some(name) = invented_name(inquiry, path, old, new) {
                 return Ok(Some(format!(
                     "it uses `{name}`, which only its repair defines"
@@ -279,6 +283,27 @@ fn invented_name(inquiry: &Inquiry, path: &str, old: String, new: String) -> Opt
     let on_base = inquiry.sides.base.text(path).ok().flatten();
     let was_removed = words(&on_base.unwrap_or_default()).any(|word| word == invented);
     (!was_removed).then(|| invented.clone())
+}
+
+/// A name that the test's file could not load for, with no code of `path` having run, and that the
+/// repair writes a new line about. Such a test fails because it imports what is not exported.
+fn private_name(inquiry: &Inquiry, path: &str, old: &str, new: &str) -> Option<String> {
+    let reading = inquiry.on_head.reading();
+    let (output, file) = (reading.output(), file_name(path));
+    let frames = [format!("{file}:"), format!("{file}\", line")];
+    let never_loaded = |name: &String| name.ends_with(Case::LOADING);
+    if !reading.failed().iter().any(never_loaded) || frames.iter().any(|at| output.contains(at)) {
+        return None;
+    }
+    let on_base = inquiry.sides.base.text(path).ok().flatten();
+    let on_base = on_base.unwrap_or_default();
+    let known: HashSet<&str> = old.lines().chain(on_base.lines()).collect();
+    let written = new.lines().filter(|line| !known.contains(line));
+    let name = written.flat_map(words).find(|name| {
+        output.contains(&format!("'{name}'"))
+            && words(&inquiry.job.snippet.code).any(|word| word == *name)
+    });
+    name.map(str::to_owned)
 }
 
 /// Returns true for a file that says how a project is built, or how its tests are run.

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use crate::common::Project;
 use crate::support::{Versions, claim, expect, gainsay, in_both_versions};
 
-in_both_versions!(node_test, vitest, jest, mocha, ava);
+in_both_versions!(node_test, vitest, jest, jest_modules, mocha, ava);
 
 const CALC: &str = "calc.js";
 const OLD: &str = "test/calc.test.js";
@@ -112,6 +112,23 @@ fn jest(versions: Versions) {
         )
         .showing("did not build"),
     ];
+    expect(gainsay(&project, versions), "jest", CALC, &claims);
+}
+
+fn jest_modules(versions: Versions) {
+    let manifest = r#"{"type": "module", "scripts": {"test": "jest"}, "jest": {"transform": {}}}"#;
+    let project = package(versions, manifest, &[]);
+    let (private, crashes) = ("const half = (a) => a / 2;", "export const one = one;");
+    let imports = |name| format!("import {{ {name} }} from '../calc.js';\ntest('a', () => {{}});");
+    let (half, one) = (imports("half"), imports("one"));
+    project.write(CALC, format!("{private}\nexport const two = half(4);\n"));
+    let claims = [claim("inconclusive", NEW, &half)
+        .repaired(private, "export const half = (a) => a / 2;")
+        .showing("only its repair exports")];
+    expect(gainsay(&project, versions), "jest", CALC, &claims);
+
+    project.write(CALC, format!("{crashes}\n"));
+    let claims = [claim("new-code", NEW, &one).repaired(crashes, "export const one = 1;")];
     expect(gainsay(&project, versions), "jest", CALC, &claims);
 }
 
