@@ -122,7 +122,7 @@ fn base_lacks_the_code(inquiry: &Inquiry, base: &Reading) -> bool {
     if matches!(base, Reading::Unbuilt(Blame::Test, _)) || base.cases().iter().any(is_unbuilt) {
         return true;
     }
-    let (on_base, on_head) = (base.output(), inquiry.on_head.reading().output());
+    let (on_base, on_head) = (said(base), said(inquiry.on_head.reading()));
     if on_base == on_head {
         return false;
     }
@@ -138,6 +138,12 @@ fn base_lacks_the_code(inquiry: &Inquiry, base: &Reading) -> bool {
             && !code.contains(line)
             && words(line).any(|word| new_names.contains(word))
     })
+}
+
+/// A run's output without the path of its copy, which differs between the sides.
+fn said(reading: &Reading) -> String {
+    let copy = lazy_regex::regex!(r"/[^\s'\x22(]*?/tree/");
+    copy.replace_all(&reading.output(), "").into_owned()
 }
 
 fn cites_added_lines(inquiry: &Inquiry) -> bool {
@@ -229,6 +235,12 @@ mod tests {
         for (other, expected) in cases {
             assert_eq!(clears(&other, &head, true), expected, "{other:?}");
         }
+    }
+
+    #[test]
+    fn the_same_failure_reads_the_same_on_both_sides() {
+        let on = |side| said(&Reading::TimedOut(format!("at f (/s/{side}/tree/x.js:1)")));
+        assert_eq!([on("a"), on("b")], ["at f (x.js:1)"; 2]);
     }
 
     #[test]
