@@ -26,13 +26,15 @@ fn ctest(versions: Versions) {
         format!("int neg(int a) {{ return a; }}\n{HALF}\n"),
     );
     let header = "#include <assert.h>\nint neg(int), half(int), one(void), nope(void);\n";
-    let [turns, halves, invented] = ["neg(one()) == -1", "half(2) == 1", "nope()"]
+    let crash = "neg(1) == -1 || *(volatile int *)0";
+    let [turns, halves, invented, crashes] = ["neg(one()) == -1", "half(2) == 1", "nope()", crash]
         .map(|check| format!("{header}int main(void) {{ assert({check}); }}"));
     let claims = [
         claim("introduced", "tests/old.c", &turns).showing("neg(one()) == -1"),
         claim("new-code", "tests/new.c", &halves)
             .repaired(HALF, "int half(int a) { return a / 2; }"),
         claim("inconclusive", "tests/new.c", &invented).showing("nope"),
+        claim("introduced", "tests/new.c", &crashes).showing("SEGFAULT"),
         // Nothing calls it, so its program passes as before.
         claim(
             "inconclusive",

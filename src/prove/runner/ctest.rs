@@ -8,7 +8,7 @@ use super::{
     has_extension, junit, not_installed, text,
 };
 use crate::prove::installed::{Tools, on_path};
-use crate::prove::outcome::Reading;
+use crate::prove::outcome::{Case, Reading};
 use crate::prove::scratch::{Item, Layout};
 use crate::sys::repo_path::join;
 
@@ -81,9 +81,26 @@ impl TestRunner for Ctest {
 
     fn read(&self, printed: &Printed, tests: &Tests) -> Reading {
         match junit::cases(&printed.results, tests) {
-            Some(cases) => printed.with_crash(cases, &printed.all()),
+            Some(mut cases) => {
+                add_endings(&mut cases, &printed.stdout);
+                printed.with_crash(cases, &printed.all())
+            }
             None if printed.succeeded() => Reading::Ran(Vec::new()),
             None => printed.failed_to_build(tests),
+        }
+    }
+}
+
+/// Says how each failed program ended. One that crashes may print nothing, and only CTest's summary
+/// is sure to name the signal.
+fn add_endings(cases: &mut [Case], summary: &str) {
+    for found in regex!(r"(?m)^\s+\d+ - (.+?) \(([^()]+)\)").captures_iter(summary) {
+        let (name, ending) = (&found[1], &found[2]);
+        for case in cases.iter_mut().filter(|case| case.name == name) {
+            if case.output.trim().is_empty() || ending != "Failed" && !case.output.contains(ending)
+            {
+                case.output = format!("{}\n{ending}", case.output.trim_end());
+            }
         }
     }
 }
