@@ -43,6 +43,18 @@ fn one_red_file_or_a_helper_does_not_hide_that_proofs_work() {
 }
 
 #[test]
+fn short_examples_that_cannot_run_do_not_hide_that_proofs_work() {
+    let example = "def test_a(x): pass\n";
+    let project = Project::with(&[
+        ("examples/test_a.py", example),
+        ("examples/test_b.py", example),
+        ("examples/test_c.py", example),
+        ("tests/test_sum.py", "def test_sum(): assert 1 + 1 == 2\n"),
+    ]);
+    assert_works(&project, "1 test passed in tests/test_sum.py");
+}
+
+#[test]
 fn a_project_without_tests_is_not_called_fine() {
     let project = Project::with(&[("calc.py", "X = 1\n")]);
     assert_eq!(proofs(&project)["status"], "skipped");

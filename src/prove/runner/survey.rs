@@ -11,6 +11,7 @@ use crate::prove::Workbench;
 use crate::prove::nearby::{family, nearby_tests};
 use crate::prove::scratch::{Dirs, Layout};
 use crate::syntax::{FileKind, file_kind, is_code};
+use crate::sys::repo_path::parent;
 use crate::sys::text::{count, one_line};
 
 /// The most lines in a note.
@@ -72,7 +73,7 @@ impl Workbench {
         })
     }
 
-    /// Some of the project's test files, in the language that most are in, the shortest first.
+    /// Some of the project's test files, in the language that most are in, the best to try first.
     pub fn sample_tests(&mut self, commit: &str) -> Result<Vec<String>> {
         let layout = self.layout(commit)?;
         let mut families = BTreeMap::<_, Vec<&str>>::new();
@@ -99,8 +100,26 @@ impl Workbench {
         // Scripts count only where no file declares a test.
         let only_scripts = samples.iter().all(|(is_script, ..)| *is_script);
         samples.retain(|(is_script, ..)| *is_script == only_scripts);
-        Ok(samples.into_iter().map(|(.., path)| path).collect())
+        let paths = samples.into_iter().map(|(.., path)| path);
+        Ok(across_folders(paths.collect()))
     }
+}
+
+/// One of `paths` from each folder in turn, the fullest folder first. The shortest tests are often
+/// together among examples or in a bundled library, where the project never runs them.
+fn across_folders(paths: Vec<String>) -> Vec<String> {
+    let mut folders = BTreeMap::<_, Vec<_>>::new();
+    for (place, path) in paths.iter().enumerate() {
+        folders.entry(parent(path)).or_default().push((place, path));
+    }
+    let mut ranked = Vec::new();
+    for files in folders.values() {
+        for (turn, file) in files.iter().enumerate() {
+            ranked.push((turn, Reverse(files.len()), file));
+        }
+    }
+    ranked.sort();
+    ranked.iter().map(|(.., file)| file.1.clone()).collect()
 }
 
 /// Whether the path is a test's. Go runs no other file than `*_test.go`.
