@@ -51,7 +51,7 @@ fn cut_between_words(line: &str) -> String {
 
 fn is_runner_frame(line: &str) -> bool {
     let line = line.trim_start();
-    let foreign = ["node:", "/node_modules/", "(<anonymous>)"];
+    let foreign = ["node:", "node_modules/", "(<anonymous>)"];
     line.starts_with("Picked up JAVA_TOOL_OPTIONS")
         || line.starts_with("note: run with `RUST_BACKTRACE")
         || (line.starts_with("at ") && foreign.iter().any(|part| line.contains(part)))

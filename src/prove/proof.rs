@@ -237,7 +237,11 @@ impl Workbench {
         if self.passes_with_base_broken(inquiry)? {
             return Ok(inconclusive("the test never runs the changed code"));
         }
-        Ok(verdict::introduced(inquiry.on_head.reading()))
+        let (result, mut reason) = verdict::introduced(inquiry.on_head.reading());
+        if inquiry.evidence.repair.is_some() {
+            reason += &format!(", but {no_repair}");
+        }
+        Ok((result, reason))
     }
 
     pub(super) fn output_of(&self, reading: Reading) -> Option<String> {
