@@ -172,9 +172,16 @@ impl<'t> Iterator for Lines<'t> {
         let rest = self.text.get(start..).filter(|rest| !rest.is_empty())?;
         let end = memchr::memchr(b'\n', rest.as_bytes());
         self.next += end.map_or(rest.len(), |end| end + 1);
-        let line = rest[..end.unwrap_or(rest.len())].trim_end_matches('\r');
+        // `trim_matches` is slower here, as it sets up a search for every line.
+        let mut line = &rest[..end.unwrap_or(rest.len())];
+        while let Some(shorter) = line.strip_suffix('\r') {
+            line = shorter;
+        }
         let (length, marker, role) = self.read(line);
-        let body = line[length..].trim_start_matches('\u{feff}');
+        let mut body = &line[length..];
+        while let Some(shorter) = body.strip_prefix('\u{feff}') {
+            body = shorter;
+        }
         let file = self.file_of(body);
         Some(Line {
             start: start + line.len() - body.len(),

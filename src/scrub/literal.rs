@@ -30,13 +30,13 @@ pub fn quoted(line: &str, at: usize) -> Option<Range<usize>> {
 pub fn closing(line: &str, start: usize, quote: &str) -> Option<usize> {
     let bytes = line.as_bytes();
     let (first, mut at) = (*quote.as_bytes().first()?, start);
-    while at < bytes.len() {
-        if bytes[at] == first && (quote.len() == 1 || bytes[at..].starts_with(quote.as_bytes())) {
+    loop {
+        at += memchr::memchr2(first, b'\\', bytes.get(at..)?)?;
+        if bytes[at..].starts_with(quote.as_bytes()) {
             return Some(at);
         }
         at += if bytes[at] == b'\\' { 2 } else { 1 };
     }
-    None
 }
 
 pub fn is_wrapper(function: &str) -> bool {

@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::sync::OnceLock;
+use std::time::UNIX_EPOCH;
 
 use super::text;
 
@@ -39,7 +40,8 @@ pub fn note(area: &str, words: impl FnOnce() -> String) {
         return;
     };
     let words = text::one_line(&text::shorten(&mask(&words()), MAX_LINE_CHARS));
-    let (now, process) = (jiff::Timestamp::now(), std::process::id());
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
+    let process = std::process::id();
     // One write, so that lines from several processes do not mix.
     let _ = (&*file).write_all(format!("{now:.3} {process} {area}: {words}\n").as_bytes());
 }

@@ -30,7 +30,7 @@ pub fn read() -> Result<String, Degraded> {
 fn decode(bytes: &[u8]) -> String {
     match bytes {
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => text::decode(bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+        _ => encoding_rs::UTF_8.decode(bytes).0.into_owned(),
     }
 }
 
