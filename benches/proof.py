@@ -87,6 +87,8 @@ class Fixture:
         return cost
 
     def overhead(self) -> Cost:
+        # A stored review's test would be replayed too, and that is no part of this proof.
+        shutil.rmtree(self.home / ".claude", ignore_errors=True)
         without, proved = self.check("not-run", "--no-run"), self.check("introduced")
         return Cost(proved.wall_ms - without.wall_ms, proved.cpu_ms - without.cpu_ms)
 

@@ -38,6 +38,12 @@ impl TestRunner for Command {
     fn read(&self, printed: &Printed, tests: &Tests) -> Reading {
         read(printed, tests)
     }
+
+    /// A command that wrote no report is spared the search of the whole copy for one.
+    fn quicker_repeat(&self, run: &[String], first: &Printed) -> Option<Vec<String>> {
+        let own = run.get(junit::GATHERING_WORDS..)?;
+        first.results.is_empty().then(|| own.to_vec())
+    }
 }
 
 pub fn plan_in(cwd: &str, command: &str, request: &Request) -> Plan {

@@ -142,12 +142,15 @@ fn is_too_deep(report: &str) -> bool {
     false
 }
 
+/// How many words [`gathering`] puts before the command.
+pub const GATHERING_WORDS: usize = 7;
+
 /// `run`, followed by copying each report that it wrote, in a file named like `pattern`, into the
 /// results file. This happens inside the sandbox, so no link that a test made is followed outside.
 pub fn gathering(run: Vec<String>, pattern: &str, dirs: &Dirs) -> Vec<String> {
     let script = include_str!("gather.sh");
     let (results, tree) = (text(&dirs.results()), text(&dirs.tree));
-    let start = ["/bin/sh", "-c", script, "sh", &results, &tree, pattern];
+    let start: [&str; GATHERING_WORDS] = ["/bin/sh", "-c", script, "sh", &results, &tree, pattern];
     start.map(str::to_owned).into_iter().chain(run).collect()
 }
 

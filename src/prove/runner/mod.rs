@@ -51,6 +51,11 @@ trait TestRunner: Debug {
     /// What the run, or its failed build, came to.
     fn read(&self, printed: &Printed, tests: &Tests) -> Reading;
 
+    /// What to start in place of `run`, given how its first run went.
+    fn quicker_repeat(&self, _run: &[String], _first: &Printed) -> Option<Vec<String>> {
+        None
+    }
+
     /// Its name for one request, where that depends on what is installed.
     fn name_for(&self, _request: &Request) -> &str {
         self.name()
@@ -225,6 +230,10 @@ impl Runner {
 
     pub fn plan(&self, request: &Request) -> Result<Planned> {
         self.0.plan(request)
+    }
+
+    pub fn quicker_repeat(&self, run: &[String], first: &Printed) -> Option<Vec<String>> {
+        self.0.quicker_repeat(run, first)
     }
 
     pub fn read(&self, printed: &Printed, tests: &Tests) -> Reading {

@@ -90,13 +90,13 @@ impl Workbench {
                 Ok(supplied) => supplied,
                 Err(reading) => return Ok(reading.into()),
             };
-            let setup = match self.set_up(side, supplied, runner, tests, timeout)? {
+            let mut setup = match self.set_up(side, supplied, runner, tests, timeout)? {
                 Ok(setup) => setup,
                 Err(reading) => return Ok(reading.into()),
             };
             let unbuilt = self.compile(&setup)?;
             let was_built = unbuilt.is_none();
-            let attempt = unbuilt.map_or_else(|| self.repeat(&setup), Ok)?;
+            let attempt = unbuilt.map_or_else(|| self.first_run(&mut setup), Ok)?;
             if !self.learns_from(&attempt.reading, &setup.layout, tests)? {
                 let setup = was_built.then_some(setup);
                 return Ok(Attempt { setup, ..attempt });
@@ -206,15 +206,27 @@ impl Workbench {
         self.copy(setup.side)?.reset(&setup.layout, &setup.helpers)
     }
 
+    fn first_run(&mut self, setup: &mut Setup) -> Result<Attempt> {
+        let ran = self.execute(setup, &setup.argv, Stage::Test)?;
+        if let Some(argv) = setup.runner.quicker_repeat(&setup.argv, &ran.printed) {
+            setup.argv = argv;
+        }
+        Ok(self.attempt_of(setup, &ran))
+    }
+
     /// Runs the tests again, in the copy as the last run left it.
     pub(in crate::prove) fn repeat(&mut self, setup: &Setup) -> Result<Attempt> {
         let ran = self.execute(setup, &setup.argv, Stage::Test)?;
-        Ok(Attempt {
-            reading: self.read(setup, &ran),
+        Ok(self.attempt_of(setup, &ran))
+    }
+
+    fn attempt_of(&self, setup: &Setup, ran: &Ran) -> Attempt {
+        Attempt {
+            reading: self.read(setup, ran),
             runner: Some(setup.runner.name(&ran.printed)),
             elapsed: ran.elapsed,
             setup: None,
-        })
+        }
     }
 
     fn execute(&mut self, setup: &Setup, argv: &[String], stage: Stage) -> Result<Ran> {
