@@ -30,6 +30,7 @@ macro_rules! in_both_versions {
             use crate::support::Versions;
 
             #[test]
+            #[ignore = "slow; run scripts/test --test runners -- --include-ignored"]
             fn pinned() {
                 super::$name(Versions::Pinned);
             }
