@@ -291,3 +291,18 @@ fn masking_changes_neither_a_test_nor_its_repair() {
     assert_lacks(&ran.stdout, &token);
     assert_eq!(Checked(ran.json()).text("bug", "proof"), "new-code");
 }
+
+#[test]
+fn a_regression_says_when_its_repair_leaves_the_test_red() {
+    let project = Project::with(&[("cart.py", OLD)]);
+    let broken = "def total(xs): return 0";
+    project.write("cart.py", format!("{broken}\n"));
+    let useless = repair("cart.py", broken, "def total(xs): return 1");
+    let label = "introduced, but it does not pass with its repair";
+    expect_repaired(
+        &project,
+        "cart.py",
+        &useless,
+        &[(label, "test_x.py", TOTAL)],
+    );
+}
