@@ -115,7 +115,7 @@ def main() -> None:
                 costs.append(fixture.overhead())
     print(f"Overhead of one proof on {args.files:,} files, median of {args.runs}")
     print(f"{'':<34}{'wall ms':>9}{'CPU ms':>9}")
-    for name, costs in (("first (writes both copies)", first), ("later (after a new commit)", later)):
+    for name, costs in (("first (writes the copy)", first), ("later (after a new commit)", later)):
         wall, cpu = statistics.median(c.wall_ms for c in costs), statistics.median(c.cpu_ms for c in costs)
         print(f"{name:<34}{wall:>9.0f}{cpu:>9.0f}")
 

@@ -91,7 +91,9 @@ fn builders(layout: &Layout) -> Result<String> {
         );
         let is_macro = macro_crates.iter().any(|folder| path.starts_with(folder))
             && file_kind(path) == FileKind::Source;
-        if let Some(item) = layout.get(path).filter(|_| is_script || is_macro) {
+        if (is_script || is_macro)
+            && let Some(item) = layout.get(path)
+        {
             parts.extend([path, &item.id]);
         }
     }

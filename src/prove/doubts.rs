@@ -12,7 +12,6 @@ use super::installed::on_path;
 use super::proof::Inquiry;
 use super::sides::{Sides, module_name, stem, words};
 use super::stale;
-use super::supply::has_files_in;
 use super::workbench::{Setup, Workbench};
 use crate::scrub::is_secret_file;
 use crate::syntax::{FileKind, file_kind};
@@ -86,7 +85,7 @@ pub(super) fn other_cause(workbench: &mut Workbench, inquiry: &Inquiry) -> Resul
 /// Returns true if the copy has the file or folder, or it holds packages, which tests are lent.
 fn is_in_copy(path: &str, setup: &Setup) -> bool {
     setup.layout.has(path)
-        || has_files_in(&setup.layout, path)
+        || setup.layout.has_files_in(path.as_bytes())
         || matches!(
             file_name(path),
             "node_modules" | "venv" | ".venv" | "env" | "__pycache__"

@@ -4,6 +4,7 @@ mod caches;
 mod doubts;
 mod installed;
 mod nearby;
+mod neighbours;
 mod outcome;
 mod output;
 mod peeking;

@@ -108,6 +108,12 @@ impl Reading {
         self.names(|status| status == Status::Failed)
     }
 
+    /// Returns true if a test is malformed, or names something that the code does not have.
+    pub fn lacks_a_name(&self) -> bool {
+        let is_unbuilt = |case: &Case| case.status == Status::Unbuilt(Blame::Test);
+        matches!(self, Self::Unbuilt(Blame::Test, _)) || self.cases().iter().any(is_unbuilt)
+    }
+
     pub fn outcome(&self) -> Outcome {
         match self {
             Self::Ran(cases) if cases.is_empty() => Outcome::NoTests,

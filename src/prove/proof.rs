@@ -8,6 +8,7 @@ use lazy_regex::regex_is_match;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::{Blame, Reading};
+use super::repair::Objection;
 use super::sides::Sides;
 use super::suite::Edit;
 use super::trial::{Job, Repeats, Trial};
@@ -88,10 +89,13 @@ pub(super) struct Inquiry<'a> {
 }
 
 impl Inquiry<'_> {
+    fn timed_out(&self) -> bool {
+        matches!(self.on_head.reading(), Reading::TimedOut(_))
+    }
+
     /// Returns true if the test ran into gainsay's own time limit, which no sound test comes near.
     pub fn hangs(&self, workbench: &Workbench) -> bool {
-        matches!(self.on_head.reading(), Reading::TimedOut(_))
-            && self.on_head.attempt.elapsed >= workbench.settings.timeout()
+        self.timed_out() && self.on_head.attempt.elapsed >= workbench.settings.timeout()
     }
 }
 
@@ -111,7 +115,7 @@ impl Workbench {
             ..Proof::not_run("")
         });
         let inquiry = Inquiry {
-            repeats: repeats_for(evidence, &sides),
+            repeats: repeats_for(evidence, &sides, on_head.reading()),
             evidence,
             sides,
             job,
@@ -164,14 +168,15 @@ impl Workbench {
         let unbuilt = matches!(reading, Reading::Unbuilt(Blame::Test, _));
         // A missing name or a wrong call is the test's own fault, unless the change made it so.
         let may_be_a_broken_caller = unbuilt && inquiry.on_head.attempt.setup.is_some();
-        let hangs = inquiry.hangs(self) && inquiry.evidence.repair.is_some();
+        // A time limit is a verdict only where a repair brings the test inside it.
+        let timed_out = inquiry.timed_out() && inquiry.evidence.repair.is_some();
         if unbuilt {
             proved.on_head = OnHead::DidNotBuild;
         }
         let undecided = verdict::undecided(reading, "head");
         if let Some(verdict) = &undecided
             && !may_be_a_broken_caller
-            && !hangs
+            && !timed_out
         {
             return Ok(verdict.clone());
         }
@@ -196,25 +201,43 @@ impl Workbench {
             }
         }
 
-        proved.on_head = OnHead::Other;
-        let fails_alike = |again: &Reading| verdict::fails_alike(again, reading);
-        if !hangs
-            && let Some(other) = self.dissent(&inquiry.on_head, inquiry.repeats, fails_alike)?
-        {
-            return Ok(verdict::unsteady(&other, "head"));
+        if unbuilt && let Some(path) = self.test_that_was_moved_on(inquiry)? {
+            return Ok(inconclusive(format!(
+                "the test did not build on head, but the change rewrote its own test ({path}) to drop such calls; a test of a caller that it missed would settle it"
+            )));
         }
 
-        let objection = self.try_repair(inquiry)?.err();
-        proved.repair_verified = objection.is_none();
-        let Some(objection) = objection else {
-            return Ok(match passes_on_base {
-                true => verdict::introduced(reading),
-                false => verdict::proved_by_repair(inquiry, on_base.reading()),
-            });
+        proved.on_head = OnHead::Other;
+        if !timed_out && let Some(verdict) = self.unsteady_on_head(inquiry)? {
+            return Ok(verdict);
+        }
+
+        let objection = match self.try_repair(inquiry)? {
+            Ok(disputing) => {
+                // After the repair's runs, so that a machine that was only busy for a while shows.
+                if timed_out
+                    && !inquiry.hangs(self)
+                    && let Some(verdict) = self.unsteady_on_head(inquiry)?
+                {
+                    return Ok(verdict);
+                }
+                proved.repair_verified = true;
+                let (result, mut reason) = match passes_on_base {
+                    true => verdict::introduced(reading),
+                    false => verdict::proved_by_repair(inquiry, on_base.reading()),
+                };
+                if let Some(test) = disputing {
+                    reason += &format!(
+                        "; the repair breaks a test that the change wrote ({test}), so one of the two tests is wrong"
+                    );
+                }
+                return Ok((result, reason));
+            }
+            Err(objection) => objection,
         };
-        proved.repair_output = objection.output;
-        if !passes_on_base || hangs {
-            let fails = if hangs { "timed out" } else { "fails" };
+        proved.repair_output = objection.output.clone();
+        if !passes_on_base || timed_out {
+            let fails = if timed_out { "timed out" } else { "fails" };
             return Ok(inconclusive(format!(
                 "the test {fails} on head, but {}; a repair that makes it pass would settle it",
                 objection.reason
@@ -224,12 +247,26 @@ impl Workbench {
         if let Some(other) = self.dissent_from_pass(&on_base, inquiry.repeats, passes)? {
             return Ok(verdict::unsteady(&other, "base"));
         }
-        self.weigh_base_alone(inquiry, &objection.reason)
+        self.weigh_base_alone(inquiry, &objection)
+    }
+
+    /// The verdict if the test does not keep failing on head as it first did.
+    fn unsteady_on_head(&mut self, inquiry: &Inquiry) -> Result<Option<Verdict>> {
+        let fails_alike = |again: &Reading| verdict::fails_alike(again, inquiry.on_head.reading());
+        let other = self.dissent(&inquiry.on_head, inquiry.repeats, fails_alike)?;
+        Ok(other.map(|other| verdict::unsteady(&other, "head")))
     }
 
     /// The verdict on a test that fails on head and passes on base, with no repair to confirm it.
-    fn weigh_base_alone(&mut self, inquiry: &Inquiry, no_repair: &str) -> Result<Verdict> {
-        if let Some(doubt) = doubts::other_cause(self, inquiry)? {
+    fn weigh_base_alone(&mut self, inquiry: &Inquiry, objection: &Objection) -> Result<Verdict> {
+        let no_repair = &objection.reason;
+        let mut doubt = doubts::other_cause(self, inquiry)?;
+        if doubt.is_none() && objection.leaves_red {
+            let test = self.test_that_rejects_base(inquiry)?;
+            doubt =
+                test.map(|test| format!("the change's own test ({test}) says that base was wrong"));
+        }
+        if let Some(doubt) = doubt {
             return Ok(inconclusive(format!(
                 "the test fails on head and passes on base, but {doubt}, and {no_repair}; a repair that makes it pass would settle it"
             )));
@@ -253,8 +290,9 @@ fn unless_empty(output: String) -> Option<String> {
     (!output.is_empty()).then_some(output)
 }
 
-/// Asks for more runs where the test or the cited code is seen to use chance or the clock.
-fn repeats_for(evidence: &Evidence, sides: &Sides) -> Repeats {
+/// Asks for more runs where the test or the cited code is seen to use chance or the clock, or
+/// the clock stopped the test.
+fn repeats_for(evidence: &Evidence, sides: &Sides, on_head: &Reading) -> Repeats {
     let mut text = evidence.test.code.clone();
     for at in &evidence.cited {
         text += &at.excerpt.marked();
@@ -264,7 +302,7 @@ fn repeats_for(evidence: &Evidence, sides: &Sides) -> Repeats {
         r"(?i)random|rand\b|shuffle|uuid|secrets\.|getpid|process(\.pid|::id)|\btime\.(time|perf|mono)|hrtime|\bnow\b|new Date\(\)|\bhash\(",
         &text
     );
-    match uses_chance {
+    match uses_chance || matches!(on_head, Reading::TimedOut(_)) {
         true => Repeats::TO_PROVE_WITH_CHANCE,
         false => Repeats::TO_PROVE,
     }

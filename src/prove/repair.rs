@@ -2,38 +2,28 @@
 //! test pass, and leave the tests around it green.
 
 use std::collections::HashSet;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use lazy_regex::regex_is_match;
 
-use super::nearby::Search;
-use super::outcome::{Case, Reading, Status};
+use super::outcome::{Case, Reading};
 use super::proof::Inquiry;
 use super::replay::overlaid;
-use super::runner::{Pick, Runner, Tests};
-use super::scratch::Layout;
-use super::sides::{Sides, words};
+use super::sides::words;
 use super::suite::Edit;
 use super::verdict;
 use super::workbench::{Side, Workbench};
 use crate::syntax::{FileKind, Source, file_kind};
-use crate::sys::repo_path::{file_name, parent};
-use crate::sys::text::{decode, one_line, shorten};
-
-/// How many nearby test files are always run, and how many at most.
-const CLOSEST: usize = 3;
-const MOST_NEARBY: usize = 40;
-/// Each run checks every file of the copy, so a larger project gets fewer.
-const FILES_FOR_NEARBY: usize = 40_000;
-/// Once this has gone on nearby tests, those further off are not run.
-const TIME_FOR_NEARBY: Duration = Duration::from_secs(10);
+use crate::sys::repo_path::file_name;
+use crate::sys::text::{decode, one_line};
 
 /// Why a repair is not verified.
 pub(super) struct Objection {
     /// Worded to follow "but".
     pub reason: String,
     pub output: Option<String>,
+    /// It was tried and the test still failed, so the finding does not explain the failure.
+    pub leaves_red: bool,
 }
 
 impl<T: Into<String>> From<T> for Objection {
@@ -41,13 +31,18 @@ impl<T: Into<String>> From<T> for Objection {
         Self {
             reason: reason.into(),
             output: None,
+            leaves_red: false,
         }
     }
 }
 
 impl Workbench {
-    /// Verifies the repair, or says what is wrong with it. It uses head's copy.
-    pub(super) fn try_repair(&mut self, inquiry: &Inquiry) -> Result<Result<(), Objection>> {
+    /// Verifies the repair, or says what is wrong with it. A verified one may still break a test
+    /// that the change wrote, which is then named.
+    pub(super) fn try_repair(
+        &mut self,
+        inquiry: &Inquiry,
+    ) -> Result<Result<Option<String>, Objection>> {
         let edits = match &inquiry.evidence.repair {
             None => return Ok(Err("no repair came with it".into())),
             Some(Err(why)) => return Ok(Err(format!("its repair does not apply ({why})").into())),
@@ -71,22 +66,16 @@ impl Workbench {
                 Reading::NotRun(why) => format!("its repair was not tried ({why})"),
                 _ => "it does not pass with its repair".to_owned(),
             };
-            let output = self.output_of(red);
-            return Ok(Err(Objection { reason, output }));
+            return Ok(Err(Objection {
+                reason,
+                leaves_red: !red.failed().is_empty(),
+                output: self.output_of(red),
+            }));
         }
         if inquiry.hangs(self) && trial.attempt.elapsed * 2 > self.settings.timeout() {
             return Ok(Err("it is slow with its repair too".into()));
         }
-        let started = Instant::now();
-        for (done, path) in nearby(inquiry, edits)?.into_iter().enumerate() {
-            if done >= CLOSEST && started.elapsed() > TIME_FOR_NEARBY {
-                break;
-            }
-            if let Some(objection) = self.turns_red(&path, sides, edits)? {
-                return Ok(Err(objection));
-            }
-        }
-        Ok(Ok(()))
+        self.ask_neighbours(inquiry, edits)
     }
 
     /// Says why the edits may not count as a repair, if they may not.
@@ -125,133 +114,6 @@ impl Workbench {
         let edits_cited = edits.iter().any(|edit| is_cited(&edit.path));
         Ok((!edits_cited).then(|| "its repair does not edit the cited file".to_owned()))
     }
-
-    /// Objects if a test in `path` passes on head and not with the repair. The file is run as base
-    /// has it, since a test that the change wrote may pin the bug.
-    fn turns_red(
-        &mut self,
-        path: &str,
-        sides: &Sides,
-        edits: &[Edit],
-    ) -> Result<Option<Objection>> {
-        let unrepaired = with_tests_from_base(path, sides);
-        let Some(text) = unrepaired.text(path)? else {
-            return Ok(None);
-        };
-        let Ok(runner) = Runner::for_file(&self.settings, &unrepaired, path, &text)? else {
-            return Ok(None);
-        };
-        let repaired = overlaid(&unrepaired, edits);
-        let after = self.run_file(path, &runner, &repaired)?;
-        if verdict::is_pass(&after) {
-            return Ok(None);
-        }
-        let before = self.run_file(path, &runner, &unrepaired)?;
-        if let Reading::NotRun(why) = &before
-            && self.remaining().is_zero()
-        {
-            let reason = format!("the tests near its repair were not run ({why})");
-            return Ok(Some(reason.into()));
-        }
-        let mut broken = turned_red(&before, &after);
-        let touched = touched_inline_tests(path, sides)?;
-        broken.retain(|name| !words(name).last().is_some_and(|own| touched.contains(own)));
-        if broken.is_empty() {
-            return Ok(None);
-        }
-        // A flaky neighbour must not cost a true finding its proof.
-        let again = self.run_file(path, &runner, &repaired)?;
-        let still = turned_red(&before, &again);
-        let Some(name) = broken.iter().find(|name| still.contains(name)) else {
-            return Ok(None);
-        };
-        Ok(Some(Objection {
-            reason: format!(
-                "its repair breaks an existing test ({}: {}), so the claim may expect the wrong thing",
-                one_line(path),
-                one_line(&shorten(name, 100))
-            ),
-            output: self.output_of(again),
-        }))
-    }
-
-    fn run_file(&mut self, path: &str, runner: &Runner, layout: &Layout) -> Result<Reading> {
-        let (tests, timeout) = (Tests::existing(path, Pick::File), self.settings.timeout());
-        let attempt = self.attempt(Side::Head, layout.clone(), runner, &tests, timeout)?;
-        Ok(attempt.reading)
-    }
-}
-
-/// The existing test files nearest to the edited ones, each file's nearest first.
-fn nearby(inquiry: &Inquiry, edits: &[Edit]) -> Result<Vec<String>> {
-    let Inquiry { job, sides, .. } = inquiry;
-    let most = (FILES_FOR_NEARBY / sides.head.items().len().max(1)).clamp(CLOSEST, MOST_NEARBY);
-    let mut topic = job.snippet.code.clone();
-    for at in &inquiry.evidence.cited {
-        topic += &at.excerpt.marked();
-    }
-    let mut ranked = Vec::new();
-    for edit in edits {
-        let search = Search {
-            source: &edit.path,
-            hint: &job.snippet.path,
-            topic: &topic,
-            most,
-        };
-        ranked.extend(search.run(&sides.head)?.into_iter().enumerate());
-    }
-    ranked.sort();
-    let mut paths = Vec::new();
-    for (_, path) in ranked {
-        if !paths.contains(&path) {
-            paths.push(path);
-        }
-    }
-    Ok(paths)
-}
-
-/// The tests that passed in `before` and failed, or could not run at all, in `after`.
-fn turned_red(before: &Reading, after: &Reading) -> Vec<String> {
-    let mut green = before.names(|status| status == Status::Passed);
-    let was_red = before.names(|status| status != Status::Passed);
-    let still_green = after.names(|status| status == Status::Passed);
-    let is_red = after.names(|status| status != Status::Passed);
-    green.retain(|name| {
-        !was_red.contains(name) && (is_red.contains(name) || !still_green.contains(name))
-    });
-    green
-}
-
-/// Head, with base's version of the test files that run when `path` does.
-fn with_tests_from_base(path: &str, sides: &Sides) -> Layout {
-    let mut layout = Layout::clone(&sides.head);
-    for changed in &sides.changed {
-        let same_package = changed.ends_with(".go") && parent(changed) == parent(path);
-        if file_kind(changed) == FileKind::Test && (changed == path || same_package) {
-            match sides.base.get(changed) {
-                Some(item) => layout.put(changed, item.clone()),
-                None => layout.remove(changed),
-            }
-        }
-    }
-    layout
-}
-
-/// The names of the tests that the change wrote or edited inside a source file.
-fn touched_inline_tests(path: &str, sides: &Sides) -> Result<HashSet<String>> {
-    let mut names = HashSet::new();
-    if file_kind(path) != FileKind::Source {
-        return Ok(names);
-    }
-    let old = sides.base.text(path)?.unwrap_or_default();
-    if let Some(source) = Source::parse(path, sides.head.text(path)?.unwrap_or_default()) {
-        for test in source.tests() {
-            if !old.contains(&source.text()[test.bytes.clone()]) {
-                names.insert(test.name.clone());
-            }
-        }
-    }
-    Ok(names)
 }
 
 /// The parts of a source file that only tests are built with.

@@ -121,18 +121,12 @@ impl Workbench {
             }
             unbuilt.push(trial);
         }
-        // It may be run again, and the copy holds the last placement.
-        if let [first, _, ..] = &unbuilt[..]
-            && let Some(setup) = &first.attempt.setup
-        {
-            self.restore(setup)?;
-        }
         let first = unbuilt.into_iter().next();
         Ok(first.unwrap_or_else(|| Reading::Ran(Vec::new()).into()))
     }
 
-    /// Repeats the trial that its side's copy holds, and returns the first run that `agrees`
-    /// rejects. The copy is left as each run leaves it, so a test that fails only once shows itself.
+    /// Repeats the trial, and returns the first run that `agrees` rejects. The copy is left as each
+    /// run leaves it, so a test that fails only once shows itself.
     pub(super) fn dissent(
         &mut self,
         trial: &Trial,
@@ -169,6 +163,7 @@ impl Workbench {
         let Some(setup) = &trial.attempt.setup else {
             return Ok(Some((1, trial.reading().clone())));
         };
+        self.resume(setup)?;
         let (started, mut runs) = (Instant::now(), 1);
         while !repeats.are_done(runs, trial.attempt.elapsed + started.elapsed()) {
             if afresh {

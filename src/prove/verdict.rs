@@ -90,7 +90,7 @@ pub fn introduced(head: &Reading) -> Verdict {
         Reading::Unbuilt(..) => {
             "the test passes on base, and on head what it calls is gone or takes other arguments"
         }
-        Reading::TimedOut(_) => "the test hangs on head and passes on base",
+        Reading::TimedOut(_) => "the test times out on head and passes on base",
         _ => "the test fails on head and passes on base",
     };
     (ProofResult::Introduced, reason.to_owned())
@@ -118,8 +118,7 @@ pub fn proved_by_repair(inquiry: &Inquiry, base: &Reading) -> Verdict {
 /// Returns true if the cited file is new, or base complains of a name that the change brought in.
 fn base_lacks_the_code(inquiry: &Inquiry, base: &Reading) -> bool {
     let Inquiry { sides, job, .. } = inquiry;
-    let is_unbuilt = |case: &Case| case.status == Status::Unbuilt(Blame::Test);
-    if matches!(base, Reading::Unbuilt(Blame::Test, _)) || base.cases().iter().any(is_unbuilt) {
+    if base.lacks_a_name() {
         return true;
     }
     let (on_base, on_head) = (said(base), said(inquiry.on_head.reading()));

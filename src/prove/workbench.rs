@@ -26,7 +26,8 @@ use crate::sys::paths;
 
 pub(super) const OUT_OF_TIME: &str = "the time budget for running tests was spent; raise `budget` under [prove] in ~/.config/gainsay/config.toml";
 
-/// Each has its own folder and build cache, so neither can run the other's code.
+/// Where a runner compiles, each has its own copy and build cache, which keeps both builds warm.
+/// Other runners use head's copy for both.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Side {
     Head,
@@ -47,6 +48,9 @@ pub struct Workbench {
     sides: Option<Rc<Sides>>,
     pub(super) supply: Supply,
     pub(super) caches: Caches,
+    /// How many runs have been set up, and which of them each copy holds.
+    setups: usize,
+    held: HashMap<Side, usize>,
     // Before the slot, so that they save their state while its lock is still held.
     copies: HashMap<Side, Copy>,
     slot: Option<Slot>,
@@ -66,6 +70,8 @@ impl Workbench {
             sides: None,
             supply: Supply::default(),
             caches: Caches::default(),
+            setups: 0,
+            held: HashMap::new(),
             copies: HashMap::new(),
             slot: None,
         }

@@ -13,7 +13,11 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, WaitOptions, kill_process, kill_process_group, waitpid};
+use rustix::io::Errno;
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process, kill_process_group, waitid,
+    waitpid,
+};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 const GRACE: Duration = Duration::from_millis(500);
@@ -227,6 +231,11 @@ fn kill_children_except(spared: &[Pid]) {
 
 /// Empty where there is no `/proc`; the group kill is then all there is.
 fn own_children() -> Vec<Pid> {
+    // Reading all of `/proc` costs more than a short child does.
+    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    if let Err(Errno::CHILD) = waitid(WaitId::All, peek) {
+        return Vec::new();
+    }
     let us = std::process::id().to_string();
     let is_ours = |entry: std::fs::DirEntry| {
         let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;

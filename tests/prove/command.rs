@@ -1,7 +1,7 @@
 //! A runner given by `[prove] command`.
 
 use crate::common::{Project, assert_contains, run};
-use crate::support::{expect, gainsay};
+use crate::support::{expect, expect_repaired, gainsay, repair};
 
 /// A shell project whose tests are `sh` scripts.
 pub fn project() -> Project {
@@ -97,4 +97,19 @@ fn a_test_already_in_the_tree_is_not_set_aside_as_an_old_failure() {
         "calc.sh",
         &[("introduced", "tests/x.sh", FAILS_ON_HEAD)],
     );
+}
+
+#[test]
+fn a_runners_own_time_limit_is_proved_by_a_repair_that_keeps_the_test_inside_it() {
+    let settings = "[prove]\ncommand = 'sh {test}'\n";
+    let project = Project::with(&[("wait.sh", "ms=1\n"), (".gainsay.toml", settings)]);
+    project.write("wait.sh", "ms=9\n");
+    let test = r#". ./wait.sh; [ $ms -lt 5 ] || { echo 'Error: Test timed out in 5ms.'; exit 1; }"#;
+    for (label, new) in [
+        ("introduced, times out", "ms=2"),
+        ("inconclusive, timed out", "ms=8"),
+    ] {
+        let repair = repair("wait.sh", "ms=9", new);
+        expect_repaired(&project, "wait.sh", &repair, &[(label, "tests/x.sh", test)]);
+    }
 }

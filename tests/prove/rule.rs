@@ -108,7 +108,11 @@ fn a_repair_may_break_a_test_that_the_change_wrote_but_no_older_one() {
         &project,
         "cart.py",
         &mends_top(),
-        &[("new-code", "test_x.py", TOP)],
+        &[(
+            "new-code, breaks a test that the change wrote",
+            "test_x.py",
+            TOP,
+        )],
     );
 
     let adds_tax = repair("cart.py", OLD.trim(), "def total(xs): return sum(xs) + 1");
@@ -271,7 +275,7 @@ fn a_hang_is_proved_by_a_repair_that_ends_it() {
         &project,
         "cart.py",
         &mends,
-        &[("introduced, hangs", "test_x.py", TOTAL)],
+        &[("introduced, times out", "test_x.py", TOTAL)],
     );
 }
 
@@ -305,4 +309,37 @@ fn a_regression_says_when_its_repair_leaves_the_test_red() {
         &useless,
         &[(label, "test_x.py", TOTAL)],
     );
+}
+
+#[test]
+fn base_is_no_witness_for_a_failed_repair_where_the_changes_own_test_rejects_it() {
+    let project = Project::with(&[("cart.py", OLD)]);
+    let with_tax = "def total(xs): return sum(xs) + 1";
+    project.write("cart.py", format!("{with_tax}\n"));
+    project.write("test_cart.py", TOTAL.replace("== 3", "== 4"));
+    let useless = repair("cart.py", with_tax, "def total(xs): return 1 + sum(xs)");
+    let tests = [("inconclusive, own test (test_cart.py", "test_x.py", TOTAL)];
+    expect_repaired(&project, "cart.py", &useless, &tests);
+
+    let undoes = repair("cart.py", with_tax, SAME);
+    let tests = [(
+        "introduced, one of the two tests is wrong",
+        "test_x.py",
+        TOTAL,
+    )];
+    expect_repaired(&project, "cart.py", &undoes, &tests);
+}
+
+#[test]
+fn a_name_that_the_change_moved_its_own_tests_off_is_proved_gone_only_through_a_caller() {
+    let till = "import cart\ndef due(xs): return cart.total(xs)\n";
+    let project = Project::with(&[("cart.py", OLD), ("till.py", till), ("test_cart.py", TOTAL)]);
+    project.write("cart.py", OLD.replace("total", "amount"));
+    project.write("test_cart.py", TOTAL.replace("total", "amount"));
+    let through_till = "import till\ndef test_a(): assert till.due([1]) == 1";
+    let tests = [
+        ("inconclusive, a caller that it missed", "test_x.py", TOTAL),
+        ("introduced", "test_x.py", through_till),
+    ];
+    expect(&project, "cart.py", &tests);
 }

@@ -53,7 +53,7 @@ fn a_generated_module_is_supplied_and_a_secret_never_is() {
 
 #[test]
 fn an_ignored_folder_is_there_to_write_in_without_its_files() {
-    let logs = "open('data/logs/cart', 'w'), open('spool/cart', 'w')\n";
+    let logs = "open('data/logs/cart', 'w')\nassert __import__('os').listdir('spool') == []\n";
     let cart = |total: &str| format!("def total(xs): return {total}\n{logs}");
     let project = Project::with(&[
         ("cart.py", &cart("sum(xs)")),

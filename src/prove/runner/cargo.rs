@@ -39,6 +39,10 @@ impl TestRunner for Cargo {
         "cargo test"
     }
 
+    fn compiles(&self) -> bool {
+        true
+    }
+
     fn plan(&self, request: &Request) -> Result<Planned> {
         let Request { layout, tests, .. } = *request;
         let Some(package) = Package::around(layout, &tests.path)? else {
@@ -73,6 +77,7 @@ impl TestRunner for Cargo {
             cwd: cwd.to_owned(),
             build,
             run,
+            reports: None,
             tools,
         }))
     }

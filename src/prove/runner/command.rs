@@ -38,12 +38,6 @@ impl TestRunner for Command {
     fn read(&self, printed: &Printed, tests: &Tests) -> Reading {
         read(printed, tests)
     }
-
-    /// A command that wrote no report is spared the search of the whole copy for one.
-    fn quicker_repeat(&self, run: &[String], first: &Printed) -> Option<Vec<String>> {
-        let own = run.get(junit::GATHERING_WORDS..)?;
-        first.results.is_empty().then(|| own.to_vec())
-    }
 }
 
 pub fn plan_in(cwd: &str, command: &str, request: &Request) -> Plan {
@@ -65,7 +59,8 @@ pub fn plan_in(cwd: &str, command: &str, request: &Request) -> Plan {
     Plan {
         cwd: cwd.to_owned(),
         build: None,
-        run: junit::gathering(run.into(), "*.xml", dirs),
+        run: run.into(),
+        reports: Some(""),
         tools: tools_for(command, request),
     }
 }

@@ -39,6 +39,10 @@ impl TestRunner for Ctest {
         Grain::File
     }
 
+    fn compiles(&self) -> bool {
+        true
+    }
+
     fn plan(&self, request: &Request) -> Result<Planned> {
         let Request {
             layout,
@@ -74,7 +78,8 @@ impl TestRunner for Ctest {
         Ok(Ok(Plan {
             cwd: root.to_owned(),
             build: Some(build),
-            run: junit::gathering(run, "*.xml", dirs),
+            run,
+            reports: Some(""),
             tools,
         }))
     }

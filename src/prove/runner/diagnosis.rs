@@ -1,4 +1,4 @@
-//! Sorts out two kinds of error that are no verdict on the code: a runner's own time limit, and a
+//! Sorts out two kinds of error that are no ordinary failure: a runner's own time limit, and a
 //! name that a compiler would have refused.
 //!
 //! Nothing here makes a proof. An error that is not recognised is an ordinary failure, which counts

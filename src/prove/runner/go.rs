@@ -42,6 +42,10 @@ impl TestRunner for Go {
         "go test"
     }
 
+    fn compiles(&self) -> bool {
+        true
+    }
+
     fn plan(&self, request: &Request) -> Result<Planned> {
         let Request { layout, tests, .. } = *request;
         let Some(module) = module(layout, &tests.path) else {
@@ -65,6 +69,7 @@ impl TestRunner for Go {
             cwd: cwd.to_owned(),
             build: Some(words(build).collect()),
             run,
+            reports: None,
             tools,
         }))
     }

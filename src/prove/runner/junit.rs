@@ -1,11 +1,10 @@
-//! Reads JUnit XML, and gathers the reports of a program that chooses where to write them.
+//! Reads JUnit XML.
 
 use lazy_regex::regex;
 use roxmltree::{Document, Node};
 
-use super::{Tests, diagnosis, text};
+use super::{Tests, diagnosis};
 use crate::prove::outcome::{Case, Status};
-use crate::prove::scratch::Dirs;
 
 /// One `<testcase>`.
 #[derive(Debug, Default)]
@@ -140,18 +139,6 @@ fn is_too_deep(report: &str) -> bool {
         }
     }
     false
-}
-
-/// How many words [`gathering`] puts before the command.
-pub const GATHERING_WORDS: usize = 7;
-
-/// `run`, followed by copying each report that it wrote, in a file named like `pattern`, into the
-/// results file. This happens inside the sandbox, so no link that a test made is followed outside.
-pub fn gathering(run: Vec<String>, pattern: &str, dirs: &Dirs) -> Vec<String> {
-    let script = include_str!("gather.sh");
-    let (results, tree) = (text(&dirs.results()), text(&dirs.tree));
-    let start: [&str; GATHERING_WORDS] = ["/bin/sh", "-c", script, "sh", &results, &tree, pattern];
-    start.map(str::to_owned).into_iter().chain(run).collect()
 }
 
 #[cfg(test)]

@@ -51,9 +51,9 @@ trait TestRunner: Debug {
     /// What the run, or its failed build, came to.
     fn read(&self, printed: &Printed, tests: &Tests) -> Reading;
 
-    /// What to start in place of `run`, given how its first run went.
-    fn quicker_repeat(&self, _run: &[String], _first: &Printed) -> Option<Vec<String>> {
-        None
+    /// Whether its plans have a build step.
+    fn compiles(&self) -> bool {
+        false
     }
 
     /// Its name for one request, where that depends on what is installed.
@@ -127,6 +127,8 @@ pub struct Plan {
     /// Run first, so that compiling does not count against a test's time.
     pub build: Option<Vec<String>>,
     pub run: Vec<String>,
+    /// For a program that chooses where to write its JUnit reports: how their names start.
+    pub reports: Option<&'static str>,
     pub tools: Tools,
 }
 
@@ -232,8 +234,8 @@ impl Runner {
         self.0.plan(request)
     }
 
-    pub fn quicker_repeat(&self, run: &[String], first: &Printed) -> Option<Vec<String>> {
-        self.0.quicker_repeat(run, first)
+    pub fn compiles(&self) -> bool {
+        self.0.compiles()
     }
 
     pub fn read(&self, printed: &Printed, tests: &Tests) -> Reading {

@@ -11,7 +11,7 @@ pub struct Printed {
     pub(super) stdout: String,
     pub(super) stderr: String,
     /// The runner's results file.
-    pub(super) results: String,
+    pub results: String,
 }
 
 impl Printed {

@@ -102,6 +102,7 @@ impl TestRunner for Python {
             cwd: project(layout, &tests.path).to_owned(),
             build: None,
             run: vec![text(&python), text(&dirs.tmp.join(driver)), job.to_string()],
+            reports: None,
             tools,
         }))
     }

@@ -1,6 +1,6 @@
 //! What a scratch copy should hold: a commit's files, with some added, changed or removed.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::os::unix::ffi::OsStrExt;
@@ -89,7 +89,10 @@ impl Item {
 /// No path in it leaves the copy, or passes through a link or a file.
 #[derive(Debug, Clone, Default)]
 pub struct Layout {
-    items: BTreeMap<Vec<u8>, Item>,
+    /// Shared between clones until one of them is changed.
+    items: Rc<BTreeMap<Vec<u8>, Item>>,
+    /// Folders that it has even if they hold no file. Each ends with a slash.
+    lent_folders: BTreeSet<Vec<u8>>,
 }
 
 impl Layout {
@@ -102,7 +105,7 @@ impl Layout {
 
     /// Leaves out the files with these ids, which a partial clone could not fetch.
     pub fn without(mut self, absent: &HashSet<String>) -> Self {
-        self.items.retain(|_, item| !absent.contains(&item.id));
+        Rc::make_mut(&mut self.items).retain(|_, item| !absent.contains(&item.id));
         self
     }
 
@@ -114,7 +117,7 @@ impl Layout {
             }
             if entry.mode != TreeEntry::SUBMODULE {
                 let (mode, id, content) = (entry.mode, entry.id, Content::Blob(repo.clone()));
-                self.items.insert(path, Item { mode, id, content });
+                Rc::make_mut(&mut self.items).insert(path, Item { mode, id, content });
                 continue;
             }
             let checkout = repo.root.join(OsStr::from_bytes(&entry.raw_path));
@@ -139,6 +142,14 @@ impl Layout {
     }
 
     pub fn has_folder(&self, path: &[u8]) -> bool {
+        let is_inside = |lent: &[u8]| {
+            lent.strip_prefix(path)
+                .is_some_and(|rest| rest.starts_with(b"/"))
+        };
+        self.has_files_in(path) || self.lent_folders().any(is_inside)
+    }
+
+    pub fn has_files_in(&self, path: &[u8]) -> bool {
         let prefix = [path, b"/"].concat();
         let next = self.items.range(prefix.clone()..).next();
         next.is_some_and(|(found, _)| found.starts_with(&prefix))
@@ -154,7 +165,7 @@ impl Layout {
             item.mode = TreeEntry::EXECUTABLE;
         }
         if self.has_room_for(path.as_bytes()) {
-            self.items.insert(path.into(), item);
+            Rc::make_mut(&mut self.items).insert(path.into(), item);
         }
     }
 
@@ -165,8 +176,19 @@ impl Layout {
         }
     }
 
+    /// Adds an empty folder, where there is room.
+    pub fn lend_folder(&mut self, path: &str) {
+        if self.has_room_for(path.as_bytes()) && !self.has(path) {
+            self.lent_folders.insert(format!("{path}/").into_bytes());
+        }
+    }
+
+    pub fn lent_folders(&self) -> impl Iterator<Item = &[u8]> {
+        self.lent_folders.iter().map(Vec::as_slice)
+    }
+
     pub fn remove(&mut self, path: &str) {
-        self.items.remove(path.as_bytes());
+        Rc::make_mut(&mut self.items).remove(path.as_bytes());
     }
 
     pub fn get(&self, path: &str) -> Option<&Item> {

@@ -4,6 +4,7 @@ mod cache;
 mod copy;
 mod layout;
 mod slot;
+mod sync;
 
 pub use cache::Cache;
 pub use copy::{Copy, Dirs};

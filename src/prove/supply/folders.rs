@@ -1,14 +1,11 @@
-//! Gives a copy the ignored folders that a project expects to write in, without what they hold.
+//! Finds the ignored folders that a project expects to write in. A copy gets them empty.
 
 use std::collections::VecDeque;
 use std::path::Path;
 
 use super::ignored::{is_a_store, is_output};
-use crate::prove::scratch::{Item, Layout};
 use crate::sys::repo_path::{file_name, join};
 
-/// A layout holds only files, so this one keeps a folder in it.
-const KEEPER: &str = ".gainsay-keep";
 const MOST_FOLDERS: usize = 100;
 const MOST_ENTRIES_READ: usize = 200;
 
@@ -34,18 +31,4 @@ pub fn find(root: &Path, entries: &[String]) -> Vec<String> {
         found.push(folder);
     }
     found
-}
-
-pub fn lend(layout: &mut Layout, folder: &str) {
-    if !layout.has_folder(folder.as_bytes()) {
-        layout.put(&join(folder, KEEPER), Item::file(""));
-    }
-}
-
-/// Returns true if `layout` has the folder with some of its files.
-pub fn has_files_in(layout: &Layout, folder: &str) -> bool {
-    let prefix = join(folder, "").into_bytes();
-    let from_there = layout.items().range(prefix.clone()..).map(|(path, _)| path);
-    let mut inside = from_there.take_while(|path| path.starts_with(&prefix));
-    inside.any(|path| !path.ends_with(KEEPER.as_bytes()))
 }

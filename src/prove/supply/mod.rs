@@ -15,7 +15,6 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-pub use folders::has_files_in;
 pub use siblings::point_at_copy;
 
 use self::builds::{Build, Built};
@@ -86,7 +85,7 @@ impl Workbench {
             }
         }
         for folder in ignored.folders.iter().filter(|path| !is_withheld(path)) {
-            folders::lend(&mut layout, folder);
+            layout.lend_folder(folder);
         }
         for build in builds {
             if let Err(reading) = self.build(side, &build, &tracked, &mut layout)? {

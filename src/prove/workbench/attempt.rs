@@ -36,6 +36,8 @@ impl From<Reading> for Attempt {
 
 #[derive(Debug)]
 pub(in crate::prove) struct Setup {
+    /// Tells it from every other set-up of this workbench.
+    number: usize,
     side: Side,
     sandbox: Sandbox,
     runner: Runner,
@@ -46,6 +48,7 @@ pub(in crate::prove) struct Setup {
     caches: InUse,
     build: Option<Vec<String>>,
     argv: Vec<String>,
+    reports: Option<&'static str>,
     timeout: Duration,
 }
 
@@ -82,6 +85,7 @@ impl Workbench {
         tests: &Tests,
         timeout: Duration,
     ) -> Result<Attempt> {
+        let side = if runner.compiles() { side } else { Side::Head };
         loop {
             if let Err(reason) = self.ready() {
                 return Ok(Reading::NotRun(reason).into());
@@ -164,7 +168,9 @@ impl Workbench {
                 layout.lend(path, item);
             }
         }
+        self.setups += 1;
         let setup = Setup {
+            number: self.setups,
             side,
             sandbox,
             runner: runner.clone(),
@@ -175,6 +181,7 @@ impl Workbench {
             helpers: plan.tools.helpers,
             build: plan.build,
             argv: plan.run,
+            reports: plan.reports,
             timeout,
         };
         self.restore(&setup)?;
@@ -203,14 +210,23 @@ impl Workbench {
 
     /// Undoes whatever earlier runs wrote.
     pub(in crate::prove) fn restore(&mut self, setup: &Setup) -> Result<()> {
+        self.held.insert(setup.side, setup.number);
         self.copy(setup.side)?.reset(&setup.layout, &setup.helpers)
+    }
+
+    /// Makes the copy hold `setup` again, built, if another has used it since.
+    pub(in crate::prove) fn resume(&mut self, setup: &Setup) -> Result<()> {
+        if self.held.get(&setup.side) != Some(&setup.number) {
+            self.restore(setup)?;
+            self.compile(setup)?;
+        }
+        Ok(())
     }
 
     fn first_run(&mut self, setup: &mut Setup) -> Result<Attempt> {
         let ran = self.execute(setup, &setup.argv, Stage::Test)?;
-        if let Some(argv) = setup.runner.quicker_repeat(&setup.argv, &ran.printed) {
-            setup.argv = argv;
-        }
+        // What wrote no report is spared the search of the whole copy for one.
+        setup.reports.take_if(|_| ran.printed.results.is_empty());
         Ok(self.attempt_of(setup, &ran))
     }
 
@@ -238,13 +254,17 @@ impl Workbench {
             Stage::Build => policy.limits.disk *= DISK_FOR_A_BUILD,
             Stage::Test => timeout = timeout.min(setup.timeout),
         }
-        policy.spare = Some(self.copy(setup.side)?.fresh_folder()?);
+        policy.spare = Some(self.copy(setup.side)?.begin_run()?);
         let ended = setup.sandbox.run(&policy, argv, timeout);
         let (finished, over_limit) = ended.context("could not start the sandbox")?;
-        let results = self.copy(setup.side)?.take_results();
+        let copy = self.copy(setup.side)?;
+        let results = match (stage, setup.reports) {
+            (Stage::Test, Some(prefix)) => copy.take_reports(&setup.layout, prefix),
+            _ => copy.take_results(),
+        };
         if over_limit.is_some() {
             self.restore(setup)?;
-            self.copy(setup.side)?.fresh_folder()?;
+            self.copy(setup.side)?.begin_run()?;
             self.undo_caches(&setup.caches)?;
         }
         Ok(Ran {

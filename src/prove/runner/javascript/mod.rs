@@ -128,6 +128,7 @@ fn node_plan(call: &Call, request: &Request) -> Result<Planned> {
         cwd: call.folder.clone(),
         build: None,
         run: vec![text(&node)],
+        reports: None,
         tools,
     }))
 }

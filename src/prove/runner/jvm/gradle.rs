@@ -9,7 +9,7 @@ use super::{REPORTS, class_name, unpacked};
 use crate::prove::installed::{Tools, on_path};
 use crate::prove::outcome::Reading;
 use crate::prove::runner::{
-    Pick, Plan, Planned, Printed, Request, TestRunner, Tests, junit, not_installed, text, words,
+    Pick, Plan, Planned, Printed, Request, TestRunner, Tests, not_installed, text, words,
 };
 use crate::prove::scratch::Layout;
 use crate::sys::paths;
@@ -26,12 +26,16 @@ impl TestRunner for Gradle {
         "gradle"
     }
 
+    fn compiles(&self) -> bool {
+        true
+    }
+
     fn plan(&self, request: &Request) -> Result<Planned> {
         let Request {
             layout,
             tests,
-            dirs,
             installed,
+            ..
         } = *request;
         let root = root(layout, &tests.path);
         let mut tools = Tools::default();
@@ -73,7 +77,8 @@ impl TestRunner for Gradle {
         Ok(Ok(Plan {
             cwd: cwd.to_owned(),
             build: Some(build),
-            run: junit::gathering(run, REPORTS, dirs),
+            run,
+            reports: Some(REPORTS),
             tools,
         }))
     }

@@ -9,7 +9,7 @@ use super::{REPORTS, class_name, unpacked};
 use crate::prove::installed::{Tools, on_path};
 use crate::prove::outcome::Reading;
 use crate::prove::runner::{
-    Pick, Plan, Planned, Printed, Request, TestRunner, Tests, junit, not_installed, text, words,
+    Pick, Plan, Planned, Printed, Request, TestRunner, Tests, not_installed, text, words,
 };
 use crate::prove::scratch::Layout;
 use crate::sys::repo_path::join;
@@ -36,12 +36,16 @@ impl TestRunner for Maven {
         "maven"
     }
 
+    fn compiles(&self) -> bool {
+        true
+    }
+
     fn plan(&self, request: &Request) -> Result<Planned> {
         let Request {
             layout,
             tests,
-            dirs,
             installed,
+            ..
         } = *request;
         let Some(&module) = layout.folders_with(&tests.path, &[MANIFEST]).first() else {
             return Ok(Err(tests.misplaced("is in no Maven project")));
@@ -77,7 +81,8 @@ impl TestRunner for Maven {
         Ok(Ok(Plan {
             cwd: root.to_owned(),
             build: Some(start),
-            run: junit::gathering(run, REPORTS, dirs),
+            run,
+            reports: Some(REPORTS),
             tools,
         }))
     }

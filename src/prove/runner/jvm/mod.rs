@@ -14,7 +14,7 @@ use crate::prove::outcome::Reading;
 use crate::sys::paths;
 
 /// How both name their reports.
-const REPORTS: &str = "TEST-*.xml";
+const REPORTS: &str = "TEST-";
 
 pub fn is_source(path: &str) -> bool {
     has_extension(path, &["java", "kt", "groovy", "scala"])

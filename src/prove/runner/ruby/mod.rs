@@ -72,6 +72,7 @@ fn ruby_plan(request: &Request) -> Option<Plan> {
         cwd: project(request.layout, &request.tests.path).to_owned(),
         build: None,
         run,
+        reports: None,
         tools,
     })
 }
