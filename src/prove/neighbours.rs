@@ -124,12 +124,24 @@ impl Workbench {
     }
 
     fn broken_by(&mut self, edits: &[Edit], path: &str, code: &Layout) -> Result<Option<Broken>> {
+        let Some(key) = code
+            .get(path)
+            .map(|file| (path.to_owned(), file.id.clone()))
+        else {
+            return Ok(None);
+        };
+        if self.never_green.contains(&key) {
+            return Ok(None);
+        }
         let repaired = overlaid(code, edits);
         let after = self.run_file(Side::Head, path, &repaired)?;
         if verdict::is_pass(&after) {
             return Ok(None);
         }
         let before = self.run_file(Side::Head, path, code)?;
+        if before.names(|status| status == Status::Passed).is_empty() {
+            self.never_green.insert(key);
+        }
         let mut names = turned_red(&before, &after);
         if names.is_empty() {
             return Ok(None);

@@ -126,6 +126,8 @@ pub struct Placement {
     pub tests: Tests,
     /// What the test's file held before it, if anything.
     pub joins: Option<String>,
+    /// What picks it also picks tests that the file had before.
+    pub shares_pick: bool,
 }
 
 /// The ways to put the test into `layout`. `newer` is head's version of its file, when this is
@@ -199,6 +201,7 @@ fn whole_file(snippet: &Snippet, path: &str, text: String) -> Placement {
         files: vec![(path.to_owned(), text)],
         tests: snippet.tests(path, Pick::File, 1),
         joins: None,
+        shares_pick: false,
     }
 }
 
@@ -210,6 +213,7 @@ fn inserted(snippet: &Snippet, host: &str, text: &str, at: usize, code: &str) ->
         files: vec![(snippet.path.clone(), format!("{before}\n{code}\n{after}"))],
         tests: snippet.tests(&snippet.path, snippet.pick_from(first_line), first_line),
         joins: Some(host.to_owned()),
+        shares_pick: false,
     }
 }
 
@@ -266,9 +270,7 @@ fn into_javascript(snippet: &Snippet, source: &Source) -> Vec<Placement> {
     let mut ways = Vec::new();
     for at in end_and_last_block(source, DefinitionKind::Block) {
         let mut way = inserted(snippet, host, host, at, &snippet.code);
-        if shared {
-            way.tests.pick = Pick::File;
-        }
+        way.shares_pick = shared;
         ways.push(way);
     }
     ways

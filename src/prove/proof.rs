@@ -89,7 +89,7 @@ pub(super) struct Inquiry<'a> {
 }
 
 impl Inquiry<'_> {
-    fn timed_out(&self) -> bool {
+    pub fn timed_out(&self) -> bool {
         matches!(self.on_head.reading(), Reading::TimedOut(_))
     }
 

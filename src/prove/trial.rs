@@ -189,6 +189,7 @@ impl Workbench {
             files,
             mut tests,
             joins,
+            shares_pick,
         } = placement;
         let timeout = self.settings.timeout();
         if !job.runner.picks_tests() {
@@ -196,7 +197,8 @@ impl Workbench {
         }
         let mut layout = layout.clone();
         let mut before = None;
-        if (joins.is_some() && tests.pick == Pick::File) || !job.runner.picks_files() {
+        let runs_others = shares_pick || (joins.is_some() && tests.pick == Pick::File);
+        if runs_others || !job.runner.picks_files() {
             let mut without = layout.clone();
             // The file may hold the test already.
             let rest = layout

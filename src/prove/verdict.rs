@@ -99,9 +99,13 @@ pub fn introduced(head: &Reading) -> Verdict {
 /// The verdict on a test that passes with the repair and not on base. The bug is proved either
 /// way; `base` only says how old it is.
 pub fn proved_by_repair(inquiry: &Inquiry, base: &Reading) -> Verdict {
+    let fails_there = match base {
+        Reading::TimedOut(_) => inquiry.timed_out(),
+        _ => matches!(base, Reading::Ran(_)),
+    };
     let (result, on_base) = if base_lacks_the_code(inquiry, base) {
         (ProofResult::NewCode, "base lacks the code it calls")
-    } else if matches!(base, Reading::Ran(_) | Reading::TimedOut(_)) && !base.output().is_empty() {
+    } else if fails_there && !base.output().is_empty() {
         let why = "it fails on base too: an old bug, or a case that the change misses";
         (ProofResult::PreExisting, why)
     } else if cites_added_lines(inquiry) {

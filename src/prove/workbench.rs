@@ -2,8 +2,8 @@
 
 mod attempt;
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -46,6 +46,9 @@ pub struct Workbench {
     layouts: HashMap<String, Rc<Layout>>,
     /// The change that the latest proof was about.
     sides: Option<Rc<Sides>>,
+    /// Test files, by path and id, that pass nothing on its head. One may take a whole time-out to
+    /// show that, so it is not run for a second repair.
+    pub(super) never_green: HashSet<(String, String)>,
     pub(super) supply: Supply,
     pub(super) caches: Caches,
     /// How many runs have been set up, and which of them each copy holds.
@@ -68,6 +71,7 @@ impl Workbench {
             sandbox: None,
             layouts: HashMap::new(),
             sides: None,
+            never_green: HashSet::new(),
             supply: Supply::default(),
             caches: Caches::default(),
             setups: 0,
@@ -118,7 +122,10 @@ impl Workbench {
             Some(known) if Rc::ptr_eq(&known.base, &base) && Rc::ptr_eq(&known.head, &head) => {
                 known
             }
-            _ => Rc::new(Sides::compare(base, head)?),
+            _ => {
+                self.never_green.clear();
+                Rc::new(Sides::compare(base, head)?)
+            }
         };
         Ok(self.sides.insert(sides).clone())
     }

@@ -221,3 +221,13 @@ fn jest_tells_a_failure_from_a_test_that_did_not_build() {
     );
     assert_eq!(checked.text("introduced", "runner"), "jest");
 }
+
+#[test]
+fn a_title_that_the_file_already_has_does_not_run_the_rest_of_it() {
+    let old = "test('sign', () => assert.fail());\ntest('ends the run', () => process.exit(1));\n";
+    let file = "test/calc.test.js";
+    let project = Project::with(&[("calc.js", BASE), (file, &format!("{HEADER}{old}"))]);
+    project.write("calc.js", HEAD);
+    let test = "test('sign', () => assert.equal(calc.neg(1), -1));";
+    expect(&project, "calc.js", &[("introduced", file, test)]);
+}

@@ -1,6 +1,6 @@
 //! pytest and unittest.
 
-use crate::common::{Project, assert_contains, assert_lacks, write};
+use crate::common::{Project, assert_contains, assert_lacks, run, write};
 use crate::support::{expect, expect_repaired, repair, with_pytest, with_venv};
 
 const BASE: &str = "def add(a, b): return a + b\ndef neg(a): return -a\ndef first(s): return s[0]\ndef old(): return 0\ndef fine(): return 1\n";
@@ -303,4 +303,37 @@ fn a_call_that_only_the_change_made_wrong_is_introduced() {
     project.write("calc.py", BASE.replace("add(a, b)", "add(a, *, b)"));
     let test = "import calc\ndef test_a(): assert calc.add(1, 2) == 3";
     expect(&project, "calc.py", &[("introduced", "test_x.py", test)]);
+}
+
+#[test]
+fn the_environment_that_poetry_or_pipenv_keeps_for_the_project_is_used() {
+    let project = Project::with(&[("calc.py", "import money\nN = 1\n")]);
+    project.write("calc.py", "import money\nN = 2\n");
+    write(&with_venv(&project).join("money.py"), "");
+    let python = "import base64, hashlib, os; print(base64.urlsafe_b64encode(hashlib.sha256(os.getcwd().encode()).digest()).decode()[:8])";
+    let mark = run(
+        project
+            .command(project.root.join(".venv/bin/python"))
+            .args(["-c", python]),
+        "",
+    )
+    .stdout;
+    let poetrys = format!(".cache/pypoetry/virtualenvs/calc-{}-py3.11", mark.trim());
+    let mut environment = project.root.join(".venv");
+    for (place, owner, result) in [
+        (&*poetrys, "", "introduced"),
+        (".local/share/virtualenvs/calc-a", "", "inconclusive"),
+        (
+            ".local/share/virtualenvs/calc-b",
+            project.root.to_str().unwrap(),
+            "introduced",
+        ),
+    ] {
+        let place = project.home.join(place);
+        std::fs::create_dir_all(place.parent().unwrap()).unwrap();
+        std::fs::rename(std::mem::replace(&mut environment, place), &environment).unwrap();
+        write(&environment.join(".project"), owner);
+        let test = "import calc\ndef test_a(): assert calc.N == 1";
+        expect(&project, "calc.py", &[(result, "test_x.py", test)]);
+    }
 }

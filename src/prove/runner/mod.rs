@@ -18,6 +18,7 @@ mod plain_text;
 mod printed;
 mod python;
 mod python_env;
+mod python_homes;
 mod ruby;
 mod selection;
 mod survey;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::python::project;
+use super::python_homes::environment_of;
 use super::{Request, text};
 use crate::prove::installed::{Tools, on_path};
 use crate::prove::scratch::Item;
@@ -78,19 +79,22 @@ pub fn equip(request: &Request, tools: &mut Tools) -> Option<PathBuf> {
     Some(python)
 }
 
-/// The project's virtual environment, else the active one, else the Python that `pytest` or
-/// `python3` would start.
+/// The virtual environment in the project, else the active one, else the one kept for it elsewhere,
+/// else conda's, else the Python that `pytest` or `python3` would start.
 pub fn interpreter(request: &Request) -> Option<PathBuf> {
     let Request {
         installed, tests, ..
     } = *request;
     let own = folders_above(&tests.path).flat_map(|dir| ENVIRONMENTS.map(|name| join(dir, name)));
     let own = own.filter_map(|path| installed.untracked(&format!("{path}/bin")));
-    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
+    let checkouts = installed.checkouts().into_iter();
+    let projects = checkouts.flat_map(|root| folders_above(&tests.path).map(|dir| root.join(dir)));
+    let outside = paths::from_env("VIRTUAL_ENV")
         .into_iter()
-        .filter_map(paths::from_env);
+        .chain(projects.filter_map(|project| environment_of(&project)))
+        .chain(paths::from_env("CONDA_PREFIX"));
     let mut environments = own
-        .chain(active.map(|dir| dir.join("bin")))
+        .chain(outside.map(|dir| dir.join("bin")))
         .map(|bin| bin.join("python"));
     environments.find(|python| python.is_file()).or_else(|| {
         let python = on_path("pytest").and_then(|script| shebang(&script));

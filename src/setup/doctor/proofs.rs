@@ -161,7 +161,7 @@ fn remedy(repo: &Repo, path: &str, run: &Run, timeout: Duration) -> String {
         );
     }
     format!(
-        "install the project's dependencies; if the test passes outside the sandbox, say how to run one file: {for_project}\n{command}"
+        "install the project's dependencies, and activate its environment if it has one; if the test passes outside the sandbox, say how to run one file: {for_project}\n{command}"
     )
 }
 
