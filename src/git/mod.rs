@@ -24,6 +24,7 @@ mod stacked;
 mod stand_ins;
 mod status;
 mod target;
+mod transient;
 mod work;
 
 pub use notebook::{is_notebook, readable};

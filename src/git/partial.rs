@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::Repo;
-use super::repo::{complaint, records};
+use super::repo::{complaint, git_in, records};
 use crate::sys::log;
 use crate::sys::process::Cmd;
 
@@ -118,8 +118,9 @@ impl Repo {
         let Some(remote) = settings.as_deref().and_then(promisor) else {
             return Ok(());
         };
-        let command = self
-            .git(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet"])
+        // What is fetched is worth keeping, so it never goes to a temporary store.
+        let command = git_in(&self.root)
+            .args(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet"])
             .args([
                 "--no-tags",
                 "--no-write-fetch-head",

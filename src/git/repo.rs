@@ -3,12 +3,14 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
 use super::objects::Listings;
 use crate::sys::process::{Cmd, Ending, Finished};
+use crate::sys::reaper::Scratch;
 use crate::sys::text::{one_line, shorten};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -35,6 +37,8 @@ pub struct Repo {
     /// Where the user stands, from `root`: empty, or ending in `/`.
     pub prefix: String,
     pub(super) listings: Listings,
+    /// Where new objects go, if not to the repository: see [`Repo::transient`].
+    pub(super) transient_store: Option<Arc<Scratch>>,
 }
 
 impl Repo {
@@ -63,6 +67,7 @@ impl Repo {
             common_dir: path(common_dir),
             prefix: String::from_utf8_lossy(prefix).into_owned(),
             listings: Listings::default(),
+            transient_store: None,
         })
     }
 
@@ -84,7 +89,7 @@ impl Repo {
 
     /// A git command at the top of the working tree, for [`Repo::output`] or [`Repo::attempt`].
     pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
-        git_in(&self.root).args(args)
+        self.with_store(git_in(&self.root)).args(args)
     }
 
     /// The command's stdout. Any failure is an error, so it can never pass for an empty result.
@@ -115,7 +120,7 @@ impl Repo {
 
     /// A git command that sees no working tree and no index, so their attributes cannot reach it.
     pub(super) fn git_on_objects(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Cmd {
-        git_in(&self.git_dir)
+        self.with_store(git_in(&self.git_dir))
             .env("GIT_DIR", &self.git_dir)
             .env("GIT_WORK_TREE", &self.git_dir)
             .env("GIT_INDEX_FILE", self.work_dir().join("no-index"))

@@ -19,14 +19,14 @@ use crate::settings::review::Skip;
 use crate::sys::text;
 
 #[derive(Debug, Clone)]
-pub struct Snapshot {
+pub(super) struct Snapshot {
     /// `HEAD` itself when nothing differs from it. Otherwise no ref names it.
     pub commit: String,
     /// Whether there is work that the commit lacks: inside a submodule, or outside the paths asked
     /// for.
-    pub(super) has_unrecorded_work: bool,
+    pub has_unrecorded_work: bool,
     /// Whether untracked files were left unrecorded because none of them is work.
-    pub(super) has_strays: bool,
+    pub has_strays: bool,
     pub left_out: Vec<LeftOut>,
 }
 
@@ -42,21 +42,27 @@ pub(super) enum Untracked<'a> {
 
 impl Snapshot {
     /// Whether the working tree is anything other than `head`.
-    pub(super) fn differs_from(&self, head: Option<&str>) -> bool {
+    pub fn differs_from(&self, head: Option<&str>) -> bool {
         head != Some(&self.commit) || self.has_unrecorded_work
     }
 }
 
 impl Repo {
-    /// The working tree now, untracked files included. The same tree and `HEAD` give the same
-    /// commit.
-    pub fn snapshot(&self) -> Result<Snapshot> {
-        self.snapshot_for(self.head()?.as_deref(), &[], Untracked::All)
+    /// The working tree now, untracked files included, as a commit that only the returned
+    /// [`Repo::transient`] repository has. The same tree and `HEAD` give the same commit.
+    pub fn working_tree(&self) -> Result<(Self, String)> {
+        self.pin_for_now(Untracked::All)
     }
 
-    /// As [`Repo::snapshot`], for a search of the code: untracked secret files stay out of git.
-    pub fn snapshot_to_search(&self) -> Result<Snapshot> {
-        self.snapshot_for(self.head()?.as_deref(), &[], Untracked::NoSecrets)
+    /// As [`Repo::working_tree`], for a search of the code: without untracked secret files.
+    pub fn working_tree_to_search(&self) -> Result<(Self, String)> {
+        self.pin_for_now(Untracked::NoSecrets)
+    }
+
+    fn pin_for_now(&self, untracked: Untracked) -> Result<(Self, String)> {
+        let repo = self.transient()?;
+        let snapshot = repo.snapshot_for(repo.head()?.as_deref(), &[], untracked)?;
+        Ok((repo, snapshot.commit))
     }
 
     /// Edits outside `pathspecs` are kept too, as context, unless that would pass the limits.

@@ -198,7 +198,10 @@ fn apply_makes_just_the_named_removal_and_keeps_the_files_form() {
     std::fs::set_permissions(&file, PermissionsExt::from_mode(0o755)).unwrap();
     let ids = offered(&project, &(legacy() + &dashes() + INLINE));
 
+    project.write(".env", "TOKEN=private\n");
+    let objects = project.objects();
     let applied = project.gainsay(&["apply", &ids[0][..6]]).expect_code(0);
+    assert_eq!(project.objects(), objects);
     assert_contains(&applied.stdout, "unverified");
     assert_eq!(project.read("urls.py"), as_saved(&without_legacy()));
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o755);

@@ -37,6 +37,18 @@ fn hollow(project: &Project, code: i32, args: &[&str]) -> Value {
 }
 
 #[test]
+fn an_untracked_test_is_run_and_stays_out_of_git() {
+    let project = Project::with(&[("README.md", "A cache.\n")]);
+    project.write("test_cache.py", TESTS);
+    let objects = project.objects();
+    assert_eq!(
+        hollow(&project, 0, &["test_cache.py:9"])["result"],
+        "depends"
+    );
+    assert_eq!(project.objects(), objects);
+}
+
+#[test]
 fn a_test_must_go_red_without_its_set_up() {
     let project = Project::with(&[("test_cache.py", TESTS)]);
     assert_eq!(

@@ -83,6 +83,11 @@ impl Project {
         ran.expect_code(0).stdout.trim().to_owned()
     }
 
+    /// Every object in `.git/objects`.
+    pub fn objects(&self) -> String {
+        self.git(&["cat-file", "--batch-all-objects", "--batch-check"])
+    }
+
     /// Puts a shell script on `PATH` and returns its path.
     pub fn stand_in(&self, name: &str, script: &str) -> PathBuf {
         // Written by a child, so no thread of ours can hold it open while another runs it.

@@ -39,6 +39,33 @@ fn the_test_is_kept_and_the_repair_taken_once() {
 }
 
 #[test]
+fn what_follows_a_review_runs_on_untracked_files_and_gives_git_none() {
+    let (project, id) = proven_pager();
+    project.write(".env", "TOKEN=private\n");
+    let objects = project.objects();
+    for (args, code) in [
+        (&["verify"][..], 4),
+        (&["replay", &id], 0),
+        (&["keep", &id], 0),
+        (&["apply", &id], 0),
+        (&["callers", "page"], 0),
+    ] {
+        project.gainsay(args).expect_code(code);
+        assert_eq!(project.objects(), objects, "{args:?}");
+    }
+
+    project.write("src/mended.py", GOOD);
+    project.write("src/pager.py", "from src.mended import page\n");
+    let temporary = project.outer.join("tmp");
+    std::fs::create_dir(&temporary).unwrap();
+    let mut replay = project.command(GAINSAY);
+    replay.env("TMPDIR", &temporary).args(["replay", &id]);
+    replay.assert().stdout(contains("passes now"));
+    assert_eq!(project.objects(), objects);
+    assert_eq!(files_under(&temporary), [] as [std::path::PathBuf; 0]);
+}
+
+#[test]
 fn files_that_have_moved_on_are_left_alone() {
     let (project, id) = proven_pager();
     project.write("test_size.py", "mine = 1\n");

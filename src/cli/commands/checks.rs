@@ -73,9 +73,11 @@ struct Question {
 }
 
 impl Question {
-    fn commit(&self, repo: &Repo) -> Result<String> {
+    /// The commit to look at, with the repository that has it. `pin` is for the working tree.
+    fn commit(&self, pin: fn(&Repo) -> Result<(Repo, String)>) -> Result<(Repo, String)> {
+        let repo = current_repo()?;
         let Some(name) = &self.at else {
-            return Ok(repo.snapshot()?.commit);
+            return pin(&repo);
         };
         let found = repo.attempt(repo.git([
             "rev-parse",
@@ -87,7 +89,7 @@ impl Question {
         if !found.succeeded() {
             bail!("`{name}` names no commit; give --at a branch, a tag or a commit id");
         }
-        Ok(found.stdout_text().trim().to_owned())
+        Ok((repo, found.stdout_text().trim().to_owned()))
     }
 }
 
@@ -131,11 +133,7 @@ fn identifier(typed: &str) -> Result<String, String> {
 
 impl CallersArgs {
     fn run(self) -> Result<Exit> {
-        let repo = current_repo()?;
-        let commit = match self.question.at {
-            Some(_) => self.question.commit(&repo)?,
-            None => repo.snapshot_to_search()?.commit,
-        };
+        let (repo, commit) = self.question.commit(Repo::working_tree_to_search)?;
         let mut exit = Exit::Finished;
         for found in checks::callers(&repo, &commit, &[&self.name])? {
             if found.usage == Usage::Unknown {
@@ -275,8 +273,7 @@ fn path_and_line(typed: &str) -> Result<(String, u32), String> {
 
 impl HollowArgs {
     fn run(self) -> Result<Exit> {
-        let repo = current_repo()?;
-        let commit = self.question.commit(&repo)?;
+        let (repo, commit) = self.question.commit(Repo::working_tree)?;
         let experiment = Experiment {
             path: from_root(&repo, &self.place.0),
             line: self.place.1,

@@ -72,10 +72,10 @@ fn replay(repo: &Repo, id: &str, format: Format) -> Result<Exit> {
         );
     };
 
-    let commit = repo.snapshot()?.commit;
-    let settings = settings_at(repo, &commit)?;
+    let (repo, commit) = &repo.working_tree()?;
+    let settings = settings_at(repo, commit)?;
     let mut bench = Workbench::open(repo, &settings.prove, settings.prove.budget());
-    let run = proven::replay(repo, &mut bench, test, &report.run, &commit, &[])?.run;
+    let run = proven::replay(repo, &mut bench, test, &report.run, commit, &[])?.run;
     let (result, words, exit) = match &run.outcome {
         Outcome::Passed => ("passed", "passes now", Exit::Finished),
         Outcome::Failed(_) => ("failed", "still fails", Exit::Finished),

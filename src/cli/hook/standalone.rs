@@ -69,7 +69,7 @@ fn contract_of(role: &str) -> Option<&'static str> {
 /// Looks in the working tree that the agent read. The outer error is that there is none.
 fn tests_exist(pairs: &[Ground]) -> Result<Result<(), String>> {
     let repo = Repo::discover(&std::env::current_dir()?)?;
-    let commit = repo.snapshot_to_search()?.commit;
+    let (repo, commit) = repo.working_tree_to_search()?;
     let entries = repo.tree(&commit)?;
     let files = Files {
         paths: &Vec::from_iter(entries.iter().map(|entry| entry.path().into_owned())),
@@ -79,6 +79,7 @@ fn tests_exist(pairs: &[Ground]) -> Result<Result<(), String>> {
 }
 
 fn current_change(repo: &Repo, role: &str) -> Result<String> {
+    let repo = &repo.transient()?;
     let subject = Subject::read(repo, repo.resolve(&Target::default())?)?;
     let spec = Spec::find(repo, &subject)?.or_else(|| Spec::from_agentm(repo, &subject.scope));
     let Subject {

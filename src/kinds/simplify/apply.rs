@@ -68,14 +68,14 @@ pub fn apply(repo: &Repo, removals: &mut [Removal]) -> Result<()> {
         };
         edited.push((path.to_owned(), rest));
     }
-    let now = repo.snapshot()?.commit;
+    let (repo, now) = &repo.working_tree()?;
     for Removal { proposal, .. } in &*removals {
-        if let Some(why) = vetting::why_needed(repo, &now, proposal)? {
+        if let Some(why) = vetting::why_needed(repo, now, proposal)? {
             let (id, why) = (one_line(&proposal.id), one_line(&why));
             bail!("nothing was changed: [{id}] is needed after all, since {why}");
         }
     }
-    if let Err(why) = trial::try_again(repo, &now, removals)? {
+    if let Err(why) = trial::try_again(repo, now, removals)? {
         bail!(
             "nothing was changed: with the code removed, {}",
             one_line(&why)

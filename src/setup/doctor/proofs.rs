@@ -40,7 +40,7 @@ pub fn examine(subject: &Subject) -> Vec<Check> {
 /// A warning, if the working tree's settings differ from those that a review would now use.
 fn ignored_settings(subject: &Subject, repo: &Repo) -> Option<Check> {
     let written = subject.project_text().ok()??;
-    let base = match repo.resolve(&Target::default()) {
+    let base = match repo.transient().ok()?.resolve(&Target::default()) {
         Ok(scope) => scope.base,
         Err(_) => repo.head().ok()??,
     };

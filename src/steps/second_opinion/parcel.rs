@@ -122,6 +122,7 @@ fn remove_abandoned(repo: &Repo) {
 }
 
 fn latest_change(repo: &Repo) -> Result<String> {
+    let repo = &repo.transient()?;
     let Subject { scope, change, .. } = Subject::read(repo, repo.resolve(&Target::default())?)?;
     let diff = reviewable_diff(&change);
     Ok(match diff.is_empty() {

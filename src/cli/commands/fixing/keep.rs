@@ -28,10 +28,10 @@ pub fn run(repo: &Repo, id: &str) -> Result<Exit> {
     };
 
     // There can be several ways to fit a test into a file, and running it shows which one works.
-    let now = repo.snapshot()?.commit;
+    let (repo, now) = &repo.working_tree()?;
     let mut bench = workbench(repo, report)?;
-    let replay = proven::replay(repo, &mut bench, test, &report.run, &now, &[])?;
-    let splices = edits(repo, finding, &replay, &report.head, &now).map_err(refused)?;
+    let replay = proven::replay(repo, &mut bench, test, &report.run, now, &[])?;
+    let splices = edits(repo, finding, &replay, &report.head, now).map_err(refused)?;
     written::write(repo, &splices).map_err(refused)?;
 
     let paths = one_line(&edit::paths(&splices).join(", "));

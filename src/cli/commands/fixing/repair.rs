@@ -14,12 +14,12 @@ use crate::run::archive::{proven, written};
 use crate::sys::text::one_line;
 
 pub fn apply(repo: &Repo, findings: &[(&Report, &Finding)]) -> Result<()> {
-    let now = repo.snapshot()?.commit;
+    let (repo, now) = &repo.working_tree()?;
     let read = |path: &str| Ok(repo.blobs(&[format!("{now}:{path}")])?.pop().flatten());
     let (mut splices, mut said) = (Vec::new(), String::new());
     for (report, finding) in findings {
         let own =
-            placed(repo, report, finding, &now, &read).map_err(|why| refusal(finding, &why))?;
+            placed(repo, report, finding, now, &read).map_err(|why| refusal(finding, &why))?;
         let paths = edit::paths(&own).join(", ");
         said += &one_line(&format!(
             "Applied [{}] in {paths}: {}",
@@ -34,7 +34,7 @@ pub fn apply(repo: &Repo, findings: &[(&Report, &Finding)]) -> Result<()> {
         let path = one_line(path);
         bail!("two of these repairs overlap at {path}:{first}, so none was made; choose one");
     }
-    let is_as_verified = matches!(findings, [(report, _)] if report.head == now);
+    let is_as_verified = matches!(findings, [(report, _)] if report.head == *now);
     if !is_as_verified {
         let files = edit::edited(&splices, &read)?.into_iter();
         let overlay = Vec::from_iter(files.map(|(path, new)| Edit {
@@ -42,7 +42,7 @@ pub fn apply(repo: &Repo, findings: &[(&Report, &Finding)]) -> Result<()> {
             content: Some(new),
         }));
         for (report, finding) in findings {
-            still_cures(repo, report, finding, &now, &overlay)
+            still_cures(repo, report, finding, now, &overlay)
                 .map_err(|why| refusal(finding, &why))?;
         }
     }

@@ -45,6 +45,7 @@ enum TestResult {
 }
 
 pub fn run(repo: &Repo, format: Format) -> Result<Exit> {
+    let repo = &repo.transient()?;
     let scope = repo.resolve(&Target::default())?;
     let archive = Archive::of(repo);
     let (mut reports, warnings) = archive.recent_reports();
