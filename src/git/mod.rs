@@ -1,5 +1,6 @@
 //! Everything we ask of git, through its plumbing commands.
 
+mod amended;
 mod branches;
 mod bulk;
 mod change;

@@ -92,17 +92,25 @@ impl Repo {
         }
         // A branch that points into this one's own commits is a backup or a child, not its parent.
         let first_own = line.iter().rposition(|&id| origin.own.contains(id));
-        for &[next, commit] in line[first_own.unwrap_or(0)..].array_windows() {
+        let inherited = &line[first_own.unwrap_or(0)..];
+        let amended = self.amended_on(inherited.get(1..).unwrap_or_default(), &child.others)?;
+        for &[next, commit] in inherited.array_windows() {
             let parents = match tips.get(commit) {
-                Some(parent) => vec![trunk(parent, None)],
-                None if origin.starts.contains(commit) => self.parting_at(commit, next, child)?,
-                None => continue,
+                Some(parent) => Some(vec![trunk(parent, None)]),
+                None if origin.starts.contains(commit) => {
+                    Some(self.parting_at(commit, next, child)?)
+                }
+                None => None,
             };
-            // Later than `commit` if the parent has been merged in since.
-            if let Some(base) = self.nearest_fork(name, &child.branch.id, &parents)? {
-                return Ok(Some(base));
+            let mut rewriter = amended.filter(|&(old, _)| old == commit).map(|(_, by)| by);
+            if let Some(parents) = parents {
+                // Later than `commit` if the parent has been merged in since.
+                if let Some(base) = self.nearest_fork(name, &child.branch.id, &parents)? {
+                    return Ok(Some(base));
+                }
+                rewriter = self.rewrote(commit, child)?.or(rewriter);
             }
-            if let Some(parent) = self.rewrote(commit, child)? {
+            if let Some(parent) = rewriter {
                 let parent = parent.shown();
                 let reason = format!("where {name} forked from {parent}, since rewritten");
                 return Ok(Some(Base::new(commit, reason)));

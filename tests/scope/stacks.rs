@@ -31,6 +31,65 @@ fn its_parent_was_rewritten() {
     }
 }
 
+/// Makes the commits that follow later than any before, as a person's would be.
+const LATER: &str = "export GIT_COMMITTER_DATE=\"$(($(date +%s) + 60)) +0000\"";
+
+#[test]
+fn its_parent_was_amended_before_this_clone_was_made() {
+    for amend in [
+        "echo again >below-2; git commit -qa --amend -m again",
+        "git reset -q --hard HEAD~1; echo again >below-1; git commit -qa --amend --no-edit
+         git cherry-pick upper~2",
+    ] {
+        let project = stack();
+        project.sh(&format!(
+            "{LATER}; git checkout -q lower; {amend}; git checkout -q main
+             git clone -q -b upper . ../clone"
+        ));
+        let review = |args| project.review_in("../clone", args);
+        review(&[]).expect(&OWN, "origin/lower, since rewritten");
+        assert_eq!(review(&["lower"]).files(), ["below-1", "below-2"]);
+    }
+}
+
+#[test]
+fn a_likeness_on_another_branch_hides_none_of_its_own_commits() {
+    let same_date = "--date=\"$(git log -1 --format=%aD feature~1)\"";
+    for other in [
+        // A cherry-pick onto other commits.
+        "git checkout -qb other main; git commit -q --allow-empty -m theirs; git cherry-pick feature~1",
+        // A backup from before the commit was amended.
+        "git branch other feature~1; git reset -q --hard other; git commit -q --amend -m again
+         git cherry-pick feature@{2}",
+        // A trial that went its own way.
+        "git checkout -qb other feature~1; git commit -q --amend -m again
+         git commit -q --allow-empty --date=2001-01-01T00:00 -m more",
+        // Other work of the same second, and the same work by somebody else.
+        &format!(
+            "git checkout -qb other main; echo x >x; git add x; git commit -qm mine-1 {same_date}"
+        ),
+        "git checkout -qb other feature~1; git commit -q --amend --no-edit --author='A <a@example.com>'",
+    ] {
+        let project = Project::started();
+        project.cut("feature", "mine-1");
+        project.add("mine-2");
+        project.sh(&format!("{LATER}; {other}"));
+        project.forget_reflogs();
+        assert_eq!(project.review(&["feature"]).files(), OWN, "{other}");
+    }
+}
+
+#[test]
+fn a_commit_that_was_made_on_it_stays_its_own_when_a_copy_is_amended() {
+    let project = Project::started();
+    project.cut("feature", "mine-1");
+    project.add("mine-2");
+    project.sh(&format!(
+        "{LATER}; git checkout -qb other feature~1; git commit -q --amend -m again"
+    ));
+    assert_eq!(project.review(&["feature"]).files(), OWN);
+}
+
 #[test]
 fn its_parent_was_amended_again_after_a_restack() {
     let project = stack();
