@@ -7,7 +7,7 @@ use std::io::Read;
 use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::Result;
 
-use crate::git::{Repo, TreeEntry};
+use crate::git::{Listing, Repo, TreeEntry};
 use crate::model::change::Scope;
 use crate::syntax::{Language, MAX_SOURCE_BYTES, Source, is_code, is_word_at};
 use crate::sys::text::decode;
@@ -36,8 +36,10 @@ pub fn is_foreign(path: &str) -> bool {
 
 pub struct Codebase<'a> {
     repo: &'a Repo,
-    /// Each file's blob. An untracked file has none, and is read from the working tree.
-    files: BTreeMap<String, Option<String>>,
+    listing: Listing,
+    /// Sorted by path, each with its place in `listing`. An untracked file has none, and is read
+    /// from the working tree.
+    files: Vec<(String, Option<usize>)>,
     /// The files whose content a partial clone lacks.
     absent: BTreeSet<String>,
     parsed: HashMap<String, Source>,
@@ -64,12 +66,13 @@ impl Hits {
 impl<'a> Codebase<'a> {
     pub fn at(repo: &'a Repo, commit: &str) -> Result<Self> {
         let missing = repo.fetch_missing(&[commit])?;
-        let entries = repo.tree(commit)?.into_iter().filter(TreeEntry::is_file);
-        let (absent, present): (Vec<_>, Vec<_>) = entries.partition(|e| missing.contains(&e.id));
-        Ok(Self {
-            absent: absent.iter().map(|e| e.path().into_owned()).collect(),
-            ..Self::holding(repo, present)
-        })
+        let mut code = Self::holding(repo, commit, |entry| !missing.contains(&entry.id))?;
+        let absent = code
+            .listing
+            .iter()
+            .filter(|e| e.is_file() && missing.contains(&e.id));
+        code.absent = absent.map(|e| e.path().into_owned()).collect();
+        Ok(code)
     }
 
     /// The head of a scope, with the untracked files that were kept out of its commit.
@@ -82,35 +85,51 @@ impl<'a> Codebase<'a> {
                 .symlink_metadata()
                 .is_ok_and(|found| found.is_file())
             {
-                code.files.insert(path.to_string_lossy().into_owned(), None);
+                code.files.push((path.to_string_lossy().into_owned(), None));
             }
         }
+        code.files.sort();
         Ok(code)
     }
 
     /// Only these paths of a commit, which a diff has read already.
     pub fn part(repo: &'a Repo, commit: &str, paths: &[&str]) -> Result<Self> {
         let wanted: BTreeSet<&str> = paths.iter().copied().collect();
-        let mut entries = repo.tree(commit)?;
-        entries.retain(|entry| entry.is_file() && wanted.contains(&*entry.path()));
-        Ok(Self::holding(repo, entries))
+        Self::holding(repo, commit, |entry| wanted.contains(&*entry.path()))
     }
 
-    fn holding(repo: &'a Repo, entries: Vec<TreeEntry>) -> Self {
-        let files = entries
-            .into_iter()
-            .map(|e| (e.path().into_owned(), Some(e.id)));
-        Self {
+    fn holding(repo: &'a Repo, commit: &str, wanted: impl Fn(&TreeEntry) -> bool) -> Result<Self> {
+        let listing = repo.listing(commit)?;
+        let mut files = Vec::new();
+        for (at, entry) in listing.iter().enumerate() {
+            if entry.is_file() && wanted(entry) {
+                files.push((entry.path().into_owned(), Some(at)));
+            }
+        }
+        files.sort();
+        Ok(Self {
             repo,
-            files: files.collect(),
+            listing,
+            files,
             absent: BTreeSet::new(),
             parsed: HashMap::new(),
             unread: BTreeSet::new(),
-        }
+        })
+    }
+
+    fn find(&self, path: &str) -> Option<&(String, Option<usize>)> {
+        let at = self
+            .files
+            .binary_search_by(|(known, _)| known.as_str().cmp(path));
+        self.files.get(at.ok()?)
+    }
+
+    fn blob(&self, path: &str) -> Option<&str> {
+        Some(&self.listing[self.find(path)?.1?].id)
     }
 
     pub fn has(&self, path: &str) -> bool {
-        self.files.contains_key(path) || self.absent.contains(path)
+        self.find(path).is_some() || self.absent.contains(path)
     }
 
     /// The project's source that a partial clone lacks, so that no search reads it.
@@ -120,7 +139,7 @@ impl<'a> Codebase<'a> {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.files.keys().map(String::as_str)
+        self.files.iter().map(|(path, _)| path.as_str())
     }
 
     /// A file that [`Codebase::parse_within`] has reached.
@@ -208,7 +227,7 @@ impl<'a> Codebase<'a> {
     ) -> Result<Vec<&'p str>> {
         let mut seen = BTreeSet::new();
         let mut paths = paths.to_vec();
-        paths.retain(|path| self.files.contains_key(*path) && seen.insert(*path));
+        paths.retain(|path| self.find(path).is_some() && seen.insert(*path));
         let mut over = Vec::new();
         let mut is_spent = false;
         for batch in paths.chunks(BATCH_FILES) {
@@ -216,9 +235,7 @@ impl<'a> Codebase<'a> {
                 over.extend(batch);
                 continue;
             }
-            let ids = batch
-                .iter()
-                .map(|path| self.files[*path].as_deref().unwrap_or(""));
+            let ids = batch.iter().map(|path| self.blob(path).unwrap_or(""));
             self.repo
                 .visit_blobs(&Vec::from_iter(ids), largest, |index, blob| {
                     let path = batch[index];
@@ -244,7 +261,7 @@ impl<'a> Codebase<'a> {
     /// The first bytes of an untracked file. Empty for any other, or one that cannot be read.
     fn untracked_start(&self, path: &str, length: usize) -> Vec<u8> {
         let mut bytes = Vec::new();
-        if self.files[path].is_none()
+        if self.blob(path).is_none()
             && let Ok(file) = File::open(self.repo.root.join(path))
         {
             let _ = file.take(length as u64).read_to_end(&mut bytes);

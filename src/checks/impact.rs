@@ -12,7 +12,7 @@ use super::modules::{Leads, Modules, module_of};
 use super::{Checked, first_few};
 use crate::model::change::{Change, FileDiff, LineKind};
 use crate::syntax::{Definition, DefinitionKind, Language, Mention, Role, Source, is_test_path};
-use crate::sys::repo_path::folders_above;
+use crate::sys::repo_path::{folders_above, parent};
 
 const MAX_FUNCTIONS: usize = 300;
 /// A name in more files than this is a common word, and a list of them would mislead.
@@ -73,17 +73,22 @@ pub fn nearby(edited: &[Edited], head: &Codebase) -> HashSet<String> {
         .iter()
         .flat_map(|edit| folders_above(edit.path))
         .collect();
-    let mut paths: Vec<&str> = head.paths().collect();
-    paths.retain(|path| languages.contains(&Language::of(path)) && !is_foreign(path));
-    paths.sort_by_cached_key(|path| {
+    let paths: Vec<&str> = head.paths().collect();
+    // A folder's files mostly stand together, so each run of them is ranked once.
+    let mut runs = Vec::from_iter(paths.chunk_by(|one, other| parent(one) == parent(other)));
+    runs.sort_by_cached_key(|run| {
         Reverse(
-            folders_above(path)
+            folders_above(run[0])
                 .filter(|folder| folders.contains(folder))
                 .count(),
         )
     });
-    let nearest = paths.into_iter().take(edited.len() * FILES_A_FUNCTION);
-    nearest.map(str::to_owned).collect()
+    runs.into_iter()
+        .flatten()
+        .filter(|path| languages.contains(&Language::of(path)) && !is_foreign(path))
+        .take(edited.len() * FILES_A_FUNCTION)
+        .map(|&path| path.to_owned())
+        .collect()
 }
 
 pub fn add_facts(

@@ -49,7 +49,6 @@ pub fn check(repo: &Repo, scope: &Scope, change: &Change, checked: &mut Checked)
     if files.is_empty() {
         return Ok(());
     }
-    let said = history::what_it_says(repo, scope)?;
     if files.len() > MAX_FILES {
         files.sort_by_key(|file| Language::of(&file.path).is_none() || is_test_path(&file.path));
         let left = count(files.split_off(MAX_FILES).len(), "file");
@@ -65,6 +64,10 @@ pub fn check(repo: &Repo, scope: &Scope, change: &Change, checked: &mut Checked)
         .iter()
         .flat_map(|file| suspects(file, &past))
         .collect();
+    if suspects.is_empty() {
+        return Ok(());
+    }
+    let said = history::what_it_says(repo, scope)?;
     suspects.retain(|suspect| !said.contains(&suspect.commit[..7]));
     suspects.sort_by_key(|suspect| suspect.restored.is_none());
     let unconfirmed = suspects.split_off(MAX_BLAMES.min(suspects.len()));

@@ -1,6 +1,5 @@
 //! Drives a run from a terminal: hands its jobs to a model's CLI, several at a time.
 
-use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -12,6 +11,7 @@ use crate::model::change::Scope;
 use crate::model::report::Report;
 use crate::run::state::{Job, Request, State};
 use crate::run::{Progress, Run, store};
+use crate::sys::threads;
 use crate::vendor::{self, Access, Backend, Call, Failure, Tier};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(900);
@@ -64,9 +64,8 @@ impl Driver<'_> {
             if jobs.is_empty() {
                 return self.run.abandon("was not asked");
             }
-            let snapshot = self.run.workspace.snapshot()?;
             (self.on_event)(Event::Round(&jobs));
-            if let Some(failure) = self.round(&jobs, &snapshot)? {
+            if let Some(failure) = self.round(&jobs)? {
                 let advice = "the same command resumes this review without repeating a call";
                 (self.on_event)(Event::Notice(format!("paused: {failure}; {advice}")));
                 return self
@@ -77,7 +76,7 @@ impl Driver<'_> {
     }
 
     /// Asks every job, unless one meets a failure that the rest would meet too.
-    fn round(&self, jobs: &[Job], snapshot: &Path) -> Result<Option<Failure>> {
+    fn round(&self, jobs: &[Job]) -> Result<Option<Failure>> {
         let parallel = self.run.workspace.settings.review.parallel;
         let workers = parallel
             .map_or(DEFAULT_PARALLEL, Into::into)
@@ -87,7 +86,7 @@ impl Driver<'_> {
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
         let work = || {
             while let Some(job) = next().filter(|_| stop.get().is_none()) {
-                if let Some(reason) = self.ask(job, snapshot).transpose() {
+                if let Some(reason) = self.ask(job).transpose() {
                     let _ = stop.set(reason);
                 }
                 (self.on_event)(Event::JobEnded);
@@ -98,7 +97,7 @@ impl Driver<'_> {
     }
 
     /// Asks one job. Returns a failure only if it leaves the job open.
-    fn ask(&self, job: &Job, snapshot: &Path) -> Result<Option<Failure>> {
+    fn ask(&self, job: &Job) -> Result<Option<Failure>> {
         if job.role == cross::Reviewer::ROLE {
             let note =
                 |note: &str| (self.on_event)(Event::Notice(format!("second opinion: {note}")));
@@ -108,13 +107,11 @@ impl Driver<'_> {
                 .carry_second_opinion(&job.id, self.timeout, &note)
                 .map(|_| None);
         }
-        let settings = &self.run.workspace.settings;
-        let prompt = self
-            .run
-            .workspace
-            .masker()?
-            .scrubber()
-            .scrub(&self.run.job_text(&job.id)?);
+        let workspace = &self.run.workspace;
+        let (snapshot, text) =
+            threads::both(|| workspace.snapshot(), || self.run.job_text(&job.id));
+        let (snapshot, settings) = (&snapshot?, &workspace.settings);
+        let prompt = workspace.masker()?.scrubber().scrub(&text?);
         if settings.scrub.confirm && !self.confirmed && prompt.as_str().contains("[REDACTED:") {
             bail!(
                 "job {0} was not sent, since it needed masking and `scrub.confirm` is set; read it \
@@ -140,7 +137,7 @@ impl Driver<'_> {
             timeout: self.timeout,
             access: Access::ReadOnly {
                 snapshot,
-                project: &self.run.workspace.repo.root,
+                project: &workspace.repo.root,
             },
         };
         match vendor::ask(&call, &prompt) {

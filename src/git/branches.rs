@@ -166,10 +166,14 @@ impl Origin {
 impl Repo {
     /// The branch that is checked out. `None` when `HEAD` is detached, or there are no commits yet.
     pub fn current_branch(&self) -> Result<Option<String>> {
-        let full = match self.head()? {
-            Some(_) => self.full_name("HEAD")?,
-            None => return Ok(None),
-        };
+        let command = self.git([
+            "rev-parse",
+            "--quiet",
+            "--verify",
+            "--symbolic-full-name",
+            "HEAD",
+        ]);
+        let full = self.optional(command)?.unwrap_or_default();
         Ok(full.strip_prefix("refs/heads/").map(str::to_owned))
     }
 

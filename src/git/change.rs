@@ -1,5 +1,7 @@
 //! Turns a scope into files and hunks, the same under any git setting.
 
+use std::sync::{MutexGuard, PoisonError};
+
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::patch::{self, Patch, Record, Version};
@@ -42,6 +44,11 @@ impl Repo {
     /// The files and hunks of a scope as reviewers get them: notebooks as their cells, and bulk data
     /// by a sample. They depend on the scope's two commits and its paths alone.
     pub fn change(&self, scope: &Scope) -> Result<Change> {
+        if let Some((base, head, change)) = self.previewed().take()
+            && (base == scope.base && head == scope.head && scope.paths.is_empty())
+        {
+            return Ok(change);
+        }
         let mut change = self.read_change(scope, true)?;
         for file in change.files.iter_mut().filter(|f| f.skipped.is_none()) {
             stand_ins::mark(file);
@@ -50,6 +57,18 @@ impl Repo {
             }
         }
         Ok(change)
+    }
+
+    /// [`Repo::change`] for a scope with no paths, kept for the review that may follow.
+    pub(super) fn preview(&self, scope: &Scope) -> Result<Change> {
+        let change = self.change(scope)?;
+        *self.previewed() = Some((scope.base.clone(), scope.head.clone(), change.clone()));
+        Ok(change)
+    }
+
+    fn previewed(&self) -> MutexGuard<'_, Option<(String, String, Change)>> {
+        let change = self.learned.change.lock();
+        change.unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Every changed line of a scope as git stores it, for a check that must miss none.

@@ -16,7 +16,7 @@ use super::status::{self, Difference, State};
 use crate::model::change::LeftOut;
 use crate::sys::process::Cmd;
 use crate::sys::reaper::Scratch;
-use crate::sys::{paths, text};
+use crate::sys::{paths, text, threads};
 
 const MAX_UNTRACKED_FILE_BYTES: usize = 32 << 20;
 pub(super) const MAX_UNTRACKED_BYTES: usize = 1 << 30;
@@ -87,6 +87,8 @@ impl Plan {
 pub(super) struct IndexCopy<'a> {
     repo: &'a Repo,
     path: PathBuf,
+    /// The paths that were marked skip-worktree.
+    held_back: HashSet<Vec<u8>>,
     _scratch: Scratch,
 }
 
@@ -109,6 +111,7 @@ impl<'a> IndexCopy<'a> {
         Ok(Self {
             repo,
             path,
+            held_back: HashSet::new(),
             _scratch: scratch,
         })
     }
@@ -119,6 +122,7 @@ impl<'a> IndexCopy<'a> {
             "core.untrackedCache=false",
             "core.ignoreStat=false",
             "core.safecrlf=false",
+            "index.skipHash=true",
         ];
         let command = self.repo.git(settings.iter().flat_map(|s| ["-c", s]));
         command.env("GIT_INDEX_FILE", &self.path).args(args)
@@ -134,10 +138,13 @@ impl<'a> IndexCopy<'a> {
         Ok(checked(self.repo.attempt(command)?)?.stderr_text())
     }
 
-    /// Clears the flags that keep git from looking at a file, and returns the paths that were
-    /// marked skip-worktree. Those that a sparse checkout leaves absent keep their mark.
-    pub fn clear_flags(&self) -> Result<HashSet<Vec<u8>>> {
-        let listing = self.repo.output(self.git(&["ls-files", "-v", "-z"]))?;
+    /// Plans for the whole working tree, after clearing the flags that keep git from looking at a
+    /// file. Those that a sparse checkout leaves absent keep their mark.
+    pub fn plan_whole(&mut self) -> Result<Plan> {
+        // Few indexes have such a flag, so git starts to look before we know.
+        let flags = || self.repo.output(self.git(&["ls-files", "-v", "-z"]));
+        let (listing, plan) = threads::both(flags, || self.plan(&[]));
+        let listing = listing?;
         let present = |path| {
             self.repo
                 .root
@@ -157,12 +164,16 @@ impl<'a> IndexCopy<'a> {
                 skipped.push(path);
             }
         }
+        if assumed.is_empty() && skipped.is_empty() {
+            return plan;
+        }
         self.update(&["--no-assume-unchanged"], &assumed)?;
         self.update(&["--no-skip-worktree"], &skipped)?;
-        Ok(skipped.into_iter().map(<[u8]>::to_vec).collect())
+        self.held_back = skipped.into_iter().map(<[u8]>::to_vec).collect();
+        self.plan(&[])
     }
 
-    pub fn plan(&self, held_back: &HashSet<Vec<u8>>, pathspecs: &[String]) -> Result<Plan> {
+    pub fn plan(&self, pathspecs: &[String]) -> Result<Plan> {
         let command = self
             .git(&["status", "--porcelain=v2", "-z", "--no-renames"])
             .args(["--untracked-files=all", "--ignored=matching"])
@@ -170,6 +181,10 @@ impl<'a> IndexCopy<'a> {
         let finished = checked(self.repo.attempt(command.args(pathspecs))?)?;
         let differences = status::parse(&finished.stdout);
         let differences = differences.context("git status printed something unexpected")?;
+        if pathspecs.is_empty() {
+            let outside = || status::outside_index_files(&differences);
+            self.repo.learned.outside_index.get_or_init(outside);
+        }
         let mut plan = Plan {
             is_clean: differences.iter().all(|d| d.state == State::Ignored),
             ..Plan::default()
@@ -194,7 +209,7 @@ impl<'a> IndexCopy<'a> {
                     plan.leave_out(&raw_path, "ignored itself, so what it ignores goes unseen");
                 }
                 State::Staged | State::Ignored => {}
-                _ if held_back.contains(&raw_path) => {
+                _ if self.held_back.contains(&raw_path) => {
                     plan.leave_out(&raw_path, "edited, but marked skip-worktree");
                 }
                 State::Removed => plan.remove.push(raw_path),

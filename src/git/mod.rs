@@ -11,6 +11,7 @@ mod hidden;
 mod history;
 mod index;
 mod kinds;
+mod listing;
 mod notebook;
 mod objects;
 mod partial;
@@ -28,7 +29,7 @@ mod target;
 mod transient;
 mod work;
 
+pub use listing::{Listing, TreeEntry};
 pub use notebook::{is_notebook, readable};
-pub use objects::TreeEntry;
 pub use repo::Repo;
 pub use target::Target;

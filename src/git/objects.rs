@@ -1,11 +1,10 @@
-//! Reads trees and files straight from commits, so no filter or setting alters them.
+//! Reads files straight from commits, so no filter or setting alters them.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use super::repo::{checked, nul_terminated, records};
+use super::repo::{checked, nul_terminated};
 use super::revision::is_id;
 use super::{Repo, readable};
 use crate::sys::process::Ending;
@@ -14,34 +13,6 @@ use crate::sys::text;
 const MAX_BLOB: usize = 256 << 20;
 const BATCH_NAMES: usize = 16_384;
 const WINDOW: usize = 4 << 20;
-const KEPT_LISTINGS: usize = 2;
-
-/// Commits by id, each with its files as `ls-tree` prints them.
-pub(super) type Listings = Arc<Mutex<Vec<(String, Arc<[u8]>)>>>;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct TreeEntry {
-    /// As git stores it; not always UTF-8.
-    pub raw_path: Vec<u8>,
-    pub mode: u32,
-    pub id: String,
-}
-
-impl TreeEntry {
-    pub(super) const FOLDER: u32 = 0o040_000;
-    pub const EXECUTABLE: u32 = 0o100_755;
-    pub const LINK: u32 = 0o120_000;
-    pub const SUBMODULE: u32 = 0o160_000;
-
-    /// Whether it is neither a link nor a submodule.
-    pub fn is_file(&self) -> bool {
-        !matches!(self.mode, Self::LINK | Self::SUBMODULE)
-    }
-
-    pub fn path(&self) -> std::borrow::Cow<'_, str> {
-        String::from_utf8_lossy(&self.raw_path)
-    }
-}
 
 /// A blob's size, and as much of its content as was asked for.
 #[derive(Debug, Clone, Copy)]
@@ -52,36 +23,6 @@ pub struct BlobStart<'a> {
 }
 
 impl Repo {
-    /// Every file, link and submodule in a commit.
-    pub fn tree(&self, commit: &str) -> Result<Vec<TreeEntry>> {
-        let listing = self.listing(commit)?;
-        let entry = |record: &[u8]| {
-            let (header, path) = record.split_at(memchr::memchr(b'\t', record)?);
-            let mut fields = str::from_utf8(header).ok()?.split(' ');
-            Some(TreeEntry {
-                raw_path: path[1..].to_vec(),
-                mode: u32::from_str_radix(fields.next()?, 8).ok()?,
-                id: fields.nth(1)?.to_owned(),
-            })
-        };
-        let entries = records(&listing).map(entry).collect::<Option<_>>();
-        entries.context("git ls-tree printed something unexpected")
-    }
-
-    /// What `ls-tree` prints for a commit. A review asks for its base and head several times.
-    fn listing(&self, commit: &str) -> Result<Arc<[u8]>> {
-        let mut kept = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, listing)) = kept.iter().find(|(id, _)| id == commit) {
-            return Ok(listing.clone());
-        }
-        let command = self.git(["ls-tree", "-r", "-z", "--full-tree", commit]);
-        let listing: Arc<[u8]> = self.output(command)?.into();
-        if is_id(commit) && kept.len() < KEPT_LISTINGS {
-            kept.push((commit.to_owned(), listing.clone()));
-        }
-        Ok(listing)
-    }
-
     /// The content of each named blob (an id, or `COMMIT:path`), in one call. `None` where the
     /// name is not a file.
     pub fn blobs(&self, names: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>> {

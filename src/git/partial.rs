@@ -34,9 +34,9 @@ impl Repo {
         let sparse: HashSet<&[u8]> = sparse.collect();
         let mut wanted = HashSet::new();
         for commit in commits {
-            for entry in self.tree(commit)? {
+            for entry in self.listing(commit)?.iter() {
                 if missing.contains(&entry.id) && !sparse.contains(&*entry.raw_path) {
-                    wanted.insert(entry.id);
+                    wanted.insert(entry.id.clone());
                 }
             }
         }

@@ -3,12 +3,13 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::objects::Listings;
+use super::Listing;
+use crate::model::change::Change;
 use crate::sys::process::{Cmd, Ending, Finished};
 use crate::sys::reaper::Scratch;
 use crate::sys::text::{one_line, shorten};
@@ -36,9 +37,20 @@ pub struct Repo {
     pub common_dir: PathBuf,
     /// Where the user stands, from `root`: empty, or ending in `/`.
     pub prefix: String,
-    pub(super) listings: Listings,
+    pub(super) learned: Arc<Learned>,
     /// Where new objects go, if not to the repository: see [`Repo::transient`].
     pub(super) transient_store: Option<Arc<Scratch>>,
+}
+
+/// What this command has had from git already, and would otherwise ask for again.
+#[derive(Debug, Default)]
+pub(super) struct Learned {
+    /// By commit.
+    pub listings: Mutex<Vec<(String, Listing)>>,
+    /// The untracked and ignored files, as they were when the working tree was first looked at.
+    pub outside_index: OnceLock<Vec<String>>,
+    /// A change that was read to choose the scope, after its base and head.
+    pub change: Mutex<Option<(String, String, Change)>>,
 }
 
 impl Repo {
@@ -66,7 +78,7 @@ impl Repo {
             git_dir: path(git_dir),
             common_dir: path(common_dir),
             prefix: String::from_utf8_lossy(prefix).into_owned(),
-            listings: Listings::default(),
+            learned: Arc::default(),
             transient_store: None,
         })
     }
@@ -152,7 +164,10 @@ pub(super) fn complaint(finished: &Finished) -> String {
 
 /// The records of `-z` output.
 pub(super) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|&byte| byte == 0).filter(|r| !r.is_empty())
+    let mut start = 0;
+    let ends = memchr::memchr_iter(0, output).chain([output.len()]);
+    ends.map(move |end| &output[std::mem::replace(&mut start, end + 1)..end])
+        .filter(|record| !record.is_empty())
 }
 
 /// The records of `-z` output, as text.

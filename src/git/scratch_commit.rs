@@ -13,7 +13,7 @@ impl Repo {
         let index = scratch.path().join("index");
         let git = |args: &[&str]| self.git_on_objects(args).env("GIT_INDEX_FILE", &index);
         self.output(git(&["read-tree", parent]))?;
-        let entries = self.tree(parent)?;
+        let entries = self.listing(parent)?;
         for (path, content) in files {
             let entry = entries.iter().find(|entry| entry.path() == *path);
             let is_file =

@@ -1,6 +1,5 @@
 //! Pins the working tree as a commit, through a copy of the index. Only objects are written.
 
-use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, Metadata};
 use std::io::Read;
@@ -16,7 +15,7 @@ use super::{Repo, kinds};
 use crate::model::change::LeftOut;
 use crate::scrub::is_secret_file;
 use crate::settings::review::Skip;
-use crate::sys::text;
+use crate::sys::{text, threads};
 
 #[derive(Debug, Clone)]
 pub(super) struct Snapshot {
@@ -28,6 +27,12 @@ pub(super) struct Snapshot {
     /// Whether untracked files were left unrecorded because none of them is work.
     pub has_strays: bool,
     pub left_out: Vec<LeftOut>,
+}
+
+/// The working tree as git has just found it.
+pub(super) struct Seen<'a> {
+    index: IndexCopy<'a>,
+    plan: Plan,
 }
 
 /// Which of the untracked files within the paths asked for are recorded.
@@ -61,28 +66,34 @@ impl Repo {
 
     fn pin_for_now(&self, untracked: Untracked) -> Result<(Self, String)> {
         let repo = self.transient()?;
-        let snapshot = repo.snapshot_for(repo.head()?.as_deref(), &[], untracked)?;
+        let (seen, head) = threads::both(|| repo.look(), || repo.head());
+        let snapshot = repo.snapshot_of(seen?, head?.as_deref(), &[], untracked)?;
         Ok((repo, snapshot.commit))
+    }
+
+    /// Finds how the working tree differs from the index. No object is written.
+    pub(super) fn look(&self) -> Result<Seen<'_>> {
+        let mut index = IndexCopy::new(self)?;
+        let plan = index.plan_whole()?;
+        Ok(Seen { index, plan })
     }
 
     /// Edits outside `pathspecs` are kept too, as context, unless that would pass the limits.
     /// Untracked files outside them are not, since the user never gave them to git.
-    pub(super) fn snapshot_for(
+    pub(super) fn snapshot_of(
         &self,
+        Seen { index, mut plan }: Seen,
         head: Option<&str>,
         pathspecs: &[String],
         untracked: Untracked,
     ) -> Result<Snapshot> {
-        let index = IndexCopy::new(self)?;
-        let held_back = index.clear_flags()?;
-        let mut plan = index.plan(&held_back, &[])?;
         let mut has_unrecorded_work = plan.has_dirty_submodule;
         let strays = match untracked {
             Untracked::IfAnyIsWork(skip) => self.all_as_strays(&plan, skip),
             _ => None,
         };
         if !pathspecs.is_empty() {
-            let whole = std::mem::replace(&mut plan, index.plan(&held_back, pathspecs)?);
+            let whole = std::mem::replace(&mut plan, index.plan(pathspecs)?);
             has_unrecorded_work |= strays.is_none() && whole.untracked.len() > plan.untracked.len();
             if whole.edited.len() + plan.untracked.len() > MAX_FILES {
                 has_unrecorded_work = true;
@@ -114,12 +125,12 @@ impl Repo {
         }
         let commit = match head {
             Some(head) if plan.is_clean => head.to_owned(),
-            _ => {
+            _ => self.commit_tree(head, || {
                 let tree = index
                     .follow(&mut plan, &[])
                     .and_then(|()| index.write_tree());
-                self.commit_tree(&tree.context("could not record the working tree")?, head)?
-            }
+                tree.context("could not record the working tree")
+            })?,
         };
         Ok(Snapshot {
             commit,
@@ -152,13 +163,12 @@ impl Repo {
                 .is_empty(),
             "the index has conflicts; resolve and `git add` them, or use --uncommitted"
         );
-        self.commit_tree(&index.write_tree()?, head)
+        self.commit_tree(head, || index.write_tree())
     }
 
     /// The paths at which the working tree now differs from `commit`. No object is written.
     pub fn moved_since(&self, commit: &str) -> Result<Vec<String>> {
-        let index = IndexCopy::new(self)?;
-        let mut plan = index.plan(&index.clear_flags()?, &[])?;
+        let Seen { index, mut plan } = self.look()?;
         index.follow(&mut plan, &["--info-only"])?;
         let command = index
             .git(&[
@@ -174,20 +184,24 @@ impl Repo {
 
     /// The files in the working tree that git does not track. It does not look into ignored folders.
     pub fn untracked_and_ignored(&self) -> Result<Vec<String>> {
-        let mut paths = Vec::new();
-        for which in [&[][..], &["--ignored", "--directory"]] {
-            let command = self.git(["ls-files", "-z", "--others", "--exclude-standard"]);
-            paths.extend(names(&self.output(command.args(which))?));
+        if let Some(paths) = self.learned.outside_index.get() {
+            return Ok(paths.clone());
         }
-        paths.retain(|path| !path.ends_with('/'));
-        Ok(paths)
+        let list = |which: &[&str]| {
+            let command = self.git(["ls-files", "-z", "--others", "--exclude-standard"]);
+            self.output(command.args(which))
+        };
+        let (untracked, ignored) =
+            threads::both(|| list(&[]), || list(&["--ignored", "--directory"]));
+        let listed = [untracked?, ignored?].concat();
+        Ok(names(&listed).filter(|path| !path.ends_with('/')).collect())
     }
 
     /// The untracked files that `pathspecs` do not match, within the limits on untracked files.
     pub(super) fn untracked_outside(&self, pathspecs: &[String]) -> Result<Vec<PathBuf>> {
         let index = IndexCopy::new(self)?;
-        let inside = index.plan(&HashSet::new(), pathspecs)?.untracked;
-        let mut outside = index.plan(&HashSet::new(), &[])?;
+        let inside = index.plan(pathspecs)?.untracked;
+        let mut outside = index.plan(&[])?;
         outside
             .untracked
             .retain(|path, _| !inside.contains_key(path));
@@ -198,12 +212,19 @@ impl Repo {
         Ok(paths.map(|path| OsString::from_vec(path).into()).collect())
     }
 
-    fn commit_tree(&self, tree: &str, head: Option<&str>) -> Result<String> {
+    /// The tree that `write` gives, as a child of `head`, or `head` itself if it has that tree.
+    fn commit_tree(
+        &self,
+        head: Option<&str>,
+        write: impl FnOnce() -> Result<String>,
+    ) -> Result<String> {
+        let (before, tree) = threads::both(|| head.map(|head| self.tree_id(head)), write);
+        let (tree, before) = (tree?, before.transpose()?);
         let mut command = self
-            .git(["-c", "i18n.commitEncoding=UTF-8", "commit-tree", tree])
+            .git(["-c", "i18n.commitEncoding=UTF-8", "commit-tree", &tree])
             .args(["--no-gpg-sign", "-m", "Uncommitted work"]);
         if let Some(head) = head {
-            if self.tree_id(head)? == tree {
+            if before == Some(tree) {
                 return Ok(head.to_owned());
             }
             command = command.args(["-p", head]);

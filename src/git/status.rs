@@ -58,6 +58,19 @@ fn outside_index(record: &[u8], state: State) -> Option<Difference> {
     })
 }
 
+/// The untracked and ignored files among `differences`. An ignored folder is one entry, and no file.
+pub(super) fn outside_index_files(differences: &[Difference]) -> Vec<String> {
+    let mut files = Vec::new();
+    for found in differences {
+        if matches!(found.state, State::Untracked | State::Ignored)
+            && !found.raw_path.ends_with(b"/")
+        {
+            files.push(String::from_utf8_lossy(&found.raw_path).into_owned());
+        }
+    }
+    files
+}
+
 /// The folders that git warned it could not look into.
 pub(super) fn unreadable_folders(stderr: &str) -> impl Iterator<Item = &str> {
     stderr.lines().filter_map(|line| {

@@ -6,12 +6,13 @@ use anyhow::{Context, Result, bail};
 
 use super::branches::Branch;
 use super::revision::{Base, NoFork, short};
-use super::snapshot::{Snapshot, Untracked};
+use super::snapshot::{Seen, Snapshot, Untracked};
 use super::target::between;
 use super::{Repo, Target, stand_ins};
 use crate::model::change::{FileDiff, LeftOut, Scope};
 use crate::settings::review::Skip;
 use crate::settings::{PROJECT_FILE, Settings};
+use crate::sys::threads;
 
 const UNCOMMITTED: &str = "uncommitted work";
 const STAGED: &str = "staged work";
@@ -28,7 +29,8 @@ enum Commits {
 impl Repo {
     pub(super) fn uncommitted(&self, pathspecs: &[String]) -> Result<Scope> {
         let head = self.head()?;
-        let snapshot = self.snapshot_for(head.as_deref(), pathspecs, Untracked::All)?;
+        let snapshot =
+            self.snapshot_of(self.look()?, head.as_deref(), pathspecs, Untracked::All)?;
         self.against_last_commit(head.as_deref(), &snapshot)
     }
 
@@ -95,16 +97,19 @@ impl Repo {
     pub(super) fn current_work(&self, base: Option<&str>, pathspecs: &[String]) -> Result<Scope> {
         let head = self.head()?;
         if let Some(base) = base {
-            let snapshot = self.snapshot_for(head.as_deref(), pathspecs, Untracked::All)?;
+            let snapshot =
+                self.snapshot_of(self.look()?, head.as_deref(), pathspecs, Untracked::All)?;
             let base = self.chosen_base(base, &snapshot.commit)?;
             return Ok(up_to(snapshot, head.as_deref(), base, "HEAD"));
         }
         let Some(head) = head else {
             return self.uncommitted(pathspecs);
         };
-        let unknown = match self.own_commits(&head)? {
+        let history = || (self.own_commits(&head), self.skip_at(&head));
+        let ((commits, skip), seen) = threads::both(history, || self.look());
+        let unknown = match commits? {
             Commits::Since(fork) => {
-                let snapshot = self.snapshot_for(Some(&head), pathspecs, Untracked::All)?;
+                let snapshot = self.snapshot_of(seen?, Some(&head), pathspecs, Untracked::All)?;
                 let branch = self.current_branch()?;
                 let name = branch.map_or("HEAD".to_owned(), |name| format!("branch {name}"));
                 return Ok(up_to(snapshot, Some(&head), fork, &name));
@@ -112,7 +117,7 @@ impl Repo {
             Commits::None => None,
             Commits::Unknown(gap) => Some(gap),
         };
-        let mut scope = self.uncommitted_or_last(&head, pathspecs)?;
+        let mut scope = self.uncommitted_or_last(seen?, &head, pathspecs, &skip?)?;
         scope.left_out.extend(unknown);
         Ok(scope)
     }
@@ -154,18 +159,29 @@ impl Repo {
         }))
     }
 
-    /// Uncommitted work, unless all of it is files that no reviewer would read anyway.
-    fn uncommitted_or_last(&self, head: &str, pathspecs: &[String]) -> Result<Scope> {
-        // Settings that cannot be read are reported later, if they are the base's.
-        let settings = Settings::load(self.text_at(head, PROJECT_FILE)?.as_deref());
+    /// `review.skip` as it is in `commit`. Settings that cannot be read are reported later, if they
+    /// are the base's.
+    fn skip_at(&self, commit: &str) -> Result<Skip> {
+        let settings = Settings::load(self.text_at(commit, PROJECT_FILE)?.as_deref());
         let skip = settings.and_then(|settings| Skip::new(&settings.review.skip));
-        let skip = skip.unwrap_or_default();
-        let snapshot = self.snapshot_for(Some(head), pathspecs, Untracked::IfAnyIsWork(&skip))?;
+        Ok(skip.unwrap_or_default())
+    }
+
+    /// Uncommitted work, unless all of it is files that no reviewer would read anyway.
+    fn uncommitted_or_last(
+        &self,
+        seen: Seen,
+        head: &str,
+        pathspecs: &[String],
+        skip: &Skip,
+    ) -> Result<Scope> {
+        let snapshot =
+            self.snapshot_of(seen, Some(head), pathspecs, Untracked::IfAnyIsWork(skip))?;
         let uncommitted = self.against_last_commit(Some(head), &snapshot)?;
         let mut left_out = snapshot.left_out;
         if uncommitted.uncommitted {
             // Only the part that was asked for has to be within the limits on a change.
-            let change = self.change(&uncommitted).ok().map(|mut change| {
+            let change = self.preview(&uncommitted).ok().map(|mut change| {
                 skip.mark(&mut change);
                 change
             });

@@ -54,7 +54,10 @@ pub fn select(
     read: &dyn Fn(&str) -> Result<Option<String>>,
 ) -> Result<Vec<Rules>> {
     let sources = sources(files, tree, read)?;
-    let folders: BTreeSet<&str> = tree.iter().flat_map(|path| ancestors(path)).collect();
+    if sources.is_empty() {
+        return Ok(Vec::new());
+    }
+    let folders: BTreeSet<&str> = folders_of(tree);
     let mut sections = Vec::new();
     for (source, rules) in sources.iter().enumerate() {
         for text in relevant_sections(&rules.text, files, &folders) {
@@ -208,6 +211,11 @@ fn keep_within_budget(sections: &mut [Section]) {
 fn is_rule_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     name.eq_ignore_ascii_case("AGENTS.md") || name.eq_ignore_ascii_case("CLAUDE.md")
+}
+
+fn folders_of(tree: &[String]) -> BTreeSet<&str> {
+    let neighbours = tree.chunk_by(|one, other| repo_path::parent(one) == repo_path::parent(other));
+    neighbours.flat_map(|files| ancestors(&files[0])).collect()
 }
 
 fn ancestors(path: &str) -> impl Iterator<Item = &str> {

@@ -6,6 +6,7 @@ use crate::git::Repo;
 use crate::model::change::{Change, LeftOut, Scope};
 use crate::settings::review::Skip;
 use crate::settings::{self, Settings};
+use crate::sys::threads;
 
 pub struct Subject {
     pub scope: Scope,
@@ -16,12 +17,9 @@ pub struct Subject {
 impl Subject {
     /// Fails when the change cannot be read or is past the limits.
     pub fn read(repo: &Repo, mut scope: Scope) -> Result<Self> {
-        let (settings, change) = std::thread::scope(|threads| {
-            let settings = threads.spawn(|| settings_at(repo, &scope.base));
-            let change = repo.change(&scope);
-            (settings.join(), change)
-        });
-        let settings = settings.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let (settings, change) =
+            threads::both(|| settings_at(repo, &scope.base), || repo.change(&scope));
+        let settings = settings?;
         let change = with_skips(change?, &settings)?;
         for file in change.files.iter().filter(|file| file.skipped.is_none()) {
             scope.left_out.extend(file.unshown().map(|what| LeftOut {

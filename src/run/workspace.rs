@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -39,13 +39,17 @@ pub struct Workspace {
     change: OnceLock<Change>,
     secrets: OnceLock<KnownSecrets>,
     maskers: OnceLock<Maskers>,
-    trees: [OnceLock<Tree>; 2],
+    trees: [Tree; 2],
+    /// Keeps jobs that are asked at once from each preparing the snapshot.
+    making_snapshot: Mutex<()>,
 }
 
 /// A commit's files, each read at most once.
+#[derive(Default)]
 struct Tree {
-    paths: Vec<String>,
-    files: HashMap<String, (String, OnceLock<Option<String>>)>,
+    paths: OnceLock<Vec<String>>,
+    /// By path, each with its blob.
+    files: OnceLock<HashMap<String, (String, OnceLock<Option<String>>)>>,
 }
 
 impl Workspace {
@@ -71,6 +75,7 @@ impl Workspace {
             secrets: OnceLock::new(),
             maskers: OnceLock::new(),
             trees: Default::default(),
+            making_snapshot: Mutex::new(()),
         }
     }
 
@@ -91,7 +96,15 @@ impl Workspace {
 
     /// A file's text on one side of the change. A notebook's is the source of its cells.
     pub fn text(&self, side: Side, path: &str) -> Result<Option<&str>> {
-        let Some((id, text)) = self.tree(side)?.files.get(path) else {
+        let (tree, commit) = self.tree(side);
+        let files = cached(&tree.files, || {
+            let listing = self.repo.listing(commit)?;
+            let blobs = listing.iter().filter(|e| e.mode != TreeEntry::SUBMODULE);
+            Ok(blobs
+                .map(|e| (e.path().into_owned(), (e.id.clone(), OnceLock::new())))
+                .collect())
+        })?;
+        let Some((id, text)) = files.get(path) else {
             return Ok(None);
         };
         let read = || {
@@ -102,12 +115,18 @@ impl Workspace {
     }
 
     pub fn paths(&self, side: Side) -> Result<&[String]> {
-        Ok(&self.tree(side)?.paths)
+        let (tree, commit) = self.tree(side);
+        let paths = cached(&tree.paths, || {
+            let listing = self.repo.listing(commit)?;
+            Ok(listing.iter().map(|e| e.path().into_owned()).collect())
+        })?;
+        Ok(paths)
     }
 
     /// The folder that holds this run's snapshot, which is made if need be. It stays as it is until
     /// the run ends.
     pub fn snapshot(&self) -> Result<PathBuf> {
+        let _one_at_a_time = self.making_snapshot.lock();
         if let Some(folder) = snapshot::made(&self.working_files) {
             return Ok(folder);
         }
@@ -183,26 +202,11 @@ impl Workspace {
         cached(&self.secrets, || KnownSecrets::of(self.change()?))
     }
 
-    fn tree(&self, side: Side) -> Result<&Tree> {
-        let (cell, commit) = match side {
+    fn tree(&self, side: Side) -> (&Tree, &str) {
+        match side {
             Side::New => (&self.trees[0], &self.scope.head),
             Side::Old => (&self.trees[1], &self.scope.base),
-        };
-        cached(cell, || {
-            let entries = self.repo.tree(commit)?;
-            let paths = entries
-                .iter()
-                .map(|entry| entry.path().into_owned())
-                .collect();
-            let blobs = entries
-                .into_iter()
-                .filter(|e| e.mode != TreeEntry::SUBMODULE);
-            let files = blobs.map(|e| (e.path().into_owned(), (e.id, OnceLock::new())));
-            Ok(Tree {
-                paths,
-                files: files.collect(),
-            })
-        })
+        }
     }
 }
 

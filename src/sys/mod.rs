@@ -1,4 +1,4 @@
-//! Processes, files, paths, text and the debug log.
+//! Processes, threads, files, paths, text and the debug log.
 
 pub mod fs;
 pub mod log;
@@ -8,3 +8,4 @@ pub mod reaper;
 pub mod repo_path;
 pub mod stored;
 pub mod text;
+pub mod threads;

@@ -51,9 +51,10 @@ pub struct Work<'a> {
     own: HashSet<String>,
     starts: HashSet<String>,
     /// Both of those for all that the branch has not yet shared, of which the work may be a part.
-    unshared: HashSet<String>,
+    /// This and `branches` are read when first needed.
+    unshared: Option<HashSet<String>>,
     /// Each local branch's tip, and whether a worktree has it checked out.
-    branches: HashMap<String, (String, bool)>,
+    branches: Option<HashMap<String, (String, bool)>>,
     is_behind: HashMap<String, Option<bool>>,
 }
 
@@ -79,8 +80,8 @@ impl<'a> Work<'a> {
             branch,
             own: HashSet::new(),
             starts: HashSet::from([scope.base.clone()]),
-            unshared: HashSet::new(),
-            branches: HashMap::new(),
+            unshared: None,
+            branches: None,
             is_behind: HashMap::new(),
         };
         for line in work.commits_since(&scope.base)?.lines() {
@@ -89,26 +90,43 @@ impl<'a> Work<'a> {
                 None => work.own.insert(line.to_owned()),
             };
         }
-        if branch.is_some() {
-            let mainline = repo.mainline().map(|(_, tip)| tip);
+        Ok(work)
+    }
+
+    fn is_unshared(&mut self, commit: &str) -> Result<bool> {
+        if self.unshared.is_none() {
+            let mainline = self.repo.mainline().map(|(_, tip)| tip);
+            let mut unshared = HashSet::new();
             for shared in mainline
                 .iter()
                 .map(String::as_str)
                 .chain(["HEAD@{upstream}"])
             {
-                let listed = work.commits_since(shared)?.replace('-', "");
-                work.unshared.extend(listed.lines().map(str::to_owned));
+                let listed = self.commits_since(shared)?.replace('-', "");
+                unshared.extend(listed.lines().map(str::to_owned));
             }
+            self.unshared = Some(unshared);
         }
-        let format = "--format=%(refname:strip=2) %(objectname) %(worktreepath)";
-        let listed = repo.text(repo.git(["for-each-ref", format, "refs/heads"]))?;
-        for line in listed.lines() {
-            let mut fields = line.split_whitespace().map(str::to_owned);
-            if let (Some(name), Some(tip)) = (fields.next(), fields.next()) {
-                work.branches.insert(name, (tip, fields.next().is_some()));
+        Ok(self.unshared.iter().any(|all| all.contains(commit)))
+    }
+
+    fn local_branch(&mut self, name: &str) -> Result<Option<(String, bool)>> {
+        if self.branches.is_none() {
+            let format = "--format=%(refname:strip=2) %(objectname) %(worktreepath)";
+            let command = self.repo.git(["for-each-ref", format, "refs/heads"]);
+            let mut branches = HashMap::new();
+            for line in self.repo.text(command)?.lines() {
+                let mut fields = line.split_whitespace().map(str::to_owned);
+                if let (Some(name), Some(tip)) = (fields.next(), fields.next()) {
+                    branches.insert(name, (tip, fields.next().is_some()));
+                }
             }
+            self.branches = Some(branches);
         }
-        Ok(work)
+        Ok(self
+            .branches
+            .as_ref()
+            .and_then(|all| all.get(name).cloned()))
     }
 
     /// A line for each commit after `start`, and one that opens with `-` for each that those start
@@ -146,7 +164,7 @@ impl<'a> Work<'a> {
         let is_within = is_own
             || self.starts.contains(&report.base)
             || self.own.contains(&report.base)
-            || is_same_branch && self.unshared.contains(&report.base);
+            || is_same_branch && self.is_unshared(&report.base)?;
         let shares_a_file = self.shares_a_file(report);
         let is_pull = |target: &str| target.starts_with("pull request");
         let is_other_pull = is_pull(&report.target)
@@ -170,7 +188,7 @@ impl<'a> Work<'a> {
     /// Whether work that was reviewed on another branch was brought here: that branch was renamed,
     /// or was left as it stood when this one was cut from it.
     fn came_along(&mut self, branch: &str, report: &Report) -> Result<bool> {
-        match self.branches.get(branch).cloned() {
+        match self.local_branch(branch)? {
             // With no branch of our own, the checkout that has it may be the very one we review.
             Some((_, true)) if self.branch.is_some() => Ok(false),
             Some((tip, _)) => Ok(self.is_behind(&tip)? == Some(true)),

@@ -25,9 +25,9 @@ impl Maskers {
     pub fn new(repo: &Repo, scope: &Scope, settings: &Settings, change: &Change) -> Result<Self> {
         let mut project = FileMasker::new(&settings.scrub)?;
         let mut secret_files = Vec::new();
-        for entry in repo.tree(&scope.head)? {
+        for entry in repo.listing(&scope.head)?.iter() {
             if entry.is_file() && scrub::is_secret_file(&entry.path()) {
-                secret_files.push((entry.path().into_owned(), entry.id));
+                secret_files.push((entry.path().into_owned(), entry.id.clone()));
             }
         }
         // What a sparse checkout leaves out is not worth a fetch.

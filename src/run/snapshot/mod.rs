@@ -77,7 +77,8 @@ impl Contents<'_> {
         fs::if_present(std::fs::remove_file(&ready))?;
         let (repo, head) = (self.repo, &self.scope.head);
         let absent = repo.fetch_missing(&[head])?;
-        let mut entries = repo.tree(head)?;
+        let listing = repo.listing(head)?;
+        let mut entries = Vec::from_iter(listing.iter());
         entries.retain(|entry| entry.mode != TreeEntry::SUBMODULE && !absent.contains(&entry.id));
         let slot = Slot::claim(repo, working_files, entries.len())?;
         self.fill(&slot, entries)
@@ -86,7 +87,7 @@ impl Contents<'_> {
         Ok(slot.tree())
     }
 
-    fn fill(&self, slot: &Slot, entries: Vec<TreeEntry>) -> Result<()> {
+    fn fill(&self, slot: &Slot, entries: Vec<&TreeEntry>) -> Result<()> {
         let repo = self.repo;
         let changed = self.change.files.iter().map(|file| &*file.path);
         let changed: HashSet<&str> = changed.collect();
@@ -96,18 +97,18 @@ impl Contents<'_> {
         let recipes = maskers.map(|masker| masker.fingerprint() + BUILD);
         let mut wanted = Vec::with_capacity(entries.len());
         for entry in entries {
-            let path = entry.path().into_owned();
+            let path = entry.path();
             let in_change = changed.contains(&*path);
             // A rule that is newer than the base keeps a file private, but hides no changed one.
             let is_withheld = scrub::is_secret_file(&path)
-                || denied.is_match(&path)
+                || denied.is_match(&*path)
                 || skip.covers(&path)
                 || (!in_change && skip_now.as_ref().is_some_and(|skip| skip.covers(&path)));
-            if let Some(place) = reading_path(&path).filter(|_| !is_withheld) {
+            if let Some(place) = reading_path(path.clone()).filter(|_| !is_withheld) {
                 wanted.push(Wanted {
                     place,
                     path,
-                    id: entry.id,
+                    id: &entry.id,
                     recipe: &recipes[usize::from(in_change)],
                 });
             }
@@ -139,22 +140,26 @@ fn checkouts_skip(repo: &Repo) -> Option<Skip> {
 
 /// Where a path goes in the snapshot. `None` for one that would leave it, which only a forged tree
 /// can hold.
-fn reading_path(path: &str) -> Option<String> {
-    let mut placed = String::with_capacity(path.len());
-    let mut names = path.split('/').peekable();
-    while let Some(name) = names.next() {
+fn reading_path(path: Cow<str>) -> Option<Cow<str>> {
+    let mut renamed_ends = Vec::new();
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'/', path.as_bytes()).chain([path.len()]) {
+        let name = &path[std::mem::replace(&mut start, end + 1)..end];
         if matches!(name, "" | "." | "..") {
             return None;
         }
-        let is_last = names.peek().is_none();
         // git takes a folder with a `HEAD` for a repository, and a notebook is no longer JSON.
-        let is_renamed = LOADED_NAMES
+        if LOADED_NAMES
             .iter()
             .any(|known| known.eq_ignore_ascii_case(name))
-            || (is_last && (name.eq_ignore_ascii_case("HEAD") || git::is_notebook(name)));
-        placed += name;
-        placed += if is_renamed { SUFFIX } else { "" };
-        placed += if is_last { "" } else { "/" };
+            || (end == path.len() && (name.eq_ignore_ascii_case("HEAD") || git::is_notebook(name)))
+        {
+            renamed_ends.push(end);
+        }
+    }
+    let mut placed = path;
+    for end in renamed_ends.into_iter().rev() {
+        placed.to_mut().insert_str(end, SUFFIX);
     }
     Some(placed)
 }
@@ -174,14 +179,14 @@ mod tests {
             ),
             ("head/HEAD", "head/HEAD.under-review"),
         ] {
-            assert_eq!(reading_path(path).as_deref(), Some(placed));
+            assert_eq!(reading_path(path.into()).as_deref(), Some(placed));
         }
     }
 
     #[test]
     fn no_path_leaves_the_folder() {
         for path in ["../x", "a/../../x", "/etc/x", "", "a/./b"] {
-            assert_eq!(reading_path(path), None, "{path}");
+            assert_eq!(reading_path(path.into()), None, "{path}");
         }
     }
 }
