@@ -2,7 +2,7 @@
 """Times a whole one-line review in a large repository: the first, and later ones.
 
 The reviewer is a stand-in that answers at once, so the time is gainsay's own: finding the change,
-the built-in checks, and masking and writing the snapshot.
+the built-in checks, and masking and writing the snapshot. One `git status` is the floor.
 
 Usage: benches/snapshot.py [--runs N] [--binary PATH] [--lines N] [FILES ...]
 """
@@ -18,7 +18,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from start import make_repository
+from start import make_repository, timed
 
 EDITED = "src/p0/m0.py"
 REVIEWER = f"""#!/bin/sh
@@ -68,6 +68,7 @@ def measure(binary: str, files: int, lines: int, runs: int) -> str:
         reviewer.write_text(REVIEWER)
         reviewer.chmod(0o755)
         first, *rest = (review(binary, root, env, edit) for edit in range(runs + 1))
+        status = [timed(["git", "status", "--short"], root, env).ms for _ in range(runs)]
     seconds = statistics.median(cost.seconds for cost in rest)
     cpu_seconds = statistics.median(cost.cpu_seconds for cost in rest)
     peak = max(cost.peak_mib for cost in [first, *rest])
@@ -75,6 +76,7 @@ def measure(binary: str, files: int, lines: int, runs: int) -> str:
         f"{files:>7} {first.seconds:>8.2f} {seconds:>8.2f} {seconds / first.seconds:>6.2f}"
         f" {first.cpu_seconds:>10.2f} {cpu_seconds:>10.2f}"
         f" {cpu_seconds / first.cpu_seconds:>6.2f} {peak:>9.0f}"
+        f" {statistics.median(status) / 1000:>13.2f}"
     )
 
 
@@ -87,7 +89,7 @@ def main() -> None:
     args = parser.parse_args()
     if not args.binary.exists():
         parser.error(f"{args.binary} is missing; run `cargo build --release`")
-    print("  files  first s  later s  ratio  first CPU  later CPU  ratio  peak MiB")
+    print("  files  first s  later s  ratio  first CPU  later CPU  ratio  peak MiB  git status s")
     for files in args.files:
         print(measure(str(args.binary.resolve()), files, args.lines, args.runs), flush=True)
 

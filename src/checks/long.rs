@@ -1,5 +1,6 @@
 //! Functions and files long enough to be worth splitting: flags for `/simplify`, never defects.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use anyhow::Result;
@@ -77,10 +78,17 @@ pub fn check(files: &[&FileDiff], head: &mut Codebase, checked: &mut Checked) ->
         .filter(|file| !file.hunks.is_empty())
         .map(|file| file.path.as_str())
         .collect();
-    let mut long_files = Vec::new();
-    head.read(&paths, |path, text| {
-        long_files.extend(file_flag(path, &text))
+    let mut unparsed = paths.clone();
+    unparsed.retain(|path| head.source(path).is_none());
+    let mut read = HashMap::new();
+    head.read(&unparsed, |path, text| {
+        read.extend(file_flag(path, &text).map(|flag| (path, flag)))
     })?;
+    let flag_of = |path: &&str| match head.source(path) {
+        Some(source) => file_flag(path, source.text()),
+        None => read.remove(path),
+    };
+    let mut long_files = Vec::from_iter(paths.iter().filter_map(flag_of));
     head.parse_within(
         long_files.iter().map(|flag| flag.path.as_str()),
         CHANGED_BYTES,

@@ -32,6 +32,7 @@ use crate::model::change::{Change, FileDiff, LineKind, Scope, Status};
 use crate::model::finding::{Finding, Location};
 use crate::review::rank::Cause;
 use crate::sys::text::{count, one_line, shorten};
+use crate::sys::threads;
 use codebase::Codebase;
 
 const MAX_FACTS_A_FILE: usize = 12;
@@ -77,9 +78,26 @@ impl Checked {
             .collect()
     }
 
+    /// These results, followed by those of a `later` check.
+    fn and(mut self, later: Self) -> Self {
+        self.findings.extend(later.findings);
+        self.causes.extend(later.causes);
+        self.notes.extend(later.notes);
+        self.not_reached.extend(later.not_reached);
+        for (path, facts) in later.facts {
+            for fact in facts {
+                self.keep_fact(&path, fact);
+            }
+        }
+        self
+    }
+
     fn add_fact(&mut self, path: &str, fact: &str) {
+        self.keep_fact(path, one_line(&shorten(fact, 400)));
+    }
+
+    fn keep_fact(&mut self, path: &str, fact: String) {
         let facts = self.facts.entry(path.to_owned()).or_default();
-        let fact = one_line(&shorten(fact, 400));
         if facts.len() < MAX_FACTS_A_FILE && !facts.contains(&fact) {
             facts.push(fact);
         }
@@ -110,7 +128,7 @@ impl Checked {
     }
 }
 
-/// Runs the quick checks. One that fails is listed in `not_reached`, and the others stand.
+/// Runs the quick checks, all at once. One that fails is listed in `not_reached`, and the others stand.
 pub fn run(repo: &Repo, scope: &Scope, change: &Change) -> Checked {
     type Check = fn(&Repo, &Scope, &Change, &mut Checked) -> Result<()>;
     let checks: [(&str, Check); 3] = [
@@ -118,15 +136,17 @@ pub fn run(repo: &Repo, scope: &Scope, change: &Change) -> Checked {
         ("silent reverts", reverts::check),
         ("references and lengths", check_definitions),
     ];
-    let mut checked = Checked::default();
-    for (name, check) in checks {
-        if let Err(error) = check(repo, scope, change, &mut checked) {
-            checked
-                .not_reached
-                .push(format!("The check of {name} failed: {error:#}"));
+    let apart = threads::in_shares(&checks, checks.len(), |share| {
+        let mut checked = Checked::default();
+        for (name, check) in share {
+            if let Err(error) = check(repo, scope, change, &mut checked) {
+                let failure = format!("The check of {name} failed: {error:#}");
+                checked.not_reached.push(failure);
+            }
         }
-    }
-    checked
+        checked
+    });
+    apart.into_iter().fold(Checked::default(), Checked::and)
 }
 
 /// The checks that parse. They share the parsed files, and one search of the head commit.

@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
+use crate::contract;
 use crate::cross;
 use crate::git::Repo;
 use crate::model::change::Scope;
 use crate::model::report::Report;
 use crate::run::state::{Job, Request, State};
 use crate::run::{Progress, Run, store};
+use crate::scrub;
 use crate::sys::threads;
 use crate::vendor::{self, Access, Backend, Call, Failure, Tier};
 
@@ -34,6 +36,16 @@ pub struct Driver<'a> {
     /// Whether a prompt that needed masking may go, under `scrub.confirm`.
     pub confirmed: bool,
     pub on_event: &'a (dyn Fn(Event) + Sync),
+}
+
+/// Does, while git looks for the change, what any review by a model needs later: listing the
+/// project, and compiling the patterns for secrets and answers. A failure shows when the result is needed.
+pub fn get_ready(repo: &Repo) {
+    if let (false, Ok(Some(head))) = (repo.is_partial(), repo.head()) {
+        let _ = repo.listing(&head);
+    }
+    scrub::find_secrets(None, "");
+    let _ = contract::check_form("NO ISSUES FOUND\nReviewed: a.py\nCategories checked: spec\n");
 }
 
 /// An unfinished run of this very review that already has answers, and that nobody is driving.

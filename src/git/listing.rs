@@ -67,11 +67,14 @@ impl Repo {
         if let Some((_, listing)) = kept.iter().find(|(id, _)| id == commit) {
             return Ok(listing.clone());
         }
-        let listing = match kept.first() {
+        let listing = match kept.last() {
             Some((known, listing)) if is_id(commit) => self.relist(known, listing, commit)?,
             _ => self.list(commit)?,
         };
-        if is_id(commit) && kept.len() < KEPT_LISTINGS {
+        if is_id(commit) {
+            if kept.len() == KEPT_LISTINGS {
+                kept.remove(0);
+            }
             kept.push((commit.to_owned(), listing.clone()));
         }
         Ok(listing)

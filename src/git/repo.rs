@@ -45,7 +45,7 @@ pub struct Repo {
 /// What this command has had from git already, and would otherwise ask for again.
 #[derive(Debug, Default)]
 pub(super) struct Learned {
-    /// By commit.
+    /// By commit, oldest first.
     pub listings: Mutex<Vec<(String, Listing)>>,
     /// The untracked and ignored files, as they were when the working tree was first looked at.
     pub outside_index: OnceLock<Vec<String>>,

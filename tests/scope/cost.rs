@@ -106,6 +106,28 @@ fn more_than_five_calls_are_announced_before_the_first() {
     assert_contains(&project.gainsay(&["start"]).stdout, "Expected model calls");
 }
 
+#[test]
+fn a_review_walks_the_working_tree_once_and_lists_the_project_once() {
+    let project = Project::with(&[
+        ("a.py", "def f():\n    return 0\n"),
+        ("AGENTS.md", "Be brief.\n"),
+    ]);
+    project.write("a.py", "def f():\n    return 1\n");
+    project.stand_in(
+        "reviewer",
+        &format!("cat >/dev/null; printf '{}'", all_clear("a.py")),
+    );
+    let trace = project.outer.join("trace");
+    let mut command = project.command(GAINSAY);
+    crate::support::review_with(
+        command.env("GIT_TRACE", &trace),
+        &["--with", "cmd:reviewer"],
+    );
+    let trace = fs::read_to_string(trace).unwrap();
+    let calls = ["git status", "--others", "git ls-tree"].map(|call| trace.matches(call).count());
+    assert_eq!(calls, [1, 0, 1], "{trace}");
+}
+
 /// A sparse partial clone of a project with 40 files outside its checkout, and two commits.
 fn partial_clone() -> Project {
     let project = Project::with(&[("src/a.py", "def f():\n    return 0\n")]);

@@ -251,6 +251,42 @@ fn a_later_review_rewrites_only_what_differs_or_was_tampered_with() {
 }
 
 #[test]
+fn a_kept_folder_that_became_a_link_is_replaced_and_not_followed() {
+    let project = Project::with(&[("lib/deep/b.py", "y = 0\n"), ("lib/z.py", "z = 0\n")]);
+    project.write("a.py", "x = 1\n");
+    let (run, folder) = open_run(&project, &[], &[]);
+    finish(&project, &run, "a.py");
+    project.sh(&format!(
+        "mkdir -p ~/own/deep; echo mine >~/own/deep/notes; cd '{}'; rm -rf lib; ln -s ~/own lib",
+        folder.display()
+    ));
+    assert_eq!(open_run(&project, &[], &[]).1, folder);
+    assert_eq!(fs::read(folder.join("lib/deep/b.py")).unwrap(), b"y = 0\n");
+    project.sh(r#"test "$(find ~/own -type f)" = ~/own/deep/notes"#);
+}
+
+#[test]
+fn a_value_that_became_a_secret_is_masked_in_a_snapshot_that_was_kept() {
+    let secret = format!("Zq{0}Kx{0}", fastrand::u32(100_000..));
+    let readme = String::from_iter((1..=3).map(|n| format!("Try {secret}{n} there.\n")));
+    let project = Project::with(&[("README.md", &readme), (".gitignore", ".env\n")]);
+    project.write("a.py", "x = 1\n");
+    let times_seen = || {
+        project.review_by("cat README.md >~/seen", &all_clear("a.py"), &["--", "a.py"]);
+        let seen = fs::read_to_string(project.home.join("seen")).unwrap();
+        seen.matches(&secret).count()
+    };
+    assert_eq!(times_seen(), 3);
+    for (n, path) in [".env", "new/deep/.env", "deploy/prod.env"]
+        .iter()
+        .enumerate()
+    {
+        project.write(path, format!("DB_PASSWORD={secret}{}\n", n + 1));
+    }
+    assert_eq!(times_seen(), 0);
+}
+
+#[test]
 fn new_masking_rules_apply_to_a_snapshot_that_was_kept() {
     let secret = format!("Zq{0}Kx{0}", fastrand::u32(100_000..));
     let project = Project::with(&[("settings.py", &format!("DB_PASSWORD = '{secret}'\n"))]);

@@ -18,6 +18,7 @@ use crate::run::state::{Answerer, Request};
 use crate::run::subject::Subject;
 use crate::run::{Progress, Run};
 use crate::settings::Settings;
+use crate::sys::threads;
 use crate::vendor::Backend;
 
 const UNANNOUNCED_CALLS: usize = 5;
@@ -76,9 +77,11 @@ pub struct Review {
 impl Review {
     fn run(self) -> Result<Exit> {
         let repo = current_repo()?;
-        let (subject, mut request) = self
-            .options
-            .plan(&repo, |settings| self.answerer(settings))?;
+        let (_, plan) = threads::both(
+            || self.with.is_some().then(|| terminal::get_ready(&repo)),
+            || self.options.plan(&repo, |settings| self.answerer(settings)),
+        );
+        let (subject, mut request) = plan?;
         request.model.clone_from(&self.model);
         let answerer = request.answerer.clone();
         let run = match terminal::resumable(&repo, &subject.scope, &request).filter(|_| !self.fresh)

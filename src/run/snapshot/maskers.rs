@@ -1,5 +1,6 @@
 //! Learns the secrets that other text may repeat with nothing to say what they are.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -19,15 +20,21 @@ pub struct Maskers {
     /// Also knows those in the whole of each changed file, since a hunk may lack the line that
     /// names its secret.
     pub change: FileMasker,
+    /// The paths in the head commit that exist to hold secrets.
+    pub secret_paths: HashSet<String>,
 }
 
 impl Maskers {
     pub fn new(repo: &Repo, scope: &Scope, settings: &Settings, change: &Change) -> Result<Self> {
         let mut project = FileMasker::new(&settings.scrub)?;
-        let mut secret_files = Vec::new();
+        let (mut secret_paths, mut secret_files) = (HashSet::new(), Vec::new());
         for entry in repo.listing(&scope.head)?.iter() {
-            if entry.is_file() && scrub::is_secret_file(&entry.path()) {
-                secret_files.push((entry.path().into_owned(), entry.id.clone()));
+            let path = entry.path();
+            if scrub::is_secret_file(&path) {
+                secret_paths.insert(path.to_string());
+                if entry.is_file() {
+                    secret_files.push((path.into_owned(), entry.id.clone()));
+                }
             }
         }
         // What a sparse checkout leaves out is not worth a fetch.
@@ -52,7 +59,11 @@ impl Maskers {
         }
         let mut change = project.clone();
         learn(&mut change, repo, &changed_files)?;
-        Ok(Self { project, change })
+        Ok(Self {
+            project,
+            change,
+            secret_paths,
+        })
     }
 }
 

@@ -19,7 +19,6 @@ pub use slot::run_holding;
 use super::state::BUILD;
 use crate::git::{self, Repo, TreeEntry};
 use crate::model::change::{Change, Scope};
-use crate::scrub;
 use crate::settings::review::Skip;
 use crate::settings::{self, Settings};
 use crate::setup::rules::Rules;
@@ -100,7 +99,7 @@ impl Contents<'_> {
             let path = entry.path();
             let in_change = changed.contains(&*path);
             // A rule that is newer than the base keeps a file private, but hides no changed one.
-            let is_withheld = scrub::is_secret_file(&path)
+            let is_withheld = self.maskers.secret_paths.contains(&*path)
                 || denied.is_match(&*path)
                 || skip.covers(&path)
                 || (!in_change && skip_now.as_ref().is_some_and(|skip| skip.covers(&path)));
