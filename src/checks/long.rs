@@ -86,7 +86,7 @@ pub fn check(files: &[&FileDiff], head: &mut Codebase, checked: &mut Checked) ->
     })?;
     let flag_of = |path: &&str| match head.source(path) {
         Some(source) => file_flag(path, source.text()),
-        None => read.remove(path),
+        None => read.remove(*path),
     };
     let mut long_files = Vec::from_iter(paths.iter().filter_map(flag_of));
     head.parse_within(
