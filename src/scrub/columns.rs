@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::evidence::Evidence;
-use super::files::{Format, listed};
+use super::files::Format;
 use super::hit::Hit;
 use super::lines::{Line, Role};
 use super::literal;
@@ -31,13 +31,8 @@ impl Header {
             width: headings.len(),
             ..Self::default()
         };
-        let has_account = headings
-            .iter()
-            .any(|name| listed("user username login email", name));
         for (index, heading) in headings.iter().enumerate() {
-            if has_account && listed("pass pw", heading) {
-                header.secrets.push((index, Class::Password));
-            } else if let Some(class) = class_of_label(heading) {
+            if let Some(class) = class_of_label(heading) {
                 header.secrets.push((index, class));
             } else if names::gives_value(heading) {
                 header.values.push(index);
@@ -201,7 +196,7 @@ impl Table {
                 }
                 _ => continue,
             };
-            hits.extend(evidence.judge(line, cell.clone(), ""));
+            hits.extend(evidence.judge(line, cell.clone()));
         }
     }
 }

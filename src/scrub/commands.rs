@@ -75,7 +75,7 @@ pub struct Cues {
 /// The value that the next word would be.
 #[derive(Clone, Copy)]
 struct Awaited {
-    evidence: Evidence,
+    evidence: Evidence<'static>,
     takes: Takes,
 }
 
@@ -136,6 +136,9 @@ impl Commands {
             let end = word_end(body, at, self.awaited.is_some(), &mut unclosed);
             match &body[at..end] {
                 "" | "-" | "\\" => {}
+                // `.arg("-p").arg("VALUE")`
+                word if word.ends_with('(')
+                    || word.starts_with('.') && body[end..].starts_with('(') => {}
                 "|" | "||" | "&&" | ";" => *self = Self::default(),
                 _ => hits.extend(self.read_word(line, cues, at..end)),
             }
@@ -209,7 +212,7 @@ impl Commands {
             "-p" if !is_alone => awaited(Class::Password, Look::Strong, Takes::Attached),
             "-u" | "--user" => awaited(Class::Password, Look::Mixed, Takes::AfterUser),
             _ if is_alone && flag.len() > 2 => {
-                awaited(names::classify(flag)?, Look::Word, Takes::Either)
+                awaited(names::classify(flag)?, Look::Identifier, Takes::Either)
             }
             _ => None,
         }
@@ -226,7 +229,7 @@ impl Awaited {
             && text
                 .bytes()
                 .all(|b| b.is_ascii_digit() || b":.".contains(&b));
-        let hit = self.evidence.judge(line, value, "").filter(|_| !is_ports)?;
+        let hit = self.evidence.judge(line, value).filter(|_| !is_ports)?;
         Some(hit.sure_if(false))
     }
 }

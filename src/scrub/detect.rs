@@ -6,18 +6,17 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use anyhow::{Context, Result};
 
-use super::assignments::Assignments;
 use super::columns::Columns;
 use super::commands::{self, Commands};
 use super::hit::Hit;
 use super::lines::{Line, Lines, Role};
-use super::look::Look;
+use super::manifest::Manifest;
+use super::outline::Passages;
 use super::private_keys::{self, PrivateKeys};
 use super::rules::{self, Rule};
 use super::secret_files::SecretFiles;
 use super::sql::{self, Sql};
-use super::statements::Statements;
-use super::{calls, names, personal, placeholder, urls};
+use super::{assignments, calls, names, personal, placeholder, urls};
 use crate::sys::text;
 
 #[derive(Clone, Copy)]
@@ -58,11 +57,9 @@ pub struct Detector {
 
 /// What the detectors carry from line to line.
 #[derive(Default)]
-struct State<'t> {
-    assignments: Assignments,
+struct State {
+    manifest: Manifest,
     secret_files: SecretFiles,
-    private_keys: PrivateKeys<'t>,
-    statements: Statements,
     commands: Commands,
     columns: Columns,
     sql: Sql,
@@ -79,20 +76,14 @@ struct Seen {
     key_marker: bool,
 }
 
-impl State<'_> {
+impl State {
     /// Returns true while an earlier line bears on the next.
     fn is_open(&self) -> bool {
-        self.assignments.is_open()
-            || self.statements.is_open()
-            || self.commands.is_open()
-            || self.sql.is_open()
+        self.commands.is_open() || self.sql.is_open()
     }
 
     /// Runs the readers that follow syntax from line to line.
     fn read_context(&mut self, line: &Line, seen: &Seen, hits: &mut Vec<Hit>) {
-        if !seen.names_and_calls.is_empty() || self.statements.is_open() {
-            self.statements.read(line, &seen.names_and_calls, hits);
-        }
         if seen.command.has_flag || !seen.command.programs.is_empty() || self.commands.is_open() {
             self.commands.read(line, &seen.command, hits);
         }
@@ -124,9 +115,8 @@ impl Detector {
     }
 
     fn new(rules: Vec<Rule>) -> Result<Self> {
-        let fixed: [(&[&str], Cue); 10] = [
+        let fixed: [(&[&str], Cue); 9] = [
             (&commands::FLAG_KEYWORDS, Cue::Flag),
-            (&calls::KEYWORDS, Cue::Call),
             (&sql::KEYWORDS, Cue::Sql),
             (&names::KEYWORDS, Cue::Name),
             (&[names::ENDING], Cue::NameEnding),
@@ -140,6 +130,11 @@ impl Detector {
             .map(|word| (word, Cue::Phone))
             .collect();
         table.extend(commands::programs().map(|(name, row)| (name.to_owned(), Cue::Program(row))));
+        table.extend(
+            calls::KEYWORDS
+                .split(' ')
+                .map(|word| (word.to_owned(), Cue::Call)),
+        );
         for (words, cue) in fixed {
             table.extend(words.iter().map(|&word| (word.to_owned(), cue)));
         }
@@ -182,40 +177,36 @@ impl Detector {
     /// same text reads them again even though they are clean, or it would misread that value.
     pub fn find(&self, text: &str, search: Search, leads: &mut Vec<bool>) -> Vec<Hit<'_>> {
         let mut state = State::default();
-        let mut hits = Vec::new();
+        let mut private_keys = PrivateKeys::default();
+        let mut passages = Passages::new(text, search.only_masked_lines);
+        let (mut hits, mut on_line) = (Vec::new(), Vec::new());
         let mut lines = Lines::new(text, search.path);
         for index in 0.. {
             let Some(line) = lines.next() else { break };
-            let (first, was_open) = (hits.len(), state.is_open());
-            state
-                .assignments
-                .read_continuation(&line, &lines, &mut hits);
+            on_line.extend(state.manifest.read(&line, &lines));
             let is_clean = search.only_masked_lines
-                && !was_open
+                && !state.is_open()
                 && !placeholder::is_in(line.body)
                 && leads.get(index) != Some(&true);
             let mut seen = Seen::default();
             if is_clean {
                 seen.key_marker = private_keys::may_have_marker(line.body);
             } else {
-                self.read_cues(&line, search, &mut state.assignments, &mut seen, &mut hits);
+                self.read_cues(&line, search, &mut seen, &mut on_line);
             }
             let had_table = state.columns.is_open();
-            state.read_context(&line, &seen, &mut hits);
-            if state.is_open() || seen.sql || (state.columns.is_open() && (seen.name || !had_table))
-            {
+            state.read_context(&line, &seen, &mut on_line);
+            let starts_table = state.columns.is_open() && !had_table;
+            if state.is_open() || starts_table || seen.sql || !seen.names_and_calls.is_empty() {
                 leads.resize(leads.len().max(index + 1), false);
                 leads[index] = true;
             }
-            for hit in &mut hits[first..] {
-                // A template's plain values are defaults, which code repeats.
-                hit.echoes &=
-                    !line.file.template || Look::of(&line.body[hit.range.clone()]) == Look::Strong;
-                hit.range = line.start + hit.range.start..line.start + hit.range.end;
-            }
-            state.private_keys.read(&line, seen.key_marker, &mut hits);
+            hits.extend(on_line.drain(..).map(|hit: Hit| hit.placed(&line)));
+            passages.read(&line, &seen.names_and_calls, &mut hits);
+            private_keys.read(&line, seen.key_marker, &mut hits);
         }
-        state.private_keys.finish(&mut hits);
+        passages.finish(&mut hits);
+        private_keys.finish(&mut hits);
         hits
     }
 
@@ -224,7 +215,6 @@ impl Detector {
         &'d self,
         line: &Line,
         search: Search,
-        assignments: &mut Assignments,
         seen: &mut Seen,
         hits: &mut Vec<Hit<'d>>,
     ) {
@@ -250,7 +240,7 @@ impl Detector {
                     seen.command.has_flag |= commands::is_in_flag(body, found.start());
                     seen.names_and_calls.push(found.start());
                     if found.start() >= names_read_to {
-                        names_read_to = assignments.read_name(line, found.start(), hits);
+                        names_read_to = assignments::read(line, found.start(), hits);
                     }
                 }
                 Cue::Call => seen.names_and_calls.push(found.start()),

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use super::lines::Line;
+use super::look::Look;
 use super::placeholder;
 
 #[derive(Debug, Clone)]
@@ -34,6 +36,15 @@ impl<'k> Hit<'k> {
 
     pub fn echoing_if(self, echoes: bool) -> Self {
         Self { echoes, ..self }
+    }
+
+    /// Returns the hit with a range of the whole text, given one of the line's body.
+    pub fn placed(mut self, line: &Line) -> Self {
+        // A template's plain values are defaults, which code repeats.
+        self.echoes &=
+            !line.file.template || Look::of(&line.body[self.range.clone()]) >= Look::Strong;
+        self.range = line.start + self.range.start..line.start + self.range.end;
+        self
     }
 }
 

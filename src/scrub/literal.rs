@@ -2,17 +2,11 @@
 
 use std::ops::Range;
 
-use super::files::listed;
 use super::placeholder;
 
-/// Calls that hold their argument as it is, unlike `getenv("NAME")`.
-const WRAPPERS: &str = "some string str from byte bytes secret secretstr secretstring securestring \
-    secretbytes of new into text buffer fromhex unhexlify b64decode atob";
-
-/// The text inside the string literal at `at`, which may be prefixed (`b"…"`), wrapped
-/// (`String::from("…")`), escaped (`\"…\"`), or cut off by the end of the line.
-pub fn quoted(line: &str, at: usize) -> Option<Range<usize>> {
-    let open = (0..3).fold(at, |at, _| after_wrapper(line, at).unwrap_or(at));
+/// The text inside the string literal at `open`, which may be prefixed (`b"…"`),
+/// escaped (`\"…\"`), or cut off by the end of the line.
+pub fn quoted(line: &str, open: usize) -> Option<Range<usize>> {
     let rest = &line[open..];
     let prefix = rest
         .bytes()
@@ -37,26 +31,6 @@ pub fn closing(line: &str, start: usize, quote: &str) -> Option<usize> {
         }
         at += if bytes[at] == b'\\' { 2 } else { 1 };
     }
-}
-
-pub fn is_wrapper(function: &str) -> bool {
-    listed(WRAPPERS, function)
-}
-
-fn after_wrapper(line: &str, at: usize) -> Option<usize> {
-    let rest = &line[at..];
-    if let Some(argument) = rest.strip_prefix("ConvertTo-SecureString ") {
-        return Some(line.len() - argument.len());
-    }
-    let call = rest.strip_prefix("new ").unwrap_or(rest);
-    let length = call
-        .bytes()
-        .take(40)
-        .take_while(|&b| b.is_ascii_alphanumeric() || b":.[]".contains(&b))
-        .count();
-    let function = call[..length].rsplit([':', '.', ']']).next()?;
-    let wraps = call[length..].starts_with('(') && (length == 0 || is_wrapper(function));
-    wraps.then(|| line.len() - call.len() + length + 1)
 }
 
 /// The unquoted word at `at`. It ends at a space, a quote, an escape or one of `stops`.

@@ -8,14 +8,16 @@ use super::{names, placeholder, values};
 pub enum Look {
     /// Evidently something else: an address, an algorithm, a sentence, an everyday word.
     Other,
-    /// `on_pressed`, `simple`: a short word, or words joined as code joins them.
+    /// `on_pressed`: words joined as code joins them.
     Identifier,
     /// `swordfish`, `correct-horse`.
     Word,
     /// `hunter2`.
     Mixed,
-    /// `Winter2024`, `tr0ub4dor!`, or a generated value.
+    /// `Winter2024`, `tr0ub4dor!`.
     Strong,
+    /// Twenty or more random letters and digits.
+    Generated,
 }
 
 /// Weak passwords that are everyday words in code. Masking each use would hide the code.
@@ -31,7 +33,7 @@ const TECHNICAL: &str = "sha md hs rs es ps aes des cbc gcm ecb ctr cfb poly cha
 
 impl Look {
     pub fn of(value: &str) -> Self {
-        let is_candidate = (5..=400).contains(&value.len())
+        let is_candidate = (5..=4096).contains(&value.len())
             && !value.contains(char::is_whitespace)
             && !placeholder::is_in(value);
         if !is_candidate || is_technical(value) || listed(EVERYDAY, value) {
@@ -54,7 +56,12 @@ impl Look {
         let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
         let is_wordy = values::is_wordy(value);
         if values::is_random(value) && !value.contains(['\\', '|']) {
-            return Self::Strong;
+            let is_token = is_mixed && values::is_token_shaped(value) && !value.contains('.');
+            return if is_token && value.len() >= 20 {
+                Self::Generated
+            } else {
+                Self::Strong
+            };
         }
         // A selector, a flag, a pattern or an expression.
         let is_syntax = value.starts_with(['#', '.', '-', '@', '*', '^', ':'])
@@ -74,7 +81,7 @@ impl Look {
             Self::Strong
         } else if value.len() >= 6 && (is_varied || (is_mixed && !is_joined)) {
             Self::Mixed
-        } else if value.len() >= 8 && value.chars().all(is_plain) && !value.contains('_') {
+        } else if value.len() >= 6 && value.chars().all(is_plain) && !value.contains('_') {
             Self::Word
         } else if value.len() >= 6 {
             Self::Identifier
@@ -123,8 +130,8 @@ mod tests {
                 Look::Other,
                 "HS256 utf8mb4 aes-256-gcm eu-west-1 db.acme.io:5432 #login postgres ${X}",
             ),
-            (Look::Identifier, "on_pressed simple"),
-            (Look::Word, "swordfish correct-horse gpt-4o-mini"),
+            (Look::Identifier, "on_pressed"),
+            (Look::Word, "dragon swordfish correct-horse gpt-4o-mini"),
             (Look::Mixed, "hunter2 Auth0Provider"),
             (Look::Strong, "Winter2024 tr0ub4dor! qzkXvbTwrp"),
         ];

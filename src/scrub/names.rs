@@ -9,6 +9,8 @@ pub enum Class {
     Key,
     /// `token`: also a lexer's word, so plain words stay.
     Token,
+    /// `pass`, `pw`: also a verb and a test's result, so short words stay.
+    Pass,
     /// `api_key`, `client_secret`: any literal is secret.
     Secret,
     /// Any literal is secret, even one with spaces.
@@ -20,15 +22,15 @@ impl Class {
         match self {
             Self::Key | Self::Secret => "secret",
             Self::Token => "token",
-            Self::Password => "password",
+            Self::Pass | Self::Password => "password",
         }
     }
 }
 
 /// Every name with a [`Class`] contains one of these.
-pub const KEYWORDS: [&str; 12] = [
+pub const KEYWORDS: [&str; 15] = [
     "pass", "pw", "secret", "token", "key", "auth", "cred", "salt", "pepper", "psk", "bearer",
-    "sess",
+    "sess", "login", "admin /", "admin` /",
 ];
 /// Or this, which counts only at the end of a word, since `path` and `patch` are everywhere.
 pub const ENDING: &str = "pat";
@@ -119,7 +121,8 @@ fn class_of(before: &str, word: &str) -> Option<Class> {
         "pwd" | "requirepass" | "masterauth" => Class::Password,
         "pass" | "pw" if listed(ACCOUNTS, before) => Class::Password,
         "phrase" | "word" if listed("pass", before) => Class::Password,
-        "pass" | "pw" | "credential" | "credentials" | "creds" | "bearer" => Class::Token,
+        "pass" | "pw" => Class::Pass,
+        "credential" | "credentials" | "creds" | "bearer" => Class::Token,
         "key" if listed(OPEN_KEYS, before) => return None,
         "key" if listed(SECRET_KEYS, before) => Class::Secret,
         "keys" if listed(SECRET_KEYS, before) => Class::Key,
@@ -130,7 +133,7 @@ fn class_of(before: &str, word: &str) -> Option<Class> {
         _ if word.ends_with("secret") || word == "psk" => Class::Secret,
         _ if ends_in("key", SECRET_KEYS) || ends_in("token", SECRET_TOKENS) => Class::Secret,
         _ if word.ends_with("token") => Class::Token,
-        "key" | "auth" | "salt" | "pepper" | "session" | "sessionid" | "jsessionid"
+        "key" | "auth" | "login" | "salt" | "pepper" | "session" | "sessionid" | "jsessionid"
         | "phpsessid" | "secrets" | "tokens" | "passwords" | "pat" => Class::Key,
         _ => return None,
     })
@@ -153,7 +156,23 @@ pub fn gives_name(key: &str) -> bool {
 /// Returns true for a key that gives the value of something named elsewhere, as `default` does.
 pub fn gives_value(key: &str) -> bool {
     let last = words(key).last().unwrap_or_default();
-    listed("value val default fallback with initial", last)
+    listed("value val default fallback with initial example", last)
+}
+
+/// Returns true for a name whose value may be an account and its password, as `auth` is.
+pub fn holds_account(name: &str) -> bool {
+    let last = words(name).last().unwrap_or_default();
+    listed(
+        "auth credential credentials creds login userpwd userpass",
+        last,
+    )
+}
+
+pub fn is_common_account(name: &str) -> bool {
+    listed(
+        "admin administrator root sa postgres neo4j elastic user test demo guest",
+        name,
+    )
 }
 
 /// Whether a word of `text` is one that secrets are named by.

@@ -63,7 +63,7 @@ fn env_value(body: &str, open_quote: &mut Option<&'static str>) -> Option<Hit<'s
         let is_bare = !text.contains(' ') && !text.starts_with(['#', ';', '@', '`']) && !is_section;
         return unnamed_value(body, whole).filter(|_| is_bare);
     };
-    let value = match literal::quoted(body, at).filter(|value| value.start <= at + 3) {
+    let value = match literal::quoted(body, at) {
         Some(value) if value.end == body.len() => {
             *open_quote = ["\"", "'", "`"]
                 .into_iter()

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::columns::{Columns, Header};
-use super::evidence::judge;
+use super::evidence::Evidence;
 use super::files::listed;
 use super::hit::Hit;
 use super::lines::{Line, Role};
-use super::tokens::{self, Kind, Token};
+use super::look::Look;
+use super::tokens::{self, Bracket, Kind, Token};
 
 pub const KEYWORDS: [&str; 4] = ["insert ", "replace into", "create table", "from stdin"];
 
@@ -112,7 +113,7 @@ impl Sql {
                 self.table = last_name(text);
                 self.names_read += 1;
             }
-            (Step::Table, Kind::Open(b'(')) => {
+            (Step::Table, Kind::Open(Bracket::Round)) => {
                 (self.step, self.depth, self.is_filled) = (Step::Columns, 1, false)
             }
             (Step::Columns, _) => self.read_column(token.kind, text),
@@ -180,7 +181,8 @@ impl Sql {
                 self.row[index] = line.body[token.range.clone()].to_owned();
                 let labels = Vec::from_iter(self.row.iter().take(3).map(String::as_str));
                 let class = self.header.class_at(index, &labels)?;
-                return judge(line, token.range.clone(), "", class).map(|hit| hit.sure_if(false));
+                let hit = Evidence::new(class, Look::Other).judge(line, token.range.clone());
+                return hit.map(|hit| hit.sure_if(false));
             }
             _ => {}
         }

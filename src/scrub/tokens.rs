@@ -10,11 +10,17 @@ pub enum Kind {
     Word,
     /// A string literal. The range is its text.
     Text,
-    /// The text of an HTML or XML element.
-    Content,
-    /// The `<` that opens an element.
+    /// A value without quotes, such as the text of an element.
+    Bare,
+    /// A whole line of a block of text.
+    Line,
+    /// The `<name` that opens an element.
     Tag,
-    Open(u8),
+    /// `</name>` or `/>`.
+    EndTag,
+    /// The `//` or `#` that starts a comment.
+    Comment,
+    Open(Bracket),
     Close,
     Comma,
     /// `=`, `:=` or `=>`.
@@ -25,6 +31,25 @@ pub enum Kind {
     Or,
     Semicolon,
     Other,
+}
+
+/// What holds a group together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Bracket {
+    Round,
+    Square,
+    Curly,
+    Element,
+    /// Indentation, or a section's heading.
+    Indent,
+    /// The arguments of a call without brackets.
+    Unwritten,
+}
+
+impl Bracket {
+    pub fn is_written(self) -> bool {
+        matches!(self, Self::Round | Self::Square | Self::Curly)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -47,9 +72,19 @@ pub fn split(body: &str, within: Range<usize>) -> Vec<Token> {
             tokens.push(Token { kind, range });
             at = end;
         } else {
-            let token = unquoted(body, at);
-            at = token.range.end;
-            tokens.push(token);
+            let (kind, length) = unquoted(body, at);
+            tokens.push(Token {
+                kind,
+                range: at..at + length,
+            });
+            at += length;
+            if let Some(range) = content(body, at) {
+                at = range.end;
+                tokens.push(Token {
+                    kind: Kind::Bare,
+                    range,
+                });
+            }
         }
     }
     tokens
@@ -94,13 +129,18 @@ pub fn quoted_at(
     Some((start..end, end + quote.len()))
 }
 
-fn unquoted(body: &str, at: usize) -> Token {
-    let rest = &body.as_bytes()[at..];
-    let (kind, length) = match rest {
+/// Returns the kind and length of the token at `at`.
+fn unquoted(body: &str, at: usize) -> (Kind, usize) {
+    let (before, rest) = body.as_bytes().split_at(at);
+    let follows_word = before.last().is_some_and(u8::is_ascii_alphanumeric);
+    let in_tag = |b: &&u8| b.is_ascii_alphanumeric() || b"_-.:".contains(b);
+    match rest {
         [b'[', ..] if let Some(length) = placeholder::length_at_start(&body[at..]) => {
             (Kind::Other, length)
         }
-        [open @ (b'(' | b'[' | b'{'), ..] => (Kind::Open(*open), 1),
+        [b'(', ..] => (Kind::Open(Bracket::Round), 1),
+        [b'[', ..] => (Kind::Open(Bracket::Square), 1),
+        [b'{', ..] => (Kind::Open(Bracket::Curly), 1),
         [b')' | b']' | b'}', ..] => (Kind::Close, 1),
         [b',', ..] => (Kind::Comma, 1),
         [b';', ..] => (Kind::Semicolon, 1),
@@ -113,26 +153,47 @@ fn unquoted(body: &str, at: usize) -> Token {
         [b':', b'=', ..] | [b'=', b'>', ..] => (Kind::Equals, 2),
         [b'=', ..] => (Kind::Equals, 1),
         [b'?', b' ', ..] => (Kind::Question, 1),
-        [b'<', next, ..] if next.is_ascii_alphabetic() => (Kind::Tag, 1),
-        [b'>', ..] if let Some(range) = content(body, at + 1) => {
-            let kind = Kind::Content;
-            return Token { kind, range };
+        [b'/', b'/', b' ', ..] | [b'#', b' ', ..] if !follows_word => (Kind::Comment, 2),
+        [b'/', b'>', ..] => (Kind::EndTag, 2),
+        [b'<', b'/', name @ ..] => {
+            let length = name.iter().take_while(in_tag).count();
+            (
+                Kind::EndTag,
+                2 + length + usize::from(name.get(length) == Some(&b'>')),
+            )
+        }
+        [b'<', name @ ..] if !follows_word && name.first().is_some_and(u8::is_ascii_alphabetic) => {
+            (Kind::Tag, 1 + name.iter().take_while(in_tag).count())
+        }
+        // A symbol, as in Ruby.
+        [b':', name @ ..]
+            if matches!(before.last(), Some(b' ' | b'(' | b'['))
+                && name.first().is_some_and(u8::is_ascii_alphabetic) =>
+        {
+            (Kind::Word, 1 + word_length(name))
         }
         _ => match word_length(rest) {
             0 if rest[0] == b':' => (Kind::Colon, 1),
             0 => (Kind::Other, 1),
             length => (Kind::Word, length),
         },
-    };
-    let range = at..at + length;
-    Token { kind, range }
+    }
 }
 
 /// Returns the plain text between a tag that ends before `at` and a closing tag.
 fn content(body: &str, at: usize) -> Option<Range<usize>> {
-    let rest = &body.as_bytes()[at..];
+    let rest = body[..at].ends_with('>').then(|| &body.as_bytes()[at..])?;
     let length = memchr::memchr2(b'<', b'>', rest)?;
     (length > 0 && rest[length..].starts_with(b"</")).then_some(at..at + length)
+}
+
+/// Returns the length of `string>` in `get<string>(…)`.
+fn type_arguments(bytes: &[u8]) -> Option<usize> {
+    let length = 1 + bytes
+        .iter()
+        .take(32)
+        .position(|b| !b.is_ascii_alphanumeric())?;
+    matches!(bytes[length - 1..], [b'>', b'(' | b':', ..]).then_some(length)
 }
 
 fn word_length(bytes: &[u8]) -> usize {
@@ -141,6 +202,12 @@ fn word_length(bytes: &[u8]) -> usize {
         length += match &bytes[length..] {
             [b':', b':', ..] | [b'-', b'>', ..] | [b'?', b'.', ..] => 2,
             [b'-', next, ..] if next.is_ascii_alphabetic() || *next == b'-' => 1,
+            [b'<', rest @ ..]
+                if length > 0
+                    && let Some(types) = type_arguments(rest) =>
+            {
+                1 + types
+            }
             [b'_' | b'$' | b'.' | 0x80.., ..] => 1,
             [byte, ..] if byte.is_ascii_alphanumeric() => 1,
             _ => return length,

@@ -6,7 +6,7 @@ use super::placeholder;
 
 const NOT_VALUES: &str = "true false yes no on off null nil none undefined empty unset required optional string \
     str text boolean hidden masked filtered redacted include omit same-origin inherit read write auto \
-    enabled disabled unknown default bearer basic utf8 utf-8 base64 n/a tbd latest";
+    enabled disabled unknown default bearer basic utf8 utf-8 base64 n/a tbd latest passed failed skipped success";
 const STAND_INS: &str = "your yours example placeholder changeme changethis changeit replaceme replace insert \
     dummy fake sample todo fixme redacted here goes xxx";
 const MADE_UP: [&str; 12] = [
@@ -53,6 +53,7 @@ pub fn is_secret(value: &str, name: &str, class: Class, file: File) -> bool {
         Class::Token => {
             is_random(value) || (value.len() >= 6 && is_mixed(value)) || is_long_lower_case(value)
         }
+        Class::Pass => value.len() >= 6 && (is_mixed(value) || !value.contains(['_', '.'])),
         Class::Secret => value.len() >= 4,
         Class::Password => value.len() >= 3,
     };
@@ -88,7 +89,9 @@ pub fn is_convincing(value: &str, class: Class, file: File) -> bool {
     let variety = tests.iter().filter(|&test| value.contains(test)).count();
     let strong = match class {
         Class::Key => false,
-        Class::Token => value.len() >= 24 && is_random(value) && is_token_shaped(value),
+        Class::Token | Class::Pass => {
+            value.len() >= 24 && is_random(value) && is_token_shaped(value)
+        }
         Class::Secret | Class::Password => value.len() >= 8 && (variety >= 3 || is_random(value)),
     };
     let lower = value.to_ascii_lowercase();

@@ -27,8 +27,17 @@ pub fn read(line: &Line, name: Range<usize>) -> Option<Hit<'static>> {
     {
         return None;
     }
-    let class = names::classify(&body[name.clone()]).filter(|&class| class > Class::Key)?;
-    let body = &body[..body.floor_char_boundary(name.end + MOST_BYTES)];
+    let (word, body) = (
+        &body[name.clone()],
+        &body[..body.floor_char_boundary(name.end + MOST_BYTES)],
+    );
+    // `Login: admin / VALUE`
+    let is_pair =
+        (names::holds_account(word) || word == "admin") && body[name.end..].contains(" / ");
+    let evidence = match is_pair {
+        true => Evidence::new(Class::Password, Look::Mixed),
+        false => Evidence::of_name(word).filter(|evidence| evidence.class > Class::Key)?,
+    };
     let mut at = word_at(body, name.end).end;
     let mut previous = &body[name.end..at];
     for index in 0..MOST_WORDS {
@@ -39,7 +48,7 @@ pub fn read(line: &Line, name: Range<usize>) -> Option<Hit<'static>> {
         let label = Label {
             line,
             name: name.clone(),
-            class,
+            evidence,
             is_next: index == 0,
         };
         if let Some(hit) = label.judge(previous, word.clone()) {
@@ -64,7 +73,7 @@ fn word_at(body: &str, at: usize) -> Range<usize> {
 struct Label<'a> {
     line: &'a Line<'a>,
     name: Range<usize>,
-    class: Class,
+    evidence: Evidence<'a>,
     /// Whether the word to judge is the first after the name.
     is_next: bool,
 }
@@ -88,13 +97,10 @@ impl Label<'_> {
             opens_line && self.is_next && body[self.name.clone()].starts_with(char::is_lowercase);
         let is_directive =
             is_field && !has_colon && is_last && self.line.file.format == Format::Config;
-        let least = match self.class {
+        let least = match self.evidence.class {
             _ if !is_joined && !(self.is_next && (is_last || is_quoted)) => return None,
-            Class::Password if is_directive => Look::Word,
-            Class::Password
-                if is_joined
-                    && (is_quoted || (is_last && !is_sentence && !(is_field && has_colon))) =>
-            {
+            Class::Password if is_directive || is_quoted => Look::Word,
+            Class::Password if is_joined && is_last && !is_sentence && !(is_field && has_colon) => {
                 Look::Word
             }
             Class::Password => Look::Mixed,
@@ -102,12 +108,11 @@ impl Label<'_> {
             _ if !is_joined && !values::is_random(&body[value.clone()]) => return None,
             _ => Look::Strong,
         };
-        Evidence::new(self.class, least).judge(self.line, value, &body[self.name.clone()])
+        self.evidence.at_least(least).judge(self.line, value)
     }
 }
 
-/// Returns a word less its quotes, emphasis and closing punctuation, and less the account in
-/// `admin/VALUE` or `admin:VALUE`.
+/// Returns a word less its quotes, emphasis and closing punctuation.
 fn unwrapped(body: &str, word: Range<usize>) -> Range<usize> {
     let text = body[word.clone()].trim_end_matches(['.', ',', ';', ')']);
     let value = literal::trimmed(body, word.start..word.start + text.len(), |c| {
@@ -116,11 +121,5 @@ fn unwrapped(body: &str, word: Range<usize>) -> Range<usize> {
     let length = body[value.clone()]
         .find(['`', '"', '\''])
         .unwrap_or(value.len());
-    let value = value.start..value.start + length;
-    match body[value.clone()].split_once(['/', ':']) {
-        Some((account, rest)) if listed("admin root user test demo guest", account) => {
-            value.end - rest.len()..value.end
-        }
-        _ => value,
-    }
+    value.start..value.start + length
 }

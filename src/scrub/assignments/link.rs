@@ -1,4 +1,4 @@
-//! Reads what joins a name to its value: `=`, `: String =`, `>`, `is` and the rest.
+//! Reads what joins a name to its value: `=`, `:`, `>`, `is` and the rest.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use crate::scrub::values;
 pub enum Link {
     /// `name=value`, as in a shell, a query or a connection string.
     Tight,
-    /// `name = value`, `name := value`, `name => value`, with or without a type.
+    /// `name = value`, `name := value`, `name => value`.
     Equals,
     /// `name: value`.
     Colon,
@@ -21,7 +21,7 @@ pub enum Link {
     ShellDefault,
     /// `--name value`, `ENV NAME value`.
     Word,
-    /// `name: Type = "value"`, `#define NAME "value"`: only a quoted value counts.
+    /// `name <- "value"`, `#define NAME "value"`: only a quoted value counts.
     Quoted,
     /// `setName("value")`, `name == "value"`, `the name is value`: often no assignment at all.
     Loose,
@@ -62,23 +62,15 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
         b'=' if !spaced && !rest[1..].starts_with(' ') => Some((Link::Tight, at + 1)),
         b'=' => past(Link::Equals, 1),
         b':' if rest.starts_with("::") || closed.ends_with(')') || is_ternary(before) => None,
-        b':' => match type_then_equals(&rest[1..]) {
-            Some(length) => past(Link::Quoted, 1 + length),
-            None => past(Link::Colon, 1 + bold(&rest[1..])),
-        },
+        b':' => past(Link::Colon, 1 + bold(&rest[1..])),
         b'>' if (before.ends_with('<') || closers > 0) && !spaced => past(Link::Element, 1),
         b'(' if Callee::named(&line[name.clone()]).looks_up && !is_generated(line, at + 1) => None,
         b'(' if closers == 0 => past(Link::Loose, 1),
-        b'{' if at == name.end && type_then_equals(rest).is_none() => past(Link::Loose, 1),
+        b'{' if at == name.end => past(Link::Loose, 1),
         _ if rest.starts_with("is ") => {
             past(Link::Loose, 2 + usize::from(rest.starts_with("is :")))
         }
-        _ if closers > 0 => None,
-        _ => match type_then_equals(rest) {
-            Some(length) => past(Link::Quoted, length),
-            None if spaced => Some((spaced_link(before, &line[name]), at)),
-            None => None,
-        },
+        _ => (spaced && closers == 0).then(|| (spaced_link(before, &line[name]), at)),
     }
 }
 
@@ -108,17 +100,6 @@ fn is_generated(line: &str, at: usize) -> bool {
 /// `ok ? "password" : "text"`.
 fn is_ternary(before: &str) -> bool {
     before.trim_end_matches(['"', '\'']).ends_with("? ")
-}
-
-/// The length of ` &'static str =`, `[] =` or `{ get; set; } =`.
-fn type_then_equals(rest: &str) -> Option<usize> {
-    let in_type = |b: &u8| b.is_ascii_alphanumeric() || b" _&'<>[]|?.:*{};".contains(b);
-    let length = rest.bytes().take(48).take_while(in_type).count();
-    let (written, after) = rest.split_at(length);
-    let is_type = written.trim_start_matches("As ").split_whitespace().count() == 1
-        || written.contains(['&', '|', '{', '[']);
-    let spaced = written.ends_with([' ', ']']) || after.starts_with("=\"");
-    (is_type && spaced && after.starts_with('=') && !after.starts_with("==")).then_some(length + 1)
 }
 
 /// The link in `name value`.

@@ -1,112 +1,82 @@
-//! Values given to a name that says "secret", in code, configuration, commands and prose.
+//! Values that directly follow a name that says "secret", in code, configuration and prose.
+//!
+//! These are read from the raw line, so they are found in text that is cut off or badly quoted.
 
-mod blocks;
 mod labels;
 mod link;
-mod manifest;
 mod unquoted;
 
 use std::ops::Range;
 
-use super::evidence::judge;
-use super::files::{Format, listed};
+use super::evidence::Evidence;
+use super::files::listed;
 use super::hit::Hit;
-use super::lines::{Line, Lines};
-use super::literal;
+use super::lines::Line;
+use super::look::Look;
 use super::names::{self, Class};
-use super::placeholder;
-use blocks::Blocks;
+use super::{literal, placeholder};
 use link::Link;
-use manifest::Manifest;
 use unquoted::Assignment;
+
+pub use unquoted::is_expression;
 
 const LONGEST_NAME: usize = 120;
 /// An unquoted value is judged by this much of it, which keeps `key=key=…` linear.
 const JUDGED_BYTES: usize = 256;
 
-#[derive(Default)]
-pub struct Assignments {
-    blocks: Blocks,
-    manifest: Manifest,
-}
-
-impl Assignments {
-    /// Returns true while a name on an earlier line speaks for the next.
-    pub fn is_open(&self) -> bool {
-        self.blocks.is_open()
+/// Reads the name around the keyword at `at`. Returns how far the line is now dealt with.
+pub fn read(line: &Line, at: usize, hits: &mut Vec<Hit>) -> usize {
+    let span = name_around(line.body, at);
+    if span.len() > LONGEST_NAME || placeholder::has_kind_at(line.body, span.start) {
+        return span.end;
     }
-
-    /// Reads `line` as the value of a name on an earlier line. Call it first, on every line.
-    pub fn read_continuation(&mut self, line: &Line, following: &Lines, hits: &mut Vec<Hit>) {
-        hits.extend(self.blocks.read(line));
-        hits.extend(self.manifest.read(line, following));
-    }
-
-    /// Reads the name around the keyword at `at`. Returns how far the line is now dealt with.
-    pub fn read_name(&mut self, line: &Line, at: usize, hits: &mut Vec<Hit>) -> usize {
-        let body = line.body;
-        let span = name_around(body, at);
-        let name = &body[span.clone()];
-        if name.len() > LONGEST_NAME || placeholder::has_kind_at(body, span.start) {
-            return span.end;
-        }
-        let Some((link, value_at)) = link::after(body, span.clone()) else {
-            self.blocks.open_for(line, span.clone());
-            hits.extend(labels::read(line, span.clone()));
-            return span.end;
-        };
-        let quoted = literal::quoted(body, value_at).filter(|_| link != Link::Element);
-        let needs_quotes = link == Link::Quoted
-            || (link == Link::Loose
-                && !body[..value_at].ends_with(" is ")
-                && !body[..value_at].ends_with(" is: "));
-        if quoted.is_none() && needs_quotes {
-            self.blocks.open_for(line, span.clone());
-            hits.extend(labels::read(line, span.clone()));
-            return span.end;
-        }
-        let Some(class) = names::classify(name) else {
-            return span.end;
-        };
-        let class = weaken(class, link, name);
-        // In code, `if token:` heads no value.
-        let is_key = line.file.format != Format::Code
-            || body[..span.start].bytes().all(|b| b" \t\"'".contains(&b));
-        if matches!(link, Link::Equals | Link::Element) || (link == Link::Colon && is_key) {
-            self.blocks.open_under(line, &body[value_at..], name, class);
-        }
-        let assignment = Assignment {
-            line,
-            name,
-            name_at: span.start,
-            class,
-            link,
-        };
-        let quoted = quoted.map(|first| match link {
-            Link::Equals => second_of_pair(body, span.start, &first).unwrap_or(first),
-            _ => first,
-        });
-        let (value, is_literal) = match quoted {
-            Some(value) => (value.clone(), !closes_a_string(body, span.start, value)),
-            None => assignment.unquoted(value_at),
-        };
-        let Some(mut hit) = is_literal
-            .then(|| judge(line, value, name, class))
-            .flatten()
-        else {
-            hits.extend(labels::read(line, span.clone()));
-            return span.end;
-        };
-        if hit.range.start == value_at
-            && hit.range.len() > JUDGED_BYTES / 2
-            && link != Link::Element
-        {
-            hit.range.end = literal::bare(body, hit.range.end, b"&;").end;
-        }
+    if let Some(hit) = assigned(line, span.clone()) {
         let end = hit.range.end;
         hits.push(hit);
-        end
+        return end;
     }
+    hits.extend(labels::read(line, span.clone()));
+    span.end
+}
+
+/// Returns the secret that the name at `span` is given.
+fn assigned(line: &Line, span: Range<usize>) -> Option<Hit<'static>> {
+    let (body, name) = (line.body, &line.body[span.clone()]);
+    let (link, value_at) = link::after(body, span.clone())?;
+    let quoted = literal::quoted(body, value_at).filter(|_| link != Link::Element);
+    let needs_quotes = link == Link::Quoted
+        || (link == Link::Loose
+            && !body[..value_at].ends_with(" is ")
+            && !body[..value_at].ends_with(" is: "));
+    if quoted.is_none() && needs_quotes {
+        return None;
+    }
+    let class = weaken(names::classify(name)?, link, name);
+    let value = match quoted {
+        Some(value) if closes_a_string(body, span.start, value.clone()) => return None,
+        Some(first) if link == Link::Equals => {
+            second_of_pair(body, span.start, &first).unwrap_or(first)
+        }
+        Some(value) => value,
+        None => {
+            let name_at = span.start;
+            let assignment = Assignment {
+                line,
+                name,
+                name_at,
+                class,
+                link,
+            };
+            let (value, is_literal) = assignment.unquoted(value_at);
+            is_literal.then_some(value)?
+        }
+    };
+    let least = Look::Other;
+    let mut hit = Evidence { name, class, least }.judge(line, value)?;
+    if hit.range.start == value_at && hit.range.len() > JUDGED_BYTES / 2 && link != Link::Element {
+        hit.range.end = literal::bare(body, hit.range.end, b"&;").end;
+    }
+    Some(hit)
 }
 
 /// In `user, password = "app", "…"` the name's value is the second.
@@ -126,7 +96,7 @@ fn weaken(class: Class, link: Link, name: &str) -> Class {
     let is_explicit = (names::is_upper_snake(name) && name.contains('_'))
         || (class == Class::Password && (listed("set with", first) || name.starts_with('.')));
     match link {
-        Link::Loose if class == Class::Token => Class::Key,
+        Link::Loose if class <= Class::Pass => Class::Key,
         Link::Loose if !is_explicit => class.min(Class::Token),
         _ => class,
     }

@@ -86,6 +86,7 @@ impl Assignment<'_> {
                 in_query
                     || in_list
                     || self.name.starts_with('-')
+                    || (before.ends_with('=') && self.is_outside_code())
                     || (!ends_like_code && self.is_among_pairs(word.end))
                     || (!ends_like_code
                         && (names::is_upper_snake(self.name)
@@ -198,7 +199,7 @@ impl Assignment<'_> {
 }
 
 /// A call, an index, a generic type or a dotted path.
-fn is_expression(text: &str) -> bool {
+pub fn is_expression(text: &str) -> bool {
     let text = text.trim_start_matches(['&', '*', '!', '@', '$', ':']);
     let in_path = |b: &u8| b.is_ascii_alphanumeric() || b"_.:?!->".contains(b);
     let (path, rest) = text.split_at(text.bytes().take_while(in_path).count());

@@ -1,12 +1,12 @@
 //! Kubernetes Secrets, whose data is secret under any name.
 
-use super::blocks::field;
-use crate::scrub::evidence::judge;
-use crate::scrub::hit::Hit;
-use crate::scrub::lines::{Line, Lines, Role};
-use crate::scrub::literal::{self, after_spaces};
-use crate::scrub::names::Class;
-use crate::scrub::values;
+use super::evidence::Evidence;
+use super::hit::Hit;
+use super::lines::{Line, Lines, Role};
+use super::literal::{self, after_spaces};
+use super::look::Look;
+use super::names::Class;
+use super::values;
 
 #[derive(Default)]
 pub struct Manifest {
@@ -21,11 +21,12 @@ impl Manifest {
             *self = Self::default();
         }
         if self.in_data && line.role == Role::Content && is_nested(body) {
-            let whole = || literal::to_line_end(body, after_spaces(body, 0));
-            let value = field(body).map_or_else(whole, |(_, value)| value);
+            let at = after_spaces(body, body.find([':', '=']).map_or(0, |joint| joint + 1));
+            let value = literal::quoted(body, at).unwrap_or_else(|| literal::to_line_end(body, at));
             // A Secret holds host names and ports too, which are no secret elsewhere.
             let echoes = values::is_mixed(&body[value.clone()]);
-            return judge(line, value, "", Class::Secret).map(|hit| hit.echoing_if(echoes));
+            let hit = Evidence::new(Class::Secret, Look::Other).judge(line, value);
+            return hit.map(|hit| hit.echoing_if(echoes));
         }
         self.in_data = false;
         match body.as_bytes().trim_ascii_end() {
