@@ -157,11 +157,6 @@ fn purpose_of(name: &str) -> Option<Purpose> {
     found.map(|purpose| if is_long { Purpose::Unclear } else { purpose })
 }
 
-/// Returns true for a word that may stand before a literal and leave it the value.
-pub fn leads_value(word: &str) -> bool {
-    listed("new await ConvertTo-SecureString", word)
-}
-
 /// What stands before a positional argument.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Position {
@@ -229,7 +224,8 @@ pub fn credential(
         }
         (SignIn, 0) if is_last => Look::Mixed,
         (Auth, 0) if is_last => Look::Word,
-        (SignIn | Auth, 1..) if follows_account || is_last => Look::Identifier,
+        (SignIn | Auth, 1..) if follows_account => Look::Identifier,
+        (SignIn | Auth, 1..) if is_last => Look::Word,
         (Connect, 2) if follows_account => Look::Identifier,
         (Connect | Unclear, 2) | (Sign, 0) => Look::Word,
         (Connect, 1) if follows_account && is_last => Look::Mixed,

@@ -46,13 +46,13 @@ impl Header {
     }
 
     /// Returns what the header, or a label before it in `row`, says of the cell at `index`.
-    pub fn class_at(&self, index: usize, row: &[&str]) -> Option<Class> {
-        let own = self.secrets.iter().find(|(column, _)| *column == index);
-        match own {
-            Some((_, class)) => Some(*class),
-            None if self.values.contains(&index) => label_in(&row[..index.min(row.len())]),
-            None => None,
-        }
+    pub fn evidence_at(&self, index: usize, row: &[&str]) -> Option<Evidence<'static>> {
+        let class = match self.secrets.iter().find(|(column, _)| *column == index) {
+            Some((_, class)) => *class,
+            None if self.values.contains(&index) => label_in(&row[..index.min(row.len())])?,
+            None => return None,
+        };
+        Some(Evidence::new(class, Look::Other))
     }
 }
 
@@ -91,10 +91,6 @@ impl Columns {
             header,
             is_removed: false,
         });
-    }
-
-    pub fn is_open(&self) -> bool {
-        self.0.is_some()
     }
 
     /// Call it on every line. `has_name` says that the line may hold a secret's name.
@@ -181,11 +177,9 @@ impl Table {
             let by_header = self
                 .header
                 .as_ref()
-                .and_then(|header| header.class_at(index, &row));
+                .and_then(|header| header.evidence_at(index, &row));
             let evidence = match (by_header, label) {
-                (Some(class), _) if !row[index].contains(' ') || line.file.table => {
-                    Evidence::new(class, Look::Other)
-                }
+                (Some(evidence), _) if !row[index].contains(' ') || line.file.table => evidence,
                 (_, Some(class)) if index == 1 && row.len() == 2 => {
                     Evidence::new(class, Look::Word)
                 }

@@ -5,14 +5,12 @@ use std::ops::Range;
 use super::evidence::Evidence;
 use super::files::listed;
 use super::hit::Hit;
-use super::lines::{Line, Role};
 use super::look::Look;
 use super::names::{self, Class};
+use super::passages::Passage;
 use super::{literal, tokens};
 
-/// A command is followed over this many lines.
-const MOST_LINES: usize = 16;
-pub const FLAG_KEYWORDS: [&str; 7] = [" -p", "\"-p", "'-p", " -u", "\"-u", "'-u", " --user"];
+const FLAGS: [&str; 7] = [" -p", "\"-p", "'-p", " -u", "\"-u", "'-u", " --user"];
 
 /// How a program takes a password after its flag.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,7 +23,7 @@ enum Takes {
 }
 
 /// Programs whose short flags say nothing by themselves, each as the start of its name.
-const PROGRAMS: [(&str, &str, Takes); 11] = [
+const PROGRAMS: [(&str, &str, Takes); 8] = [
     ("mysql mariadb 7z unrar", "-p", Takes::Attached),
     (
         "sshpass mongo login cqlsh rabbitmqadmin cypher-shell",
@@ -38,97 +36,63 @@ const PROGRAMS: [(&str, &str, Takes); 11] = [
         "-P",
         Takes::Either,
     ),
-    (
-        "ldapsearch ldapadd ldapmodify ldapwhoami",
-        "-w",
-        Takes::Either,
-    ),
+    ("ldap", "-w", Takes::Either),
     ("openssl", "-k", Takes::Either),
-    ("curl", "-u", Takes::AfterUser),
-    ("curl", "--user", Takes::AfterUser),
-    ("curl", "--proxy-user", Takes::AfterUser),
+    ("curl lftp", "-u --user --proxy-user", Takes::AfterUser),
     ("smbclient", "-U", Takes::AfterUser),
-    ("lftp", "-u", Takes::AfterUser),
 ];
 
-/// Returns each program's name, with its row.
-pub fn programs() -> impl Iterator<Item = (&'static str, usize)> {
-    let rows = PROGRAMS.iter().enumerate();
-    rows.flat_map(|(row, (names, ..))| names.split(' ').map(move |name| (name, row)))
+pub fn keywords() -> impl Iterator<Item = &'static str> {
+    let programs = PROGRAMS.iter().flat_map(|(names, ..)| names.split(' '));
+    programs.chain(FLAGS)
 }
 
-/// Returns true if the word around `at` starts with a hyphen.
-pub fn is_in_flag(body: &str, at: usize) -> bool {
-    let before = body.as_bytes()[..at].iter().rev().take(40);
-    let word = before.take_while(|&&b| b.is_ascii_alphabetic() || b == b'-');
-    word.last() == Some(&b'-')
+/// Returns true if a word of `body` starts with a hyphen and a letter.
+pub fn has_flag(body: &str) -> bool {
+    let bytes = body.as_bytes();
+    memchr::memchr_iter(b'-', bytes).any(|at| {
+        bytes.get(at + 1).is_some_and(u8::is_ascii_alphabetic)
+            && !bytes[..at].last().is_some_and(u8::is_ascii_alphanumeric)
+    })
 }
 
-/// The keywords that a line holds.
-#[derive(Default)]
-pub struct Cues {
-    pub has_flag: bool,
-    /// Where each program's name starts, and its row, in order.
-    pub programs: Vec<(usize, usize)>,
-}
-
-/// The value that the next word would be.
-#[derive(Clone, Copy)]
-struct Awaited {
-    evidence: Evidence<'static>,
-    takes: Takes,
-}
-
-#[derive(Default)]
-pub struct Commands {
-    /// Which rows of [`PROGRAMS`] the command has named, a bit each.
-    programs: u16,
-    has_user: bool,
-    awaited: Option<Awaited>,
-    lines: usize,
-    /// Whether the last line ended in `\`, `,` or `[`.
-    is_unfinished: bool,
-}
-
-impl Commands {
-    pub fn is_open(&self) -> bool {
-        self.programs != 0 || self.has_user || self.awaited.is_some()
-    }
-
-    /// Reads a line that has a keyword, or that may go on with an open command.
-    pub fn read(&mut self, line: &Line, cues: &Cues, hits: &mut Vec<Hit>) {
+pub fn read(passage: &Passage) -> Vec<Hit<'static>> {
+    let (mut command, mut hits, mut is_unfinished) = (Command::default(), Vec::new(), false);
+    for line in &passage.lines {
         let text = line.body.trim();
-        let goes_on = self.is_unfinished || text.starts_with('-') || text.starts_with("args");
-        if !goes_on || line.role != Role::Content || self.lines >= MOST_LINES {
-            *self = Self::default();
+        if !(is_unfinished || text.starts_with(['-', '.']) || text.starts_with("args")) {
+            command = Command::default();
         }
-        let is_unfinished = text.ends_with(['\\', ',', '[']);
-        let may_name_program = !cues.programs.is_empty()
-            && (is_unfinished || text.contains('-') || text.starts_with("command"));
-        if line.role == Role::FileHeader || !(cues.has_flag || may_name_program || self.is_open()) {
-            return;
-        }
-        self.walk(line, cues, 0..line.body.len(), 0, hits);
-        self.lines += 1;
-        self.is_unfinished = is_unfinished;
+        command.walk(
+            passage,
+            line.start..line.start + line.body.len(),
+            0,
+            &mut hits,
+        );
+        is_unfinished = text.ends_with(['\\', ',', '[']);
     }
+    hits
+}
 
-    fn walk(
-        &mut self,
-        line: &Line,
-        cues: &Cues,
-        within: Range<usize>,
-        depth: usize,
-        hits: &mut Vec<Hit>,
-    ) {
-        let body = &line.body[..within.end];
+#[derive(Default)]
+struct Command {
+    /// Which rows of [`PROGRAMS`] it has named.
+    programs: [bool; PROGRAMS.len()],
+    has_user: bool,
+    /// What the last word, a flag, says of the next.
+    awaited: Option<(Evidence<'static>, Takes)>,
+}
+
+impl Command {
+    fn walk(&mut self, passage: &Passage, within: Range<usize>, depth: usize, hits: &mut Vec<Hit>) {
+        let body = &passage.whole.body[..within.end];
         let (mut at, mut unclosed) = (within.start, Vec::new());
         while at < body.len() {
             if let Some((text, end)) = tokens::string(body, at, &mut unclosed) {
                 let is_script = body[text.clone()].contains(' ') && self.awaited.is_none();
                 match is_script && depth < 2 {
-                    true => self.walk(line, cues, text, depth + 1, hits),
-                    false => hits.extend(self.read_word(line, cues, text)),
+                    true => self.walk(passage, text, depth + 1, hits),
+                    false => hits.extend(self.read_word(passage, text)),
                 }
                 at = end;
                 continue;
@@ -137,101 +101,105 @@ impl Commands {
             match &body[at..end] {
                 "" | "-" | "\\" => {}
                 // `.arg("-p").arg("VALUE")`
-                word if word.ends_with('(')
-                    || word.starts_with('.') && body[end..].starts_with('(') => {}
+                word if word.ends_with('(') => {}
                 "|" | "||" | "&&" | ";" => *self = Self::default(),
-                _ => hits.extend(self.read_word(line, cues, at..end)),
+                _ => hits.extend(self.read_word(passage, at..end)),
             }
             at = end.max(body.ceil_char_boundary(at + 1));
         }
     }
 
-    fn read_word(&mut self, line: &Line, cues: &Cues, word: Range<usize>) -> Option<Hit<'static>> {
-        let text = &line.body[word.clone()];
-        let awaited = self.awaited.take();
-        if !text.starts_with('-') {
-            let hit = awaited.and_then(|awaited| awaited.judge(line, word.clone()));
-            if hit.is_none() {
-                self.note_program(line.body, word, cues);
+    fn read_word(&mut self, passage: &Passage, word: Range<usize>) -> Option<Hit<'static>> {
+        let body = &passage.whole.body[..word.end];
+        let (text, awaited) = (&body[word.start..], self.awaited.take());
+        // In `f(a)-parse(b)` the hyphen is a minus.
+        if !text.starts_with('-') || body[..word.start].ends_with([')', ']']) {
+            let hit = awaited.and_then(|awaited| judge(passage, word.clone(), awaited));
+            if hit.is_none() && passage.has_cue(word) {
+                self.note_program(text);
             }
             return hit;
         }
         // `-storepass` is one flag, and `-pmypassword` is a flag and its value.
-        let is_attached = self.programs != 0 && text.starts_with("-p") && text != "-password";
-        let is_name = !is_attached
-            && !text.contains(|c: char| c.is_ascii_digit())
-            && names::classify(text) >= Some(Class::Secret);
-        let length = match text.starts_with("--") || is_name {
+        let is_attached =
+            self.programs.contains(&true) && text.starts_with("-p") && text != "-password";
+        let is_name = || {
+            !is_attached
+                && !text.contains(|c: char| c.is_ascii_digit())
+                && names::classify(text) >= Some(Class::Pass)
+        };
+        let length = match text.starts_with("--") || is_name() {
             true => text.find('=').unwrap_or(text.len()),
             false => text.floor_char_boundary(2),
         };
         let is_alone = length == text.len();
-        let found = self.meaning(&text[..length], is_alone);
+        let is_listed = ["\"", "'", "- ", ", "]
+            .iter()
+            .any(|lead| body[..word.start].ends_with(lead));
+        let meaning = self.meaning(&text[..length], is_alone, is_listed);
         self.has_user |= listed("-u --user --username", &text[..length]);
         if is_alone {
-            self.awaited = found.filter(|found| found.takes != Takes::Attached);
+            self.awaited = meaning.filter(|(_, takes)| *takes != Takes::Attached);
             return None;
         }
         let start = word.start + length + usize::from(text[length..].starts_with('='));
-        let value =
-            literal::quoted(&line.body[..word.end], start).filter(|value| value.start == start + 1);
-        found?.judge(line, value.unwrap_or(start..word.end))
+        let value = literal::quoted(body, start).filter(|value| value.start == start + 1);
+        judge(passage, value.unwrap_or(start..word.end), meaning?)
     }
 
-    fn note_program(&mut self, body: &str, word: Range<usize>, cues: &Cues) {
-        let first = cues.programs.partition_point(|&(at, _)| at < word.start);
-        for &(at, row) in cues.programs[first..]
-            .iter()
-            .take_while(|(at, _)| *at < word.end)
-        {
-            let starts_name = at == word.start || body[..at].ends_with('/');
-            let is_name = body[at..word.end]
-                .bytes()
-                .take(40)
-                .all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b));
-            self.programs |= u16::from(starts_name && is_name) << row;
+    fn note_program(&mut self, path: &str) {
+        let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+        let is_name = name
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b));
+        for (is_named, (starts, ..)) in self.programs.iter_mut().zip(PROGRAMS) {
+            *is_named |= is_name && starts.split(' ').any(|start| name.starts_with(start));
         }
     }
 
     /// Returns how the value of `flag` is to be judged, if it may be a password.
-    fn meaning(&self, flag: &str, is_alone: bool) -> Option<Awaited> {
-        let awaited = |class, least, takes| {
-            Some(Awaited {
-                evidence: Evidence::new(class, least),
-                takes,
-            })
+    fn meaning(
+        &self,
+        flag: &str,
+        is_alone: bool,
+        is_listed: bool,
+    ) -> Option<(Evidence<'static>, Takes)> {
+        let mut rows = PROGRAMS.into_iter().zip(self.programs);
+        let own = rows
+            .find(|((_, flags, _), is_named)| *is_named && flags.split(' ').any(|own| own == flag));
+        let (class, least, takes) = match flag {
+            _ if let Some(((.., takes), _)) = own => (Class::Password, Look::Other, takes),
+            "-p" if self.has_user => (Class::Password, Look::Word, Takes::Either),
+            "-P" if self.has_user => (Class::Password, Look::Mixed, Takes::Either),
+            "-p" if !is_alone => (Class::Password, Look::Strong, Takes::Attached),
+            "-u" | "--user" => (Class::Password, Look::Mixed, Takes::AfterUser),
+            _ if !is_alone || flag.starts_with("--no-") => return None,
+            // In prose, any word may follow a flag.
+            _ if is_listed => (names::classify(flag)?, Look::Identifier, Takes::Either),
+            _ => (names::classify(flag)?, Look::Word, Takes::Either),
         };
-        for (row, (_, own, takes)) in PROGRAMS.iter().enumerate() {
-            if self.programs >> row & 1 == 1 && flag == *own {
-                return awaited(Class::Password, Look::Other, *takes);
-            }
-        }
-        match flag {
-            "-p" if self.has_user => awaited(Class::Password, Look::Word, Takes::Either),
-            "-P" if self.has_user => awaited(Class::Password, Look::Mixed, Takes::Either),
-            "-p" if !is_alone => awaited(Class::Password, Look::Strong, Takes::Attached),
-            "-u" | "--user" => awaited(Class::Password, Look::Mixed, Takes::AfterUser),
-            _ if is_alone && flag.len() > 2 => {
-                awaited(names::classify(flag)?, Look::Identifier, Takes::Either)
-            }
-            _ => None,
-        }
+        Some((Evidence::new(class, least), takes))
     }
 }
 
-impl Awaited {
-    fn judge(self, line: &Line, mut value: Range<usize>) -> Option<Hit<'static>> {
-        if self.takes == Takes::AfterUser {
-            value.start += line.body[value.clone()].find([':', '%', ','])? + 1;
-        }
-        let text = &line.body[value.clone()];
-        let is_ports = text.contains(':')
-            && text
-                .bytes()
-                .all(|b| b.is_ascii_digit() || b":.".contains(&b));
-        let hit = self.evidence.judge(line, value).filter(|_| !is_ports)?;
-        Some(hit.sure_if(false))
+fn judge(
+    passage: &Passage,
+    mut value: Range<usize>,
+    (evidence, takes): (Evidence, Takes),
+) -> Option<Hit<'static>> {
+    let body = passage.whole.body;
+    if takes == Takes::AfterUser {
+        value.start += body[value.clone()].find([':', '%', ','])? + 1;
     }
+    let text = &body[value.clone()];
+    let is_ports = text.contains(':')
+        && text
+            .bytes()
+            .all(|b| b.is_ascii_digit() || b":.".contains(&b));
+    let hit = evidence
+        .judge(&passage.whole, value)
+        .filter(|_| !is_ports)?;
+    Some(hit.sure_if(false))
 }
 
 /// Returns where the unquoted word at `at` ends. A flag keeps a string that is attached to it.

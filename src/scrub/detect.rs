@@ -7,16 +7,15 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use anyhow::{Context, Result};
 
 use super::columns::Columns;
-use super::commands::{self, Commands};
 use super::hit::Hit;
 use super::lines::{Line, Lines, Role};
 use super::manifest::Manifest;
-use super::outline::Passages;
+use super::passages::Passages;
 use super::private_keys::{self, PrivateKeys};
 use super::rules::{self, Rule};
 use super::secret_files::SecretFiles;
 use super::sql::{self, Sql};
-use super::{assignments, calls, names, personal, placeholder, urls};
+use super::{assignments, calls, commands, names, personal, placeholder, urls};
 use crate::sys::text;
 
 #[derive(Clone, Copy)]
@@ -34,9 +33,8 @@ enum Cue {
     Rule(usize),
     Name,
     NameEnding,
+    /// A call or a command that may take a credential.
     Call,
-    Flag,
-    Program(usize),
     Sql,
     Url,
     KeyMarker,
@@ -55,44 +53,14 @@ pub struct Detector {
     fingerprint: OnceLock<String>,
 }
 
-/// What the detectors carry from line to line.
-#[derive(Default)]
-struct State {
-    manifest: Manifest,
-    secret_files: SecretFiles,
-    commands: Commands,
-    columns: Columns,
-    sql: Sql,
-}
-
 /// Which readers a line's keywords call for.
 #[derive(Default)]
 struct Seen {
-    /// Where the keywords of names and calls start.
-    names_and_calls: Vec<usize>,
+    /// Where the keywords of names, calls and commands start, in order.
+    cues: Vec<usize>,
     name: bool,
-    command: commands::Cues,
     sql: bool,
     key_marker: bool,
-}
-
-impl State {
-    /// Returns true while an earlier line bears on the next.
-    fn is_open(&self) -> bool {
-        self.commands.is_open() || self.sql.is_open()
-    }
-
-    /// Runs the readers that follow syntax from line to line.
-    fn read_context(&mut self, line: &Line, seen: &Seen, hits: &mut Vec<Hit>) {
-        if seen.command.has_flag || !seen.command.programs.is_empty() || self.commands.is_open() {
-            self.commands.read(line, &seen.command, hits);
-        }
-        self.columns.read(line, seen.name, hits);
-        if seen.sql || self.sql.is_open() {
-            self.sql.read(line, &mut self.columns, hits);
-        }
-        self.secret_files.read(line, hits);
-    }
 }
 
 impl Detector {
@@ -115,8 +83,7 @@ impl Detector {
     }
 
     fn new(rules: Vec<Rule>) -> Result<Self> {
-        let fixed: [(&[&str], Cue); 9] = [
-            (&commands::FLAG_KEYWORDS, Cue::Flag),
+        let fixed: [(&[&str], Cue); 8] = [
             (&sql::KEYWORDS, Cue::Sql),
             (&names::KEYWORDS, Cue::Name),
             (&[names::ENDING], Cue::NameEnding),
@@ -129,12 +96,8 @@ impl Detector {
         let mut table: Vec<(String, Cue)> = personal::phone_punctuation()
             .map(|word| (word, Cue::Phone))
             .collect();
-        table.extend(commands::programs().map(|(name, row)| (name.to_owned(), Cue::Program(row))));
-        table.extend(
-            calls::KEYWORDS
-                .split(' ')
-                .map(|word| (word.to_owned(), Cue::Call)),
-        );
+        let calls = calls::KEYWORDS.split(' ').chain(commands::keywords());
+        table.extend(calls.map(|word| (word.to_owned(), Cue::Call)));
         for (words, cue) in fixed {
             table.extend(words.iter().map(|&word| (word.to_owned(), cue)));
         }
@@ -173,36 +136,30 @@ impl Detector {
 
     /// Everything to mask, unsorted and perhaps overlapping.
     ///
-    /// `leads` marks, by index, the lines that name a value further down. A later search of the
-    /// same text reads them again even though they are clean, or it would misread that value.
+    /// `leads` marks, by index, the lines whose keywords bear on others. A later search of the
+    /// same text reads them again even though they are clean, or it would misread those others.
     pub fn find(&self, text: &str, search: Search, leads: &mut Vec<bool>) -> Vec<Hit<'_>> {
-        let mut state = State::default();
+        let (mut columns, mut sql) = (Columns::default(), Sql::default());
+        let (mut manifest, mut secret_files) = (Manifest::default(), SecretFiles::default());
         let mut private_keys = PrivateKeys::default();
         let mut passages = Passages::new(text, search.only_masked_lines);
         let (mut hits, mut on_line) = (Vec::new(), Vec::new());
         let mut lines = Lines::new(text, search.path);
         for index in 0.. {
             let Some(line) = lines.next() else { break };
-            on_line.extend(state.manifest.read(&line, &lines));
-            let is_clean = search.only_masked_lines
-                && !state.is_open()
-                && !placeholder::is_in(line.body)
-                && leads.get(index) != Some(&true);
+            leads.resize(leads.len().max(index + 1), false);
+            let is_new = !search.only_masked_lines || placeholder::is_in(line.body);
             let mut seen = Seen::default();
-            if is_clean {
-                seen.key_marker = private_keys::may_have_marker(line.body);
-            } else {
-                self.read_cues(&line, search, &mut seen, &mut on_line);
+            on_line.extend(manifest.read(&line, &lines));
+            if is_new || leads[index] {
+                self.read_cues(&line, search, is_new, &mut seen, &mut on_line);
+                leads[index] = !seen.cues.is_empty() || seen.sql || seen.key_marker;
             }
-            let had_table = state.columns.is_open();
-            state.read_context(&line, &seen, &mut on_line);
-            let starts_table = state.columns.is_open() && !had_table;
-            if state.is_open() || starts_table || seen.sql || !seen.names_and_calls.is_empty() {
-                leads.resize(leads.len().max(index + 1), false);
-                leads[index] = true;
-            }
+            columns.read(&line, seen.name, &mut on_line);
+            sql.read(&line, seen.sql, &mut columns, &mut on_line);
+            secret_files.read(&line, &mut on_line);
             hits.extend(on_line.drain(..).map(|hit: Hit| hit.placed(&line)));
-            passages.read(&line, &seen.names_and_calls, &mut hits);
+            passages.read(&line, &seen.cues, &mut hits);
             private_keys.read(&line, seen.key_marker, &mut hits);
         }
         passages.finish(&mut hits);
@@ -215,13 +172,14 @@ impl Detector {
         &'d self,
         line: &Line,
         search: Search,
+        is_new: bool,
         seen: &mut Seen,
         hits: &mut Vec<Hit<'d>>,
     ) {
         let (body, first) = (line.body, hits.len());
         let mut rules = self.uncued.clone();
         let mut has_phone = false;
-        let mut names_read_to = if line.role == Role::FileHeader {
+        let mut names_read_to = if line.role == Role::FileHeader || !is_new {
             body.len()
         } else {
             0
@@ -229,7 +187,7 @@ impl Detector {
         let mut url_at_sign = None;
         for found in self.keywords.find_overlapping_iter(body) {
             match self.cues[found.pattern().as_usize()] {
-                Cue::Rule(index) if !rules.contains(&index) => rules.push(index),
+                Cue::Rule(index) if is_new && !rules.contains(&index) => rules.push(index),
                 Cue::NameEnding
                     if body
                         .as_bytes()
@@ -237,15 +195,12 @@ impl Detector {
                         .is_some_and(u8::is_ascii_lowercase) => {}
                 Cue::Name | Cue::NameEnding => {
                     seen.name = true;
-                    seen.command.has_flag |= commands::is_in_flag(body, found.start());
-                    seen.names_and_calls.push(found.start());
+                    seen.cues.push(found.start());
                     if found.start() >= names_read_to {
                         names_read_to = assignments::read(line, found.start(), hits);
                     }
                 }
-                Cue::Call => seen.names_and_calls.push(found.start()),
-                Cue::Flag => seen.command.has_flag = true,
-                Cue::Program(row) => seen.command.programs.push((found.start(), row)),
+                Cue::Call => seen.cues.push(found.start()),
                 Cue::Sql => seen.sql = true,
                 Cue::Url => url_at_sign = urls::read(line, found.end(), hits),
                 Cue::KeyMarker => seen.key_marker = true,
@@ -269,7 +224,6 @@ impl Detector {
             self.rules[index].find(line, hits);
         }
         hits[first..].rotate_left(others);
-        seen.names_and_calls.sort_unstable();
-        seen.command.programs.sort_unstable();
+        seen.cues.sort_unstable();
     }
 }

@@ -75,7 +75,7 @@ impl<'t> Evidence<'t> {
         let look = Look::of(text);
         let fits = look >= least && (!line.file.translation || look >= Look::Mixed);
         (fits && values::is_secret(text, name, class, line.file))
-            .then(|| hit.echoing_if(look > Look::Word || text.len() >= 8 && look == Look::Word))
+            .then(|| hit.echoing_if(look >= Look::Word))
     }
 
     /// Returns the part of `value` that would be secret, past a scheme or an account.

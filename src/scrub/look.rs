@@ -8,7 +8,7 @@ use super::{names, placeholder, values};
 pub enum Look {
     /// Evidently something else: an address, an algorithm, a sentence, an everyday word.
     Other,
-    /// `on_pressed`: words joined as code joins them.
+    /// `on_pressed`, `simple`: a short word, or words joined as code joins them.
     Identifier,
     /// `swordfish`, `correct-horse`.
     Word,
@@ -81,7 +81,7 @@ impl Look {
             Self::Strong
         } else if value.len() >= 6 && (is_varied || (is_mixed && !is_joined)) {
             Self::Mixed
-        } else if value.len() >= 6 && value.chars().all(is_plain) && !value.contains('_') {
+        } else if value.len() >= 8 && value.chars().all(is_plain) && !value.contains('_') {
             Self::Word
         } else if value.len() >= 6 {
             Self::Identifier
@@ -130,8 +130,8 @@ mod tests {
                 Look::Other,
                 "HS256 utf8mb4 aes-256-gcm eu-west-1 db.acme.io:5432 #login postgres ${X}",
             ),
-            (Look::Identifier, "on_pressed"),
-            (Look::Word, "dragon swordfish correct-horse gpt-4o-mini"),
+            (Look::Identifier, "on_pressed simple"),
+            (Look::Word, "swordfish correct-horse gpt-4o-mini"),
             (Look::Mixed, "hunter2 Auth0Provider"),
             (Look::Strong, "Winter2024 tr0ub4dor! qzkXvbTwrp"),
         ];

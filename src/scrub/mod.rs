@@ -19,6 +19,7 @@ mod look;
 mod manifest;
 mod names;
 mod outline;
+mod passages;
 mod personal;
 mod placeholder;
 mod private_keys;

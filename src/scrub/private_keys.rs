@@ -150,10 +150,6 @@ impl<'t> PrivateKeys<'t> {
     }
 }
 
-pub fn may_have_marker(body: &str) -> bool {
-    body.contains("--") || body.contains("Private-Lines:")
-}
-
 struct Marker {
     range: Range<usize>,
     begins: bool,

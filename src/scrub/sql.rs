@@ -3,194 +3,148 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use lazy_regex::bytes_regex;
+
 use super::columns::{Columns, Header};
-use super::evidence::Evidence;
-use super::files::listed;
 use super::hit::Hit;
 use super::lines::{Line, Role};
-use super::look::Look;
-use super::tokens::{self, Bracket, Kind, Token};
+use super::literal;
+use super::tokens::{self, Kind};
 
 pub const KEYWORDS: [&str; 4] = ["insert ", "replace into", "create table", "from stdin"];
-
-/// Words that stand between a statement's verb and its table.
-const FILLERS: &str = "into table if not exists or ignore replace only all";
-const CONSTRAINTS: &str = "primary foreign unique constraint check index";
-const MOST_COLUMNS: usize = 2000;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-enum Step {
-    #[default]
-    Outside,
-    /// Before the list of columns.
-    Table,
-    Columns,
-    /// After that list.
-    Listed,
-    Rows,
-}
+const LONGEST_HEAD: usize = 16 << 10;
 
 #[derive(Default)]
 pub struct Sql {
-    step: Step,
-    is_definition: bool,
-    table: String,
-    names_read: usize,
-    headings: Vec<String>,
-    header: Header,
+    /// The statement so far, until its rows start.
+    head: Option<String>,
+    /// The columns of the rows that are being read.
+    header: Option<Header>,
     /// The columns of the tables defined so far, for an `INSERT` that lists none.
     defined: HashMap<String, Header>,
     depth: usize,
     /// The first string of each cell in the present row.
     row: Vec<String>,
-    /// Whether the present column or cell has had its name or string.
-    is_filled: bool,
 }
 
 impl Sql {
-    pub fn is_open(&self) -> bool {
-        self.step != Step::Outside
-    }
-
-    /// Reads a line that holds a keyword, or that goes on with an open statement.
-    pub fn read(&mut self, line: &Line, columns: &mut Columns, hits: &mut Vec<Hit>) {
-        // Rows go on from hunk to hunk, but not from file to file.
+    /// Call it on every line. Rows go on from hunk to hunk, but not from file to file.
+    pub fn read(
+        &mut self,
+        line: &Line,
+        has_keyword: bool,
+        columns: &mut Columns,
+        hits: &mut Vec<Hit>,
+    ) {
+        let body = line.body;
         if line.role == Role::FileHeader {
-            self.step = Step::Outside;
+            (self.head, self.header) = (None, None);
+            return;
         }
-        if line.role != Role::FileHeader && (line.role == Role::Content || !self.is_open()) {
-            self.walk(line, 0..line.body.len(), columns, hits);
+        let is_open = self.head.is_some() || self.header.is_some();
+        if (is_open && line.role == Role::HunkHeader) || !(is_open || has_keyword) {
+            return;
         }
+        let verbs = bytes_regex!(r"(?i-u)\b(?:insert|replace into|create table|copy) ");
+        let mut at = 0;
+        for verb in verbs.find_iter(body.as_bytes()).filter(|_| has_keyword) {
+            self.read_part(line, at..verb.start(), columns, hits);
+            if self.depth == 0 || self.header.is_none() {
+                (self.head, self.header) = (Some(String::new()), None);
+            }
+            at = verb.start();
+        }
+        // A program's string ends, and the values for its `?` may follow as a row.
+        if let Some(quote) = ["\"", "'", "`"]
+            .into_iter()
+            .find(|quote| body[..at].ends_with(quote))
+            && let Some(end) = literal::closing(body, at, quote)
+        {
+            self.read_part(line, at..end, columns, hits);
+            at = end + 1;
+        }
+        self.read_part(line, at..body.len(), columns, hits);
     }
 
-    fn walk(
+    fn read_part(
         &mut self,
         line: &Line,
-        within: Range<usize>,
+        mut part: Range<usize>,
         columns: &mut Columns,
         hits: &mut Vec<Hit>,
     ) {
-        let is_whole_line = within.len() == line.body.len();
-        for token in tokens::split(line.body, within) {
-            let text = &line.body[token.range.clone()];
-            // A program holds its SQL in strings, which may each hold a part.
-            let is_sql = token.kind == Kind::Text && self.depth == 0 && text.contains([' ', '(']);
-            if is_whole_line && is_sql {
-                self.walk(line, token.range, columns, hits);
-            } else {
-                self.read_token(line, &token, columns, hits);
-            }
-        }
-    }
-
-    fn read_token(
-        &mut self,
-        line: &Line,
-        token: &Token,
-        columns: &mut Columns,
-        hits: &mut Vec<Hit>,
-    ) {
-        let text = &line.body[token.range.clone()];
-        let is_word = |list| token.kind == Kind::Word && listed(list, text);
-        match (self.step, token.kind) {
-            (Step::Table, _) if is_word(FILLERS) => {}
-            (_, _) if self.depth == 0 && is_word("insert replace create copy") => {
-                (self.step, self.is_definition) = (Step::Table, is_word("create"));
-                self.headings.clear();
-                self.names_read = 0;
-            }
-            (Step::Outside, _) => {}
-            (_, Kind::Semicolon) => (self.step, self.depth) = (Step::Outside, 0),
-            (Step::Table, _) if is_word("values value") => {
-                self.header = self.defined.get(&self.table).cloned().unwrap_or_default();
-                self.start_rows();
-            }
-            // Past a schema, a table and an alias, this is prose.
-            (Step::Table, Kind::Word | Kind::Text) if self.names_read == 4 => {
-                self.step = Step::Outside
-            }
-            (Step::Table, Kind::Word | Kind::Text) => {
-                self.table = last_name(text);
-                self.names_read += 1;
-            }
-            (Step::Table, Kind::Open(Bracket::Round)) => {
-                (self.step, self.depth, self.is_filled) = (Step::Columns, 1, false)
-            }
-            (Step::Columns, _) => self.read_column(token.kind, text),
-            (Step::Listed, _) if is_word("values value") => self.start_rows(),
-            (Step::Listed, _) if is_word("stdin") => columns.expect_rows(self.header.clone()),
-            (Step::Listed, Kind::Word) if !is_word("from") => self.step = Step::Outside,
-            (Step::Rows, _) => hits.extend(self.read_cell(line, token)),
-            _ => {}
-        }
-    }
-
-    fn start_rows(&mut self) {
-        self.step = if self.header.is_telling() {
-            Step::Rows
-        } else {
-            Step::Outside
-        };
-    }
-
-    fn read_column(&mut self, kind: Kind, text: &str) {
-        match kind {
-            Kind::Open(_) => self.depth += 1,
-            Kind::Close => self.depth -= 1,
-            Kind::Comma if self.depth == 1 => self.is_filled = false,
-            Kind::Word | Kind::Text if !self.is_filled => {
-                self.is_filled = true;
-                if !(self.is_definition && kind == Kind::Word && listed(CONSTRAINTS, text)) {
-                    self.headings.push(text.to_owned());
+        if let Some(mut head) = self.head.take() {
+            let text = &line.body[part.clone()];
+            let ends = bytes_regex!(r"(?i-u)\bvalues\b|\) *(?:value|select)\b|from stdin|;");
+            let end = ends.find(text.as_bytes());
+            head += text[..end.map_or(text.len(), |end| end.start())]
+                .split("-- ")
+                .next()
+                .unwrap_or_default();
+            head.push(' ');
+            let Some(end) = end else {
+                self.head = Some(head).filter(|head| head.len() < LONGEST_HEAD);
+                return;
+            };
+            let (table, listed) = table_of(&head);
+            let header = listed.or_else(|| self.defined.get(&table).cloned());
+            match (end.as_bytes(), header.filter(Header::is_telling)) {
+                (_, None) => {}
+                (b";", Some(header)) => _ = self.defined.insert(table, header),
+                ([b'f' | b'F', ..], Some(header)) => columns.expect_rows(header),
+                (word, header) => {
+                    // After `SELECT` the row has no brackets.
+                    self.depth = usize::from(word.ends_with(b"t") || word.ends_with(b"T"));
+                    (self.header, self.row) = (header, vec![String::new()]);
                 }
             }
-            _ => {}
+            part.start += end.end();
         }
-        if self.headings.len() > MOST_COLUMNS {
-            (self.step, self.depth) = (Step::Outside, 0);
-        } else if self.depth == 0 {
-            self.header = Header::of(&Vec::from_iter(self.headings.iter().map(String::as_str)));
-            self.step = Step::Listed;
-            if self.is_definition {
-                self.defined.insert(self.table.clone(), self.header.clone());
-                self.step = Step::Outside;
-            }
-        }
+        self.read_rows(line, part, hits);
     }
 
-    fn read_cell(&mut self, line: &Line, token: &Token) -> Option<Hit<'static>> {
-        match token.kind {
-            Kind::Open(_) if self.depth == 0 => {
-                (self.depth, self.is_filled, self.row) = (1, false, vec![String::new()]);
-            }
-            Kind::Open(_) => self.depth += 1,
-            Kind::Close if self.depth > 0 => self.depth -= 1,
-            Kind::Comma if self.depth == 1 => {
-                self.row.push(String::new());
-                self.is_filled = false;
-            }
-            Kind::Close | Kind::Word
-                if self.depth == 0 && !line.body.trim_start().starts_with("--") =>
-            {
-                self.step = Step::Outside;
-            }
-            // Only the first string counts, as in `crypt('VALUE', gen_salt('bf'))`.
-            Kind::Text if self.depth > 0 && !self.is_filled => {
-                self.is_filled = true;
-                let index = self.row.len() - 1;
-                self.row[index] = line.body[token.range.clone()].to_owned();
-                let labels = Vec::from_iter(self.row.iter().take(3).map(String::as_str));
-                let class = self.header.class_at(index, &labels)?;
-                let hit = Evidence::new(class, Look::Other).judge(line, token.range.clone());
-                return hit.map(|hit| hit.sure_if(false));
-            }
-            _ => {}
+    fn read_rows(&mut self, line: &Line, part: Range<usize>, hits: &mut Vec<Hit>) {
+        let is_whole = part.len() == line.body.len();
+        if self.header.is_none() || line.body.trim_start().starts_with("--") {
+            return;
         }
-        None
+        for token in tokens::split(line.body, part) {
+            let Some(header) = &self.header else { return };
+            match (token.kind, self.depth) {
+                (Kind::Semicolon, _) | (Kind::Close | Kind::Word, 0) => self.header = None,
+                // A program holds its SQL in strings, which may each hold a part.
+                (Kind::Text, 0) if is_whole => self.read_rows(line, token.range, hits),
+                (Kind::Open(_), 0) => (self.depth, self.row) = (1, vec![String::new()]),
+                (Kind::Open(_), _) => self.depth += 1,
+                (Kind::Close, _) => self.depth -= 1,
+                (Kind::Comma, 1) => self.row.push(String::new()),
+                // Only the first string counts, as in `crypt('VALUE', gen_salt('bf'))`.
+                (Kind::Text, 1..)
+                    if let Some(cell) = self.row.last_mut().filter(|cell| cell.is_empty()) =>
+                {
+                    *cell = line.body[token.range.clone()].to_owned();
+                    let labels = Vec::from_iter(self.row.iter().take(3).map(String::as_str));
+                    let evidence = header.evidence_at(self.row.len() - 1, &labels);
+                    let hit = evidence.and_then(|evidence| evidence.judge(line, token.range));
+                    hits.extend(hit.map(|hit| hit.sure_if(false)));
+                }
+                _ => {}
+            }
+        }
     }
 }
 
-/// Returns a table's name without its schema, in lower case.
-fn last_name(name: &str) -> String {
-    name.rsplit('.').next().unwrap_or(name).to_ascii_lowercase()
+/// Returns the table that the start of a statement names, and the columns that it lists.
+fn table_of(head: &str) -> (String, Option<Header>) {
+    let is_break = |c: char| !c.is_alphanumeric() && c != '_';
+    let (before, list) = head.split_once('(').unwrap_or((head, ""));
+    let table = before.rsplit(is_break).find(|word| !word.is_empty());
+    let mut depth = 0;
+    let columns = list.split(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        c == ',' && depth == 0
+    });
+    let names = columns.filter_map(|column| column.split(is_break).find(|word| !word.is_empty()));
+    let header = (!list.is_empty()).then(|| Header::of(&Vec::from_iter(names)));
+    (table.unwrap_or_default().to_ascii_lowercase(), header)
 }

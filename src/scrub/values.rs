@@ -53,7 +53,10 @@ pub fn is_secret(value: &str, name: &str, class: Class, file: File) -> bool {
         Class::Token => {
             is_random(value) || (value.len() >= 6 && is_mixed(value)) || is_long_lower_case(value)
         }
-        Class::Pass => value.len() >= 6 && (is_mixed(value) || !value.contains(['_', '.'])),
+        Class::Pass => {
+            value.len() >= 6
+                && (is_mixed(value) || value.bytes().all(|b| b.is_ascii_alphabetic() || b == b'-'))
+        }
         Class::Secret => value.len() >= 4,
         Class::Password => value.len() >= 3,
     };

@@ -63,7 +63,7 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
         b'=' => past(Link::Equals, 1),
         b':' if rest.starts_with("::") || closed.ends_with(')') || is_ternary(before) => None,
         b':' => past(Link::Colon, 1 + bold(&rest[1..])),
-        b'>' if (before.ends_with('<') || closers > 0) && !spaced => past(Link::Element, 1),
+        b'>' if before.ends_with('<') && at == name.end => past(Link::Element, 1),
         b'(' if Callee::named(&line[name.clone()]).looks_up && !is_generated(line, at + 1) => None,
         b'(' if closers == 0 => past(Link::Loose, 1),
         b'{' if at == name.end => past(Link::Loose, 1),

@@ -9,22 +9,22 @@ const TYPES: &str = "as string str text varchar";
 /// Elements that only lay out their text, and so are no key for it.
 const LAYOUT: &str = "td th dt dd li p div span label code b strong em string";
 
-pub struct Item<'a> {
-    pub key: Option<&'a Term>,
+pub struct Item<'a, 't> {
+    pub key: Option<&'a Term<'t>>,
     /// What stands before the value: attributes, the key and its type.
-    pub lead: &'a [Term],
-    pub value: &'a [Term],
+    pub lead: &'a [Term<'t>],
+    pub value: &'a [Term<'t>],
 }
 
-impl<'a> Item<'a> {
+impl<'a, 't> Item<'a, 't> {
     /// Returns the items of a statement, or of a group that holds one.
-    pub fn all(text: &str, terms: &'a [Term]) -> Vec<Self> {
+    pub fn all(terms: &'a [Term<'t>]) -> Vec<Self> {
         let items = terms.split(|term| term.kind == Kind::Comma);
         let items = items.filter(|terms| !terms.is_empty());
-        items.map(|terms| Self::of(text, terms)).collect()
+        items.map(|terms| Self::of(terms)).collect()
     }
 
-    fn of(text: &str, terms: &'a [Term]) -> Self {
+    fn of(terms: &'a [Term<'t>]) -> Self {
         let is_joint = |term: &Term| matches!(term.kind, Kind::Equals | Kind::Colon);
         let mut unconditional = terms.iter().take_while(|term| term.kind != Kind::Question);
         let Some(joint) = unconditional.position(is_joint) else {
@@ -38,13 +38,13 @@ impl<'a> Item<'a> {
         let equals = terms.iter().position(|term| term.kind == Kind::Equals);
         let (lead, value) = terms.split_at(equals.unwrap_or(joint) + 1);
         let is_element = matches!(value, [term] if term.kind == Kind::Open(Bracket::Element));
-        let key = key_in(text, &terms[..joint]);
-        let key = key.filter(|key| !is_element || !listed(LAYOUT, &text[key.range.clone()]));
+        let key = key_in(&terms[..joint]);
+        let key = key.filter(|key| !is_element || !listed(LAYOUT, key.text));
         Self { key, lead, value }
     }
 
     /// Returns the word or string that is the whole value, or the text of its element.
-    pub fn sole(&self) -> Option<&'a Term> {
+    pub fn sole(&self) -> Option<&'a Term<'t>> {
         match self.value {
             [term] if term.kind == Kind::Open(Bracket::Element) => content(term),
             [term] if matches!(term.kind, Kind::Word | Kind::Text | Kind::Bare) => Some(term),
@@ -52,8 +52,35 @@ impl<'a> Item<'a> {
         }
     }
 
+    /// Returns true if the value is text without quotes.
+    pub fn is_bare(&self) -> bool {
+        self.sole().is_some_and(|term| term.kind == Kind::Bare)
+    }
+
+    pub fn is_element(&self) -> bool {
+        !self.lead.is_empty() && self.is_bare()
+    }
+
+    /// Returns true if the item is a string with no key, and no address.
+    pub fn is_text(&self) -> bool {
+        let is_text = |term: &Term| term.kind == Kind::Text && !term.text.contains(['/', ':']);
+        self.key.is_none() && self.head().is_some_and(is_text)
+    }
+
+    /// Returns true if only `=` or `:` stands between the key and a literal, on one line of `text`.
+    pub fn is_direct(&self, text: &str) -> bool {
+        let (Some(key), [.., last, _], [value, rest @ ..]) = (self.key, self.lead, self.value)
+        else {
+            return false;
+        };
+        let between = text.get(key.start..value.start);
+        std::ptr::eq(last, key)
+            && (value.kind == Kind::Text || (rest.is_empty() && value.inner.is_empty()))
+            && between.is_some_and(|between| !between.contains('\n'))
+    }
+
     /// Returns the value's first term, past any calls that wrap it.
-    pub fn head(&self) -> Option<&'a Term> {
+    pub fn head(&self) -> Option<&'a Term<'t>> {
         let mut terms = self.value;
         loop {
             match terms {
@@ -70,10 +97,10 @@ impl<'a> Item<'a> {
 }
 
 /// Returns the name that is given a value in `var name string`, `name[]` or `config["name"]`.
-fn key_in<'a>(text: &str, terms: &'a [Term]) -> Option<&'a Term> {
+fn key_in<'a, 't>(terms: &'a [Term<'t>]) -> Option<&'a Term<'t>> {
     for (index, term) in terms.iter().enumerate().rev() {
         match (term.kind, term.inner.first()) {
-            (Kind::Word, _) if index > 0 && listed(TYPES, &text[term.range.clone()]) => {}
+            (Kind::Word, _) if index > 0 && listed(TYPES, term.text) => {}
             (Kind::Word | Kind::Text, _) => return Some(term),
             (Kind::Open(Bracket::Square), Some(first))
                 if first.kind == Kind::Text || term.inner.len() > 1 =>
@@ -86,7 +113,7 @@ fn key_in<'a>(text: &str, terms: &'a [Term]) -> Option<&'a Term> {
     None
 }
 
-fn content(element: &Term) -> Option<&Term> {
+fn content<'a, 't>(element: &'a Term<'t>) -> Option<&'a Term<'t>> {
     let mut terms = element.inner.iter().filter(|term| term.kind != Kind::Comma);
     let last = terms.next_back()?;
     match last.kind {

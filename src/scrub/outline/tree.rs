@@ -4,24 +4,31 @@
 
 use std::ops::Range;
 
-use super::{column, is_attribute};
 use crate::scrub::assignments::is_comment;
 use crate::scrub::files::{Format, listed};
 use crate::scrub::lines::Line;
+use crate::scrub::passages::{column, is_attribute};
 use crate::scrub::tokens::{self, Bracket, Kind, Token};
 use crate::scrub::{literal, names};
 
 const DEEPEST: usize = 32;
 
 /// A token, or a group and what it holds.
-pub struct Term {
+pub struct Term<'t> {
     pub kind: Kind,
-    pub range: Range<usize>,
-    pub inner: Box<[Term]>,
+    pub start: usize,
+    pub text: &'t str,
+    pub inner: Box<[Self]>,
+}
+
+impl Term<'_> {
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.start + self.text.len()
+    }
 }
 
 /// Returns the terms of `lines`, and those of each comment among them as a statement of its own.
-pub fn of_lines(text: &str, lines: &[Line]) -> Vec<Term> {
+pub fn of_lines<'t>(text: &'t str, lines: &[Line<'t>]) -> Vec<Term<'t>> {
     let mut tree = Tree::new(text);
     let is_commented_out = lines.iter().all(|line| is_comment(line.body));
     for mut line in lines.iter().copied() {
@@ -35,7 +42,7 @@ pub fn of_lines(text: &str, lines: &[Line]) -> Vec<Term> {
 }
 
 /// Returns the terms of a string that holds code of its own, such as a template or a script.
-pub fn of_string(text: &str, range: Range<usize>) -> Vec<Term> {
+pub fn of_string(text: &str, range: Range<usize>) -> Vec<Term<'_>> {
     let mut tree = Tree::new(text);
     tree.add_tokens(&tokens::split(text, range));
     tree.finish()
@@ -50,9 +57,10 @@ struct Open {
     column: usize,
 }
 
+#[derive(Default)]
 struct Tree<'t> {
     text: &'t str,
-    terms: Vec<Term>,
+    terms: Vec<Term<'t>>,
     open: Vec<Open>,
     comments: Vec<Vec<Token>>,
     previous: Option<Line<'t>>,
@@ -65,14 +73,11 @@ impl<'t> Tree<'t> {
         Self {
             text,
             terms: Vec::with_capacity(32),
-            open: Vec::new(),
-            comments: Vec::new(),
-            previous: None,
-            text_block: None,
+            ..Self::default()
         }
     }
 
-    fn finish(mut self) -> Vec<Term> {
+    fn finish(mut self) -> Vec<Term<'t>> {
         self.close_to(0);
         for comment in std::mem::take(&mut self.comments) {
             self.push(Kind::Semicolon, 0..0);
@@ -222,7 +227,7 @@ impl<'t> Tree<'t> {
             return self.push(Kind::Other, 0..0);
         };
         let name = open.first.checked_sub(2).map(|key| &self.terms[key]);
-        if name.is_some_and(|name| listed("input meta br img", &self.text[name.range.clone()])) {
+        if name.is_some_and(|name| listed("input meta br img", name.text)) {
             self.close_to(self.open.len() - 1);
         }
         self.push(Kind::Comma, 0..0);
@@ -234,8 +239,13 @@ impl<'t> Tree<'t> {
     }
 
     fn push(&mut self, kind: Kind, range: Range<usize>) {
-        let inner = Box::default();
-        self.terms.push(Term { kind, range, inner });
+        let (start, text, inner) = (range.start, &self.text[range], Box::default());
+        self.terms.push(Term {
+            kind,
+            start,
+            text,
+            inner,
+        });
     }
 
     fn push_key(&mut self, key: Range<usize>) {
@@ -270,8 +280,13 @@ impl<'t> Tree<'t> {
             && let Some(open) = self.open.pop()
         {
             let inner = self.terms.drain(open.first..).collect();
-            let (kind, range) = (Kind::Open(open.bracket), 0..0);
-            self.terms.push(Term { kind, range, inner });
+            let (kind, start, text) = (Kind::Open(open.bracket), 0, "");
+            self.terms.push(Term {
+                kind,
+                start,
+                text,
+                inner,
+            });
         }
     }
 }
@@ -281,7 +296,9 @@ fn field(body: &str, at: usize) -> Option<(Range<usize>, Range<usize>)> {
     let joint = at + body[at..].find([':', '='])?;
     let key = literal::trimmed(body, at..joint, |c| " \t\"'".contains(c));
     let value = joint + 1 + usize::from(body[joint..].starts_with("=> "));
-    let is_key = !key.is_empty() && !body[key.clone()].contains([' ', '(', '[', '{', '<']);
+    let is_in_string = body[at..joint].matches(['"', '\'']).count() % 2 == 1;
+    let is_key =
+        !key.is_empty() && !is_in_string && !body[key.clone()].contains([' ', '(', '[', '{', '<']);
     is_key.then(|| (key, literal::to_line_end(body, value)))
 }
 
@@ -300,7 +317,7 @@ fn is_lone_word(text: &str) -> bool {
 
 /// Returns the name in a line such as `[passwords]`.
 fn section(body: &str) -> Option<Range<usize>> {
-    let name = literal::trimmed(body, 0..body.trim_end().len(), |c| "[]".contains(c));
-    let is_section = name.start > 0 && body.trim_end().ends_with(']');
-    (is_section && !body.contains([',', '(', '='])).then_some(name)
+    let name = literal::trimmed(body, 0..body.len(), |c| "[] \t".contains(c));
+    let is_section = body[..name.start].ends_with('[') && body.trim_end().ends_with(']');
+    (is_section && !body.contains([',', '(', '=', ':'])).then_some(name)
 }

@@ -1,0 +1,209 @@
+//! Picks the lines that belong with a keyword: the rest of its statement, what is indented under
+//! it, and the fields beside it.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::assignments::is_comment;
+use super::files::Format;
+use super::hit::Hit;
+use super::lines::{Line, Role};
+use super::literal::after_spaces;
+use super::{commands, names, outline, placeholder};
+
+/// How many lines a passage takes in before a keyword, and after one.
+const BEFORE: usize = 4;
+const AFTER: usize = 16;
+/// A longer passage is read in parts.
+const MOST_LINES: usize = 2000;
+
+/// Lines that belong together, from one side of a diff.
+pub struct Passage<'t> {
+    /// All of the text as one line, so that a range may be of any of `lines`.
+    pub whole: Line<'t>,
+    pub lines: Vec<Line<'t>>,
+    cues: &'t [usize],
+}
+
+impl Passage<'_> {
+    /// Returns true if a keyword starts in `range`.
+    pub fn has_cue(&self, range: Range<usize>) -> bool {
+        let first = self.cues.partition_point(|&at| at < range.start);
+        self.cues.get(first).is_some_and(|&at| at < range.end)
+    }
+}
+
+#[derive(Default)]
+pub struct Passages<'t> {
+    text: &'t str,
+    /// Whether passages with no placeholder are known to be clean.
+    only_masked: bool,
+    recent: VecDeque<Line<'t>>,
+    lines: Vec<Line<'t>>,
+    /// Where the keywords in `lines` start in the text, in order.
+    cues: Vec<usize>,
+    /// Lines that start in this column or further right belong to the passage.
+    column: usize,
+    /// How many more lines may follow with no keyword.
+    left: usize,
+}
+
+impl<'t> Passages<'t> {
+    pub fn new(text: &'t str, only_masked: bool) -> Self {
+        Self {
+            text,
+            only_masked,
+            ..Self::default()
+        }
+    }
+
+    /// Call it on every line, with the places of its keywords. Hits have ranges of the text.
+    pub fn read(&mut self, line: &Line<'t>, cues: &[usize], hits: &mut Vec<Hit>) {
+        if line.role == Role::Content && is_filler(line.body.trim_ascii()) {
+            return;
+        }
+        if let Some(last) = self.lines.last()
+            && !self.goes_on(last, line)
+        {
+            self.finish(hits);
+        }
+        if line.role != Role::Content {
+            self.recent.clear();
+        }
+        if !cues.is_empty() && line.role != Role::FileHeader {
+            self.add_cues(line, cues);
+        }
+        if !self.cues.is_empty() {
+            self.lines.push(*line);
+            self.left -= 1;
+        } else if line.role == Role::Content {
+            if self.recent.len() == BEFORE {
+                self.recent.pop_front();
+            }
+            self.recent.push_back(*line);
+        }
+    }
+
+    fn goes_on(&self, last: &Line, line: &Line) -> bool {
+        let has_room = self.left > 0 && self.lines.len() < MOST_LINES;
+        let is_content = last.role == Role::Content && line.role == Role::Content;
+        has_room && is_content && (column(line) >= self.column || is_joined(last, line))
+    }
+
+    fn add_cues(&mut self, line: &Line<'t>, cues: &[usize]) {
+        let is_label = is_label(line);
+        if self.lines.is_empty() {
+            let mut first = *line;
+            while let Some(earlier) = self.recent.pop_back()
+                && (is_joined(&earlier, &first) || (is_label && column(&earlier) >= column(line)))
+            {
+                self.lines.insert(0, earlier);
+                first = earlier;
+            }
+            self.recent.clear();
+            self.column = usize::MAX;
+        }
+        self.cues.extend(cues.iter().map(|at| line.start + at));
+        let body = line.body.trim_ascii_end();
+        let is_code = line.file.format == Format::Code;
+        if !is_code || !(body.ends_with(':') || body.ends_with(") {")) {
+            self.column = self.column.min(column(line) + usize::from(!is_label));
+        }
+        // A list of secrets may be of any length.
+        let heads_data = body.ends_with('[') || (!is_code && body.ends_with([':', '{', ']']));
+        self.left = self.left.max(if heads_data { MOST_LINES } else { AFTER });
+    }
+
+    /// Reads the passage gathered so far. Each side of a diff is read by itself.
+    pub fn finish(&mut self, hits: &mut Vec<Hit>) {
+        let any = |test: fn(&Line) -> bool| self.lines.iter().any(test);
+        if !self.only_masked || any(|line| placeholder::is_in(line.body)) {
+            let (has_literal, has_flag) = (
+                any(may_hold_literal),
+                any(|line| commands::has_flag(line.body)),
+            );
+            let is_change =
+                any(|line| line.marker == Some(b'-')) && any(|line| line.marker == Some(b'+'));
+            let left_out = [Some(b'-'), Some(b'+')];
+            for marker in left_out.into_iter().filter(|_| has_literal || has_flag) {
+                let mut lines = self.lines.clone();
+                lines.retain(|line| !is_change || line.marker != marker);
+                let (start, body, cues) = (0, self.text, &self.cues[..]);
+                let whole = Line {
+                    start,
+                    body,
+                    ..lines[0]
+                };
+                let passage = Passage { whole, lines, cues };
+                let mut found = if has_flag {
+                    commands::read(&passage)
+                } else {
+                    Vec::new()
+                };
+                found.extend(outline::read(&passage));
+                hits.extend(found.into_iter().map(|hit| hit.placed(&whole)));
+                if !is_change {
+                    break;
+                }
+            }
+        }
+        self.lines.clear();
+        self.cues.clear();
+        self.left = 0;
+    }
+}
+
+fn is_filler(text: &str) -> bool {
+    text.is_empty() || (text.starts_with("```") && !text.contains(' '))
+}
+
+fn may_hold_literal(line: &Line) -> bool {
+    line.file.format != Format::Code
+        || memchr::memchr3(b'"', b'\'', b'`', line.body.as_bytes()).is_some()
+        || line.body.contains("</")
+}
+
+/// Returns the column at which a line's text starts, past any `- ` of a list.
+pub fn column(line: &Line) -> usize {
+    let indent = after_spaces(line.body, 0);
+    match line.body[indent..].starts_with("- ") {
+        true => after_spaces(line.body, indent + 1),
+        false => indent,
+    }
+}
+
+/// Returns true if the line may name its neighbours, as `name: DB_PASSWORD`, `[passwords]` or
+/// `- --password` does.
+fn is_label(line: &Line) -> bool {
+    let text = &line.body[column(line)..];
+    let key = text.split([':', '=']).next().unwrap_or(text).trim_end();
+    let is_field = || !key.contains(' ') && names::gives_name(key);
+    match line.file.format {
+        Format::Code => text[key.len()..].starts_with("=\"") && is_field(),
+        _ => {
+            let is_word = line.body.trim_start().starts_with("- ") && !text.contains(' ');
+            text.starts_with(['<', '[']) || is_word || key == "command" || is_field()
+        }
+    }
+}
+
+/// Returns true if punctuation makes one statement, or one comment, of two lines.
+fn is_joined(line: &Line, next: &Line) -> bool {
+    if is_comment(line.body) && is_comment(next.body) {
+        return true;
+    }
+    let (text, next) = (line.body.trim_ascii(), next.body.trim_ascii());
+    let heads_block = text.ends_with(") {") || (text.ends_with(':') && text.contains(' '));
+    (text.ends_with([',', '(', '[', '{', '=', '?', ':', '\\']) && !heads_block)
+        || text.ends_with("||")
+        || is_attribute(text)
+        || next.starts_with(['.', '?', ':', ')', ']', '}'])
+        || next.starts_with("||")
+}
+
+/// Returns true for a line that says more about the declaration below it, such as its default.
+pub fn is_attribute(text: &str) -> bool {
+    (text.starts_with("#[") && text.ends_with(']'))
+        || (text.starts_with('[') && text.ends_with(")]"))
+        || (text.starts_with('@') && text.ends_with(')'))
+}
