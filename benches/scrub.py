@@ -24,6 +24,7 @@ HOSTILE = (
     "key=", "password=\"", "password: ${", "token ", "a://b:", "a@a.", "+1 ", "/home/", "eyJaaaaaaaaa", "curl ",
     "mysql ", "--BEGIN ", "[REDACTED:", "password='[REDACTED:a-1]x' ", "@@ -1 +1 @@\n", "+++ b/.env\n", "pwd=a#1\n",
     "login(", "jwt.sign('a', ", "password: {\n ", "| password ", "insert into t (password) values ('", "\"-p\", ",
+    "<password>", "- name: password\n", "password = f(x).or(", "# login('a',\n", "insert into t (password,\n",
 )
 
 

@@ -5,12 +5,16 @@ use super::files::listed;
 use super::look::{self, Look};
 use super::names::{self, Class};
 use super::tokens::Kind;
+use super::values;
 
 /// Every name with a [`Purpose`] contains one of these, or a keyword of secrets' names.
 pub const KEYWORDS: &str = "log_in logon sign connect mysqli pdo( sequelize datasource hmac jwt jws crypt \
     cipher fernet client( bind ftp smtp imap ldap redis wifi _user( createuser superuser( dialer( \
     serializer( cookie btoa( b64encode( base64 admin\" admin' root\" root' .jks .p12 .pfx \
-    pbkdf user, username, admin, email,";
+    pbkdf verifier basic( user, username, admin, email,";
+
+/// Where one string follows another, any call may be giving an account and its password.
+pub const NEXT_STRING: [&str; 4] = ["\", \"", "', '", "\",\"", "','"];
 
 const SIGNS_IN: &str = "login logon signin auth authenticate authentication authenticator credential \
     credentials creds wifi superuser";
@@ -18,7 +22,7 @@ const CONNECTS: &str =
     "connect pconnect connection connector mysqli pdo sequelize datasource dialer";
 const SEALS: &str = "sign encrypt decrypt";
 const SIGNS: &str = "signed signer signing signature hmac jwt jws encryptor cipher \
-    decipher cipheriv decipheriv fernet";
+    decipher cipheriv decipheriv fernet verifier hmacsha";
 const MAY_TAKE_ONE: &str =
     "client bind ftp sftp smtp imap ldap redis session user password secret serializer cookie";
 /// Methods that mean what their receiver does, as in `hmac.new`.
@@ -117,7 +121,7 @@ impl Callee {
 }
 
 fn purpose_of(name: &str) -> Option<Purpose> {
-    if name == "auth" {
+    if listed("auth basic", name) {
         return Some(Purpose::Auth);
     }
     let (mut found, mut previous) = (None, "");
@@ -127,6 +131,7 @@ fn purpose_of(name: &str) -> Option<Purpose> {
             return Some(Purpose::SignIn);
         }
         found = if listed(SIGNS_IN, word)
+            || word.ends_with("login")
             || (listed("sign log", previous) && listed("in on", word))
             || (listed("simple ldap", previous) && listed("bind", word))
             || (listed("wi", previous) && listed("fi", word))
@@ -157,12 +162,21 @@ fn purpose_of(name: &str) -> Option<Purpose> {
     found.map(|purpose| if is_long { Purpose::Unclear } else { purpose })
 }
 
+/// Returns true if the string that `rest` starts inside has letters and digits, and no space.
+pub fn may_be_password(rest: &str) -> bool {
+    let text = rest.bytes().take(64).take_while(|b| !b"\"'".contains(b));
+    let text = &rest[..rest.floor_char_boundary(text.count())];
+    text.len() >= 6 && values::is_mixed(text) && !text.contains(' ')
+}
+
 /// What stands before a positional argument.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Position {
     /// The arguments so far, less numbers, which are ports.
     index: usize,
     previous: Previous,
+    /// Whether the first of them is a host.
+    has_host: bool,
 }
 
 /// What the argument before says of the next, from least to most.
@@ -188,7 +202,13 @@ impl Position {
         let previous = match kind {
             Kind::Word if text.parse::<u16>().is_ok() || listed("port", last) => return self,
             Kind::Word if listed("user username admin email", last) => Previous::User,
-            Kind::Text if listed("admin root", text) || text.contains(",dc=") => Previous::Account,
+            Kind::Text
+                if listed("admin root", text)
+                    || text.contains(",dc=")
+                    || text.starts_with("cn=") =>
+            {
+                Previous::Account
+            }
             Kind::Text if listed("jks p12 pfx", text.rsplit('.').next().unwrap_or(text)) => {
                 Previous::KeyStore
             }
@@ -198,6 +218,7 @@ impl Position {
                 false => {
                     return Self {
                         index: 1,
+                        has_host: true,
                         ..Self::default()
                     };
                 }
@@ -206,7 +227,11 @@ impl Position {
             _ => Previous::Nothing,
         };
         let index = self.index + 1;
-        Self { index, previous }
+        Self {
+            index,
+            previous,
+            ..self
+        }
     }
 }
 
@@ -222,10 +247,9 @@ pub fn credential(
         (Unclear, _) | (Connect, 1) if position.previous == Previous::Account && is_last => {
             Look::Word
         }
-        (SignIn, 0) if is_last => Look::Mixed,
+        (SignIn | Seal, 0) if is_last => Look::Mixed,
         (Auth, 0) if is_last => Look::Word,
-        (SignIn | Auth, 1..) if follows_account => Look::Identifier,
-        (SignIn | Auth, 1..) if is_last => Look::Word,
+        (SignIn | Auth, 1..) if follows_account || is_last => Look::Identifier,
         (Connect, 2) if follows_account => Look::Identifier,
         (Connect | Unclear, 2) | (Sign, 0) => Look::Word,
         (Connect, 1) if follows_account && is_last => Look::Mixed,
@@ -236,6 +260,7 @@ pub fn credential(
     let in_any_call = match position.previous {
         Previous::KeyStore => Some(Look::Word),
         Previous::Account => Some(Look::Mixed),
+        Previous::Text if position.has_host && position.index == 2 => Some(Look::Mixed),
         Previous::User => Some(Look::Strong),
         _ => None,
     };

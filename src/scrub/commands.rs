@@ -58,6 +58,9 @@ pub fn has_flag(body: &str) -> bool {
 
 pub fn read(passage: &Passage) -> Vec<Hit<'static>> {
     let (mut command, mut hits, mut is_unfinished) = (Command::default(), Vec::new(), false);
+    if !passage.lines.iter().any(|line| has_flag(line.body)) {
+        return hits;
+    }
     for line in &passage.lines {
         let text = line.body.trim();
         if !(is_unfinished || text.starts_with(['-', '.']) || text.starts_with("args")) {
@@ -173,7 +176,7 @@ impl Command {
             "-P" if self.has_user => (Class::Password, Look::Mixed, Takes::Either),
             "-p" if !is_alone => (Class::Password, Look::Strong, Takes::Attached),
             "-u" | "--user" => (Class::Password, Look::Mixed, Takes::AfterUser),
-            _ if !is_alone || flag.starts_with("--no-") => return None,
+            _ if !is_alone => return None,
             // In prose, any word may follow a flag.
             _ if is_listed => (names::classify(flag)?, Look::Identifier, Takes::Either),
             _ => (names::classify(flag)?, Look::Word, Takes::Either),

@@ -35,6 +35,7 @@ enum Cue {
     NameEnding,
     /// A call or a command that may take a credential.
     Call,
+    NextString,
     Sql,
     Url,
     KeyMarker,
@@ -83,7 +84,8 @@ impl Detector {
     }
 
     fn new(rules: Vec<Rule>) -> Result<Self> {
-        let fixed: [(&[&str], Cue); 8] = [
+        let fixed: [(&[&str], Cue); 9] = [
+            (&calls::NEXT_STRING, Cue::NextString),
             (&sql::KEYWORDS, Cue::Sql),
             (&names::KEYWORDS, Cue::Name),
             (&[names::ENDING], Cue::NameEnding),
@@ -142,7 +144,7 @@ impl Detector {
         let (mut columns, mut sql) = (Columns::default(), Sql::default());
         let (mut manifest, mut secret_files) = (Manifest::default(), SecretFiles::default());
         let mut private_keys = PrivateKeys::default();
-        let mut passages = Passages::new(text, search.only_masked_lines);
+        let mut passages = Passages::new(text);
         let (mut hits, mut on_line) = (Vec::new(), Vec::new());
         let mut lines = Lines::new(text, search.path);
         for index in 0.. {
@@ -159,7 +161,7 @@ impl Detector {
             sql.read(&line, seen.sql, &mut columns, &mut on_line);
             secret_files.read(&line, &mut on_line);
             hits.extend(on_line.drain(..).map(|hit: Hit| hit.placed(&line)));
-            passages.read(&line, &seen.cues, &mut hits);
+            passages.read(&line, &seen.cues, is_new, &mut hits);
             private_keys.read(&line, seen.key_marker, &mut hits);
         }
         passages.finish(&mut hits);
@@ -201,6 +203,9 @@ impl Detector {
                     }
                 }
                 Cue::Call => seen.cues.push(found.start()),
+                Cue::NextString if calls::may_be_password(&body[found.end()..]) => {
+                    seen.cues.push(found.end())
+                }
                 Cue::Sql => seen.sql = true,
                 Cue::Url => url_at_sign = urls::read(line, found.end(), hits),
                 Cue::KeyMarker => seen.key_marker = true,
@@ -225,5 +230,12 @@ impl Detector {
         }
         hits[first..].rotate_left(others);
         seen.cues.sort_unstable();
+        // A placeholder's kind names nothing.
+        if !seen.cues.is_empty() {
+            let spans = Vec::from_iter(placeholder::spans(body));
+            let span_after = |at: usize| spans.get(spans.partition_point(|span| span.end <= at));
+            seen.cues
+                .retain(|&at| span_after(at).is_none_or(|span| at < span.start));
+        }
     }
 }

@@ -231,6 +231,8 @@ fn prefix(line: &str, in_diff: bool) -> (usize, Option<u8>) {
         [marker @ (b'+' | b'-' | b' '), ..] if in_diff => (1, Some(*marker)),
         // Outside a diff these start a flag or a phone number.
         [b'+' | b'-', b'-' | b'0'..=b'9', ..] => (0, None),
+        // And this an item of a list.
+        [b'-', b' ', next, ..] if *next != b' ' => (0, None),
         [marker @ (b'+' | b'-'), ..] => (1, Some(*marker)),
         _ => (0, None),
     }

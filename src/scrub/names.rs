@@ -83,7 +83,10 @@ pub fn classify(name: &str) -> Option<Class> {
         all.pop();
     }
     let class_at = |index: usize| class_of(index.checked_sub(1).map_or("", |i| all[i]), all[index]);
-    let last = all.len().checked_sub(1).filter(|_| !is_hash)?;
+    let last = all
+        .len()
+        .checked_sub(1)
+        .filter(|_| !is_hash && !name.starts_with("--no-"))?;
     if let Some(class) = class_at(last) {
         return Some(class);
     }
@@ -148,7 +151,7 @@ pub fn describes(word: &str) -> bool {
 pub fn gives_name(key: &str) -> bool {
     let last = words(key).last().unwrap_or_default();
     listed(
-        "name key id label type format for placeholder title dest env long",
+        "name names key id label type format for placeholder title dest env long",
         last,
     )
 }

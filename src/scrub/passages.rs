@@ -9,7 +9,7 @@ use super::files::Format;
 use super::hit::Hit;
 use super::lines::{Line, Role};
 use super::literal::after_spaces;
-use super::{commands, names, outline, placeholder};
+use super::{commands, names, outline};
 
 /// How many lines a passage takes in before a keyword, and after one.
 const BEFORE: usize = 4;
@@ -36,8 +36,10 @@ impl Passage<'_> {
 #[derive(Default)]
 pub struct Passages<'t> {
     text: &'t str,
-    /// Whether passages with no placeholder are known to be clean.
-    only_masked: bool,
+    /// How many lines in a row have been as an earlier search left them.
+    unchanged: usize,
+    /// Whether the passage may read otherwise than in that search.
+    is_new: bool,
     recent: VecDeque<Line<'t>>,
     lines: Vec<Line<'t>>,
     /// Where the keywords in `lines` start in the text, in order.
@@ -49,16 +51,16 @@ pub struct Passages<'t> {
 }
 
 impl<'t> Passages<'t> {
-    pub fn new(text: &'t str, only_masked: bool) -> Self {
+    pub fn new(text: &'t str) -> Self {
         Self {
             text,
-            only_masked,
             ..Self::default()
         }
     }
 
     /// Call it on every line, with the places of its keywords. Hits have ranges of the text.
-    pub fn read(&mut self, line: &Line<'t>, cues: &[usize], hits: &mut Vec<Hit>) {
+    pub fn read(&mut self, line: &Line<'t>, cues: &[usize], is_new: bool, hits: &mut Vec<Hit>) {
+        self.unchanged = if is_new { 0 } else { self.unchanged + 1 };
         if line.role == Role::Content && is_filler(line.body.trim_ascii()) {
             return;
         }
@@ -76,7 +78,10 @@ impl<'t> Passages<'t> {
         if !self.cues.is_empty() {
             self.lines.push(*line);
             self.left -= 1;
-        } else if line.role == Role::Content {
+            // A change also moves the bounds of the passages below it.
+            self.is_new |= self.unchanged <= AFTER;
+        }
+        if line.role == Role::Content {
             if self.recent.len() == BEFORE {
                 self.recent.pop_front();
             }
@@ -86,21 +91,23 @@ impl<'t> Passages<'t> {
 
     fn goes_on(&self, last: &Line, line: &Line) -> bool {
         let has_room = self.left > 0 && self.lines.len() < MOST_LINES;
-        let is_content = last.role == Role::Content && line.role == Role::Content;
-        has_room && is_content && (column(line) >= self.column || is_joined(last, line))
+        // A hunk header repeats a line from further up, which may be the parent of its lines.
+        let may_lead = last.role == Role::Content || heads_data(last);
+        (has_room && may_lead && line.role == Role::Content)
+            && (column(line) >= self.column || is_joined(last, line))
     }
 
     fn add_cues(&mut self, line: &Line<'t>, cues: &[usize]) {
         let is_label = is_label(line);
         if self.lines.is_empty() {
             let mut first = *line;
-            while let Some(earlier) = self.recent.pop_back()
-                && (is_joined(&earlier, &first) || (is_label && column(&earlier) >= column(line)))
-            {
-                self.lines.insert(0, earlier);
-                first = earlier;
+            for earlier in self.recent.iter().rev() {
+                if !is_joined(earlier, &first) && !(is_label && column(earlier) >= column(line)) {
+                    break;
+                }
+                self.lines.insert(0, *earlier);
+                first = *earlier;
             }
-            self.recent.clear();
             self.column = usize::MAX;
         }
         self.cues.extend(cues.iter().map(|at| line.start + at));
@@ -109,47 +116,49 @@ impl<'t> Passages<'t> {
         if !is_code || !(body.ends_with(':') || body.ends_with(") {")) {
             self.column = self.column.min(column(line) + usize::from(!is_label));
         }
-        // A list of secrets may be of any length.
-        let heads_data = body.ends_with('[') || (!is_code && body.ends_with([':', '{', ']']));
-        self.left = self.left.max(if heads_data { MOST_LINES } else { AFTER });
+        self.left = self
+            .left
+            .max(if heads_data(line) { MOST_LINES } else { AFTER });
     }
 
     /// Reads the passage gathered so far. Each side of a diff is read by itself.
     pub fn finish(&mut self, hits: &mut Vec<Hit>) {
         let any = |test: fn(&Line) -> bool| self.lines.iter().any(test);
-        if !self.only_masked || any(|line| placeholder::is_in(line.body)) {
-            let (has_literal, has_flag) = (
-                any(may_hold_literal),
-                any(|line| commands::has_flag(line.body)),
-            );
-            let is_change =
-                any(|line| line.marker == Some(b'-')) && any(|line| line.marker == Some(b'+'));
-            let left_out = [Some(b'-'), Some(b'+')];
-            for marker in left_out.into_iter().filter(|_| has_literal || has_flag) {
-                let mut lines = self.lines.clone();
-                lines.retain(|line| !is_change || line.marker != marker);
-                let (start, body, cues) = (0, self.text, &self.cues[..]);
-                let whole = Line {
-                    start,
-                    body,
-                    ..lines[0]
-                };
-                let passage = Passage { whole, lines, cues };
-                let mut found = if has_flag {
-                    commands::read(&passage)
-                } else {
-                    Vec::new()
-                };
-                found.extend(outline::read(&passage));
-                hits.extend(found.into_iter().map(|hit| hit.placed(&whole)));
-                if !is_change {
-                    break;
-                }
+        if self.is_new && any(|line| may_hold_literal(line) || commands::has_flag(line.body)) {
+            if any(|line| line.marker == Some(b'-')) && any(|line| line.marker == Some(b'+')) {
+                self.read_without(b'-', hits);
+                self.read_without(b'+', hits);
+            } else {
+                self.read_lines(self.lines.clone(), hits);
             }
         }
         self.lines.clear();
         self.cues.clear();
-        self.left = 0;
+        (self.left, self.is_new) = (0, false);
+    }
+
+    fn read_without(&self, marker: u8, hits: &mut Vec<Hit>) {
+        let side = self.lines.iter().filter(|line| line.marker != Some(marker));
+        self.read_lines(side.copied().collect(), hits);
+    }
+
+    fn read_lines(&self, lines: Vec<Line<'t>>, hits: &mut Vec<Hit>) {
+        let (mut whole, cues) = (lines[0], &self.cues[..]);
+        (whole.start, whole.body) = (0, self.text);
+        let passage = Passage { whole, lines, cues };
+        let found = [commands::read(&passage), outline::read(&passage)];
+        hits.extend(found.into_iter().flatten().map(|hit| hit.placed(&whole)));
+    }
+}
+
+/// Returns true if the line opens a list, a map or a block of text, which may be of any length.
+fn heads_data(line: &Line) -> bool {
+    let body = line.body.trim_ascii_end();
+    match line.file.format {
+        Format::Code => body.ends_with('[') || body.ends_with("= {") || body.ends_with(": {"),
+        _ => body
+            .trim_end_matches(['|', '>', '-', '+', ' '])
+            .ends_with([':', '{', '[', ']']),
     }
 }
 

@@ -90,6 +90,7 @@ impl Assignment<'_> {
                     || (!ends_like_code && self.is_among_pairs(word.end))
                     || (!ends_like_code
                         && (names::is_upper_snake(self.name)
+                            || format >= Format::Config
                             || (opens_line && format != Format::Code)))
             }
             _ => false,

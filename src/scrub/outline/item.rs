@@ -52,6 +52,25 @@ impl<'a, 't> Item<'a, 't> {
         }
     }
 
+    /// Returns the field that `@Default("value") String name` declares.
+    pub fn declared(&self) -> Option<&'a Term<'t>> {
+        let first = self.value.first()?;
+        let has_attribute = first.text == "@" || first.kind == Kind::Open(Bracket::Square);
+        has_attribute.then(|| key_in(self.value))?
+    }
+
+    /// Returns the value as one term, if it is a word and its punctuation with no space in `text`.
+    pub fn word(&self, text: &'t str) -> Option<Term<'t>> {
+        let (first, last) = (self.value.first()?, self.value.last()?);
+        let is_plain = |term: &Term| matches!(term.kind, Kind::Word | Kind::Other);
+        let text = text.get(first.start..last.range().end)?;
+        (self.value.iter().all(is_plain) && !text.contains(char::is_whitespace)).then(|| Term {
+            text,
+            inner: Box::default(),
+            ..*first
+        })
+    }
+
     /// Returns true if the value is text without quotes.
     pub fn is_bare(&self) -> bool {
         self.sole().is_some_and(|term| term.kind == Kind::Bare)

@@ -79,8 +79,9 @@ impl<'t> Reader<'t> {
                     if group.bracket.is_some() {
                         ties.extend(calls::credential(group.callee.purpose, position, is_last));
                     }
-                    let beside = label.filter(|label| label.index + 1 == index);
+                    let beside = label.filter(|it| it.index + 1 == index && it.key.is_none());
                     let subject = group.subject.or(beside.map(|label| label.evidence));
+                    let subject = subject.or_else(|| self.name(item.declared()?));
                     found = found.or(self.read_value(item.value, subject, group.is_value, &ties));
                 }
                 label = self.label(item, index).or(label);
@@ -100,8 +101,10 @@ impl<'t> Reader<'t> {
         }
         match item.value {
             // `{name: DB_PASSWORD, value: word}`
-            [word] if word.kind == Kind::Word && self.format() == Format::Config => {
-                self.judge(word, &ties)
+            _ if self.format() == Format::Config
+                && let Some(word) = item.word(self.passage.whole.body) =>
+            {
+                self.judge(&word, &ties)
             }
             terms => _ = self.read_value(terms, own.or(inherited), true, &ties),
         }
@@ -191,7 +194,8 @@ impl<'t> Reader<'t> {
                 // `auth=("user", "password")`
                 2 if group
                     .subject
-                    .is_some_and(|it| names::holds_account(it.name)) =>
+                    .is_some_and(|it| names::holds_account(it.name))
+                    && !inner.iter().any(|term| term.text.starts_with(':')) =>
                 {
                     group.callee.purpose = Some(Purpose::SignIn);
                 }

@@ -41,7 +41,12 @@ impl<'t> Group<'t> {
         if names::gives_value(key) {
             let label = label.map(|label| label.evidence);
             let both = label.into_iter().chain(self.subject);
-            both.max_by_key(|evidence| evidence.class)
+            let least = if key == "example" {
+                Look::Identifier
+            } else {
+                Look::Other
+            };
+            Some(both.max_by_key(|evidence| evidence.class)?.at_least(least))
         } else if let Some(label) =
             label.filter(|label| label.index + 1 == index && label.key == Some(key))
         {
@@ -69,6 +74,7 @@ impl<'t> Group<'t> {
             _ if callee.pairs && index > 0 => after_name(items[0].sole()?.text, Look::Word),
             _ if callee.looks_up => return None,
             Bracket::Square | Bracket::Indent | Bracket::Curly => return subject.nested(""),
+            Bracket::Round if index == 1 && items[0].is_text() => Look::Mixed,
             Bracket::Round if subject.class == Class::Password => Look::Strong,
             _ => return None,
         };

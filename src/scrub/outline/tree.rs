@@ -182,7 +182,7 @@ impl<'t> Tree<'t> {
                     self.open(Bracket::Element, 0);
                 }
                 Kind::EndTag => self.close(|open| open == Bracket::Element),
-                Kind::Other if &self.text[range.clone()] == ">" => self.end_start_tag(),
+                Kind::Other if &self.text[range.clone()] == ">" => self.end_start_tag(range),
                 Kind::Word => {
                     // Attributes and conditions have no commas between them.
                     let is_key = matches!(next(1), Some(Kind::Equals | Kind::Colon));
@@ -222,9 +222,9 @@ impl<'t> Tree<'t> {
         (self.open.last()).is_some_and(|open| open.bracket == Bracket::Element)
     }
 
-    fn end_start_tag(&mut self) {
+    fn end_start_tag(&mut self, range: Range<usize>) {
         let Some(open) = self.open.last().filter(|_| self.is_in_element()) else {
-            return self.push(Kind::Other, 0..0);
+            return self.push(Kind::Other, range);
         };
         let name = open.first.checked_sub(2).map(|key| &self.terms[key]);
         if name.is_some_and(|name| listed("input meta br img", name.text)) {

@@ -47,6 +47,59 @@ fn what_only_resembles_a_holder_stays() {
 }
 
 #[test]
+fn a_password_with_a_digit_needs_no_telling_name() {
+    for (path, text) in [
+        (
+            "a.rb",
+            "Net::POP3.start('pop.example.com', 110, 'inbox', '█')",
+        ),
+        ("a.py", "USERS = [('admin', '█')]"),
+        ("a.yml", "credentials:\n  ada: █"),
+        ("a.yml", "- NEO4J_AUTH=neo4j/█"),
+        ("a.md", "Sign in with `admin` / `█`."),
+    ] {
+        let filled = text.replace('█', &fake("orchard{d3}"));
+        assert_eq!(blanked(&adding(path, &filled)), adding(path, text));
+    }
+}
+
+#[test]
+fn a_short_word_goes_where_its_tie_is_firm() {
+    for (path, text) in [
+        (
+            "a.yml",
+            "command:\n  - redis-server\n  - --requirepass\n  - █",
+        ),
+        ("a.ini", "[passwords]\nada = █"),
+        ("a.md", "- **Password:** █"),
+        ("a.js", "const mail = { user: 'ada', pass: '█' };"),
+    ] {
+        let filled = text.replace('█', "falcon");
+        assert_eq!(blanked(&adding(path, &filled)), adding(path, text));
+    }
+}
+
+#[test]
+fn a_name_speaks_for_a_long_block_and_from_a_hunk_header() {
+    let entries: String = (0..40).map(|index| format!("  user{index}: █\n")).collect();
+    for wanted in [
+        adding("a.yml", &format!("passwords:\n{entries}")),
+        adding("a.yml", &format!("password: |\n{}", "  █\n".repeat(40))),
+        "--- a/a.yml\n+++ b/a.yml\n@@ -9,0 +10 @@ passwords:\n+  ada: █\n".to_owned(),
+    ] {
+        // Too short to be masked as an echo.
+        assert_eq!(blanked(&wanted.replace('█', "falcon")), wanted);
+    }
+}
+
+#[test]
+fn a_changed_argument_keeps_its_place_on_each_side() {
+    let hunk = "--- a/a.py\n+++ b/a.py\n@@ -7,6 +7,6 @@\n connect(\n     'db.example.com',\n     'shop',\n-    '█',\n+    '█',\n     'inventory',\n )\n";
+    let filled = hunk.replacen('█', "swordfish", 1).replace('█', "marmalade");
+    assert_eq!(blanked(&filled), hunk);
+}
+
+#[test]
 fn a_templates_plain_value_is_not_masked_in_code_and_its_secret_is() {
     let template = "AWS_REGION=█\nMODEL=█\nJWT_SECRET=█\nHOOK=█";
     let values = ["eu-west-1", "gpt-4o-mini", "local-only", &fake("{a24}")];

@@ -184,6 +184,7 @@ const secret = new TextEncoder().encode("█");
 const secret = isLive ? "█" : "";
 <Map accessToken={"█"} />
 API_KEYS = ["█"]
+app.use(basicAuth({ users: { ada: '█' } }));
 key = bytes.fromhex("█")
 signer = loadPrivateKey("█")
 readToken( "█" )
