@@ -3,6 +3,10 @@
 //! [`lines`] says which file each line belongs to, [`detect`] runs the detectors over the lines,
 //! [`echoes`] finds the same values again elsewhere, and [`placeholder`] stands in for them. No
 //! value spans lines, so line numbers hold.
+//!
+//! A value with no known shape is found by its name. [`assignments`] reads the value right after a
+//! name, [`outline`] and [`commands`] those further off in a [passage](passages), and [`columns`]
+//! and [`sql`] those in tables. Each says how firm the tie is, and [`evidence`] decides.
 
 mod assignments;
 mod calls;

@@ -9,6 +9,7 @@ use super::files::Format;
 use super::hit::Hit;
 use super::lines::{Line, Role};
 use super::literal::after_spaces;
+use super::tokens::{self, Kind};
 use super::{commands, names, outline};
 
 /// How many lines a passage takes in before a keyword, and after one.
@@ -16,6 +17,7 @@ const BEFORE: usize = 4;
 const AFTER: usize = 16;
 /// A longer passage is read in parts.
 const MOST_LINES: usize = 2000;
+const MOST_BYTES: usize = 1 << 20;
 
 /// Lines that belong together, from one side of a diff.
 pub struct Passage<'t> {
@@ -90,7 +92,9 @@ impl<'t> Passages<'t> {
     }
 
     fn goes_on(&self, last: &Line, line: &Line) -> bool {
-        let has_room = self.left > 0 && self.lines.len() < MOST_LINES;
+        let has_room = self.left > 0
+            && self.lines.len() < MOST_LINES
+            && line.start - self.lines[0].start < MOST_BYTES;
         // A hunk header repeats a line from further up, which may be the parent of its lines.
         let may_lead = last.role == Role::Content || heads_data(last);
         (has_room && may_lead && line.role == Role::Content)
@@ -102,7 +106,8 @@ impl<'t> Passages<'t> {
         if self.lines.is_empty() {
             let mut first = *line;
             for earlier in self.recent.iter().rev() {
-                if !is_joined(earlier, &first) && !(is_label && column(earlier) >= column(line)) {
+                let is_sibling = is_label && column(earlier) >= column(line);
+                if !is_sibling && !is_joined(earlier, &first) {
                     break;
                 }
                 self.lines.insert(0, *earlier);
@@ -143,12 +148,38 @@ impl<'t> Passages<'t> {
     }
 
     fn read_lines(&self, lines: Vec<Line<'t>>, hits: &mut Vec<Hit>) {
+        if lines.iter().all(|line| line.body.len() <= MOST_BYTES) {
+            return self.read_passage(lines, hits);
+        }
+        for part in lines.iter().flat_map(parts) {
+            self.read_passage(vec![part], hits);
+        }
+    }
+
+    fn read_passage(&self, lines: Vec<Line<'t>>, hits: &mut Vec<Hit>) {
         let (mut whole, cues) = (lines[0], &self.cues[..]);
         (whole.start, whole.body) = (0, self.text);
         let passage = Passage { whole, lines, cues };
         let found = [commands::read(&passage), outline::read(&passage)];
         hits.extend(found.into_iter().flatten().map(|hit| hit.placed(&whole)));
     }
+}
+
+/// Cuts a very long line between tokens, which bounds the size of its tree.
+fn parts<'t>(line: &Line<'t>) -> Vec<Line<'t>> {
+    let mut cuts = vec![0];
+    for token in tokens::split(line.body, 0..line.body.len()) {
+        if token.kind != Kind::Text && token.range.start - cuts[cuts.len() - 1] > MOST_BYTES / 2 {
+            cuts.push(token.range.start);
+        }
+    }
+    cuts.push(line.body.len());
+    let part = |cut: &[usize]| Line {
+        start: line.start + cut[0],
+        body: &line.body[cut[0]..cut[1]],
+        ..*line
+    };
+    cuts.windows(2).map(part).collect()
 }
 
 /// Returns true if the line opens a list, a map or a block of text, which may be of any length.

@@ -21,7 +21,7 @@ impl<'a, 't> Item<'a, 't> {
     pub fn all(terms: &'a [Term<'t>]) -> Vec<Self> {
         let items = terms.split(|term| term.kind == Kind::Comma);
         let items = items.filter(|terms| !terms.is_empty());
-        items.map(|terms| Self::of(terms)).collect()
+        items.map(Self::of).collect()
     }
 
     fn of(terms: &'a [Term<'t>]) -> Self {

@@ -85,7 +85,9 @@ impl<'t> Reader<'t> {
                     found = found.or(self.read_value(item.value, subject, group.is_value, &ties));
                 }
                 label = self.label(item, index).or(label);
-                position = position.after(item.head().map(|term| (term.kind, term.text)));
+                if group.bracket.is_some() && index + 1 < items.len() {
+                    position = position.after(item.head().map(|term| (term.kind, term.text)));
+                }
             }
         }
         found

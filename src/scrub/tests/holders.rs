@@ -93,6 +93,12 @@ fn a_name_speaks_for_a_long_block_and_from_a_hunk_header() {
 }
 
 #[test]
+fn a_call_is_read_at_the_end_of_a_very_long_line() {
+    let wanted = format!("{}login('ada', '█')", "step('one','two');".repeat(70_000));
+    assert!(blanked(&wanted.replace('█', "swordfish")) == wanted);
+}
+
+#[test]
 fn a_changed_argument_keeps_its_place_on_each_side() {
     let hunk = "--- a/a.py\n+++ b/a.py\n@@ -7,6 +7,6 @@\n connect(\n     'db.example.com',\n     'shop',\n-    '█',\n+    '█',\n     'inventory',\n )\n";
     let filled = hunk.replacen('█', "swordfish", 1).replace('█', "marmalade");
