@@ -55,6 +55,24 @@ fn short_examples_that_cannot_run_do_not_hide_that_proofs_work() {
 }
 
 #[test]
+fn a_larger_suite_that_needs_a_browser_does_not_hide_that_proofs_work() {
+    let parts = ["core", "forms", "helpers", "pages", "utils"];
+    let in_browser = parts.map(|part| format!("tests/browser/{part}/test_{part}.py"));
+    let mut files: Vec<_> = in_browser
+        .iter()
+        .map(|path| (path.as_str(), "def test_a(page): pass\n"))
+        .collect();
+    files.push((
+        "tests/unit/test_sum.py",
+        "def test_sum(): assert 1 + 1 == 2\n",
+    ));
+    assert_works(
+        &Project::with(&files),
+        "1 test passed in tests/unit/test_sum.py",
+    );
+}
+
+#[test]
 fn a_project_without_tests_is_not_called_fine() {
     let project = Project::with(&[("calc.py", "X = 1\n")]);
     assert_eq!(proofs(&project)["status"], "skipped");

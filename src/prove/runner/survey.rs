@@ -101,25 +101,29 @@ impl Workbench {
         let only_scripts = samples.iter().all(|(is_script, ..)| *is_script);
         samples.retain(|(is_script, ..)| *is_script == only_scripts);
         let paths = samples.into_iter().map(|(.., path)| path);
-        Ok(across_folders(paths.collect()))
+        Ok(across_folders(paths.collect(), 0))
     }
 }
 
-/// One of `paths` from each folder in turn, the fullest folder first. The shortest tests are often
-/// together among examples or in a bundled library, where the project never runs them.
-fn across_folders(paths: Vec<String>) -> Vec<String> {
+/// Deals `paths` out so that the first few are far apart: one from each folder at `depth` in turn,
+/// the fullest first, and likewise below. A whole tree may hold only tests that cannot run here,
+/// such as a browser's, examples, or those of a bundled library.
+fn across_folders(paths: Vec<String>, depth: usize) -> Vec<String> {
     let mut folders = BTreeMap::<_, Vec<_>>::new();
-    for (place, path) in paths.iter().enumerate() {
-        folders.entry(parent(path)).or_default().push((place, path));
+    for path in paths {
+        let folder = parent(&path).split('/').nth(depth).map(str::to_owned);
+        folders.entry(folder).or_default().push(path);
     }
     let mut ranked = Vec::new();
-    for files in folders.values() {
-        for (turn, file) in files.iter().enumerate() {
-            ranked.push((turn, Reverse(files.len()), file));
+    for (folder, mut files) in folders {
+        if folder.is_some() {
+            files = across_folders(files, depth + 1);
         }
+        let size = Reverse(files.len());
+        ranked.extend(files.into_iter().enumerate().map(|file| (size, file)));
     }
-    ranked.sort();
-    ranked.iter().map(|(.., file)| file.1.clone()).collect()
+    ranked.sort_by_key(|(size, (turn, _))| (*turn, *size));
+    ranked.into_iter().map(|(_, (_, path))| path).collect()
 }
 
 /// Whether the path is a test's. Go runs no other file than `*_test.go`.

@@ -17,7 +17,7 @@ use crate::sys::{fs, paths};
 
 const NAME: &str = "proofs";
 /// A project may have a red or a slow test file, so a few are tried.
-const MOST_TRIED: usize = 3;
+const MOST_TRIED: usize = 4;
 const LINES_SHOWN: usize = 8;
 
 pub fn examine(subject: &Subject) -> Vec<Check> {
