@@ -10,7 +10,7 @@ use super::names::{self, Class};
 use super::passages::Passage;
 use super::{literal, tokens};
 
-const FLAGS: [&str; 7] = [" -p", "\"-p", "'-p", " -u", "\"-u", "'-u", " --user"];
+const FLAGS: [&str; 8] = [" -p", "\"-p", "'-p", ">-p", " -u", "\"-u", "'-u", " --user"];
 
 /// How a program takes a password after its flag.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,7 +72,7 @@ pub fn read(passage: &Passage) -> Vec<Hit<'static>> {
             0,
             &mut hits,
         );
-        is_unfinished = text.ends_with(['\\', ',', '[']);
+        is_unfinished = text.ends_with(['\\', ',', '[', '>']);
     }
     hits
 }
@@ -90,6 +90,7 @@ impl Command {
     fn walk(&mut self, passage: &Passage, within: Range<usize>, depth: usize, hits: &mut Vec<Hit>) {
         let body = &passage.whole.body[..within.end];
         let (mut at, mut unclosed) = (within.start, Vec::new());
+        let is_markup = body[at..].contains("</");
         while at < body.len() {
             if let Some((text, end)) = tokens::string(body, at, &mut unclosed) {
                 let is_script = body[text.clone()].contains(' ') && self.awaited.is_none();
@@ -98,6 +99,11 @@ impl Command {
                     false => hits.extend(self.read_word(passage, text)),
                 }
                 at = end;
+                continue;
+            }
+            // `<arg>-p</arg><arg>VALUE</arg>`, but not the stand-in of `-p <password> word`.
+            if let Some(length) = literal::tag_length(&body[at..]).filter(|_| is_markup) {
+                at += length;
                 continue;
             }
             let end = word_end(body, at, self.awaited.is_some(), &mut unclosed);
@@ -136,7 +142,7 @@ impl Command {
             false => text.floor_char_boundary(2),
         };
         let is_alone = length == text.len();
-        let is_listed = ["\"", "'", "- ", ", "]
+        let is_listed = ["\"", "'", "- ", ", ", ">"]
             .iter()
             .any(|lead| body[..word.start].ends_with(lead));
         let meaning = self.meaning(&text[..length], is_alone, is_listed);

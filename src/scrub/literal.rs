@@ -33,7 +33,7 @@ pub fn closing(line: &str, start: usize, quote: &str) -> Option<usize> {
     }
 }
 
-/// The unquoted word at `at`. It ends at a space, a quote, an escape or one of `stops`.
+/// The unquoted word at `at`. It ends at a space, a quote, an escape, a closing tag or one of `stops`.
 pub fn bare(line: &str, at: usize, stops: &[u8]) -> Range<usize> {
     let bytes = line.as_bytes();
     let mut end = at;
@@ -44,6 +44,7 @@ pub fn bare(line: &str, at: usize, stops: &[u8]) -> Range<usize> {
             || b"\"'`".contains(&byte)
             || stops.contains(&byte)
             || is_escape
+            || (byte == b'<' && tag_length(&line[end..]).is_some() && bytes[end + 1] == b'/')
         {
             break;
         }
@@ -54,6 +55,14 @@ pub fn bare(line: &str, at: usize, stops: &[u8]) -> Range<usize> {
         };
     }
     at..end
+}
+
+/// The length of the `<name>` or `</name>` that `text` starts with.
+pub fn tag_length(text: &str) -> Option<usize> {
+    let name = text.strip_prefix("</").or(text.strip_prefix('<'))?;
+    let in_name = |b: &u8| b.is_ascii_alphabetic() || b":-".contains(b);
+    let length = name.bytes().take_while(in_name).count();
+    (length > 0 && name[length..].starts_with('>')).then_some(text.len() - name.len() + length + 1)
 }
 
 /// `at` moved past spaces and tabs.

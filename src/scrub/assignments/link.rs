@@ -23,7 +23,9 @@ pub enum Link {
     Word,
     /// `name <- "value"`, `#define NAME "value"`: only a quoted value counts.
     Quoted,
-    /// `setName("value")`, `name == "value"`, `the name is value`: often no assignment at all.
+    /// `name == "value"`.
+    Compared,
+    /// `setName("value")`, `the name is value`: often no assignment at all.
     Loose,
 }
 
@@ -56,7 +58,8 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
         .iter()
         .find(|(operator, _)| rest.starts_with(operator))
     {
-        return past(link, operator.len());
+        let is_of_type = link == Link::Compared && is_after_typeof(before);
+        return past(if is_of_type { Link::Loose } else { link }, operator.len());
     }
     match rest.as_bytes().first()? {
         b'=' if !spaced && !rest[1..].starts_with(' ') => Some((Link::Tight, at + 1)),
@@ -75,10 +78,10 @@ pub fn after(line: &str, name: Range<usize>) -> Option<(Link, usize)> {
 }
 
 const OPERATORS: [(&str, Link); 10] = [
-    ("===", Link::Loose),
-    ("!==", Link::Loose),
-    ("==", Link::Loose),
-    ("!=", Link::Loose),
+    ("===", Link::Compared),
+    ("!==", Link::Compared),
+    ("==", Link::Compared),
+    ("!=", Link::Compared),
     (":=", Link::Equals),
     ("=>", Link::Equals),
     ("?=", Link::Equals),
@@ -95,6 +98,13 @@ fn bold(rest: &str) -> usize {
 /// In `loadPrivateKey("…")` such a string is the key itself.
 fn is_generated(line: &str, at: usize) -> bool {
     literal::quoted(line, after_spaces(line, at)).is_some_and(|text| values::is_random(&line[text]))
+}
+
+/// `typeof password === "string"`, `typeof(options["password"]) == "string"`.
+fn is_after_typeof(before: &str) -> bool {
+    let near = &before[before.ceil_char_boundary(before.len().saturating_sub(40))..];
+    let operand = near.rsplit_once("typeof").map(|(_, operand)| operand);
+    operand.is_some_and(|operand| !operand.contains('='))
 }
 
 /// `ok ? "password" : "text"`.

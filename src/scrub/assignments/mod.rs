@@ -44,7 +44,7 @@ fn assigned(line: &Line, span: Range<usize>) -> Option<Hit<'static>> {
     let (body, name) = (line.body, &line.body[span.clone()]);
     let (link, value_at) = link::after(body, span.clone())?;
     let quoted = literal::quoted(body, value_at).filter(|_| link != Link::Element);
-    let needs_quotes = link == Link::Quoted
+    let needs_quotes = matches!(link, Link::Quoted | Link::Compared)
         || (link == Link::Loose
             && !body[..value_at].ends_with(" is ")
             && !body[..value_at].ends_with(" is: "));
@@ -89,15 +89,16 @@ fn second_of_pair(body: &str, name_at: usize, first: &Range<usize>) -> Option<Ra
 }
 
 /// Returns the class that a name has through `link`. A loose link is weak evidence, unless the name
-/// is a constant's or a setter's.
+/// is a constant's or a setter's, or a password is compared.
 fn weaken(class: Class, link: Link, name: &str) -> Class {
     let method = name.rsplit('.').next().unwrap_or(name);
     let first = names::words(method).next().unwrap_or_default();
     let is_explicit = (names::is_upper_snake(name) && name.contains('_'))
         || (class == Class::Password && (listed("set with", first) || name.starts_with('.')));
     match link {
-        Link::Loose if class <= Class::Pass => Class::Key,
-        Link::Loose if !is_explicit => class.min(Class::Token),
+        Link::Compared if class == Class::Password => class,
+        Link::Loose | Link::Compared if class <= Class::Pass => Class::Key,
+        Link::Loose | Link::Compared if !is_explicit => class.min(Class::Token),
         _ => class,
     }
 }

@@ -40,6 +40,17 @@ fn the_password_goes_and_the_rest_stays() {
 }
 
 #[test]
+fn a_word_that_a_password_is_compared_with_is_one() {
+    let wanted = adding("a.php", "if ($_POST['password'] === '█') {");
+    assert_eq!(blanked(&wanted.replace('█', "swordfish")), wanted);
+    let harmless = adding(
+        "a.js",
+        "if (typeof password === 'string' && password !== '') {",
+    );
+    assert_eq!(scrub(&harmless), harmless);
+}
+
+#[test]
 fn what_only_resembles_a_holder_stays() {
     for (path, text) in files(include_str!("harmless.txt")) {
         assert_eq!(scrub(&adding(path, text)), adding(path, text));
