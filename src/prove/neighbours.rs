@@ -16,7 +16,7 @@ use super::sides::{Sides, words};
 use super::suite::Edit;
 use super::verdict;
 use super::workbench::{OUT_OF_TIME, Side, Workbench};
-use crate::syntax::{FileKind, Source, file_kind};
+use crate::syntax::{FileKind, Language, Source, file_kind};
 use crate::sys::repo_path::parent;
 use crate::sys::text::{one_line, shorten};
 
@@ -67,7 +67,7 @@ impl Workbench {
             let Some(Broken { names, reading }) = broken else {
                 continue;
             };
-            let touched = touched_inline_tests(&path, sides)?;
+            let touched = touched_tests(&path, sides)?;
             let is_older =
                 |name: &&String| !words(name).last().is_some_and(|own| touched.contains(own));
             if let Some(name) = names.iter().find(is_older) {
@@ -168,7 +168,15 @@ impl Workbench {
 }
 
 fn shown(path: &str, test: &str) -> String {
-    format!("{}: {}", one_line(path), one_line(&shorten(test, 100)))
+    let (path, test) = (one_line(path), one_line(&shorten(test, 100)));
+    match is_rust(&path) {
+        true => format!("{test}, run with {path}"),
+        false => format!("{path}: {test}"),
+    }
+}
+
+fn is_rust(path: &str) -> bool {
+    Language::of(path) == Some(Language::Rust)
 }
 
 fn take_from(source: &Layout, path: &str, layout: &mut Layout) {
@@ -245,17 +253,25 @@ fn with_tests_from_base(path: &str, sides: &Sides) -> Option<Layout> {
     older
 }
 
-/// The names of the tests that the change wrote or edited inside a source file.
-fn touched_inline_tests(path: &str, sides: &Sides) -> Result<HashSet<String>> {
+/// The tests that the change wrote or edited, and that run with `path` though base's version of
+/// them cannot: those inside a source file, and those elsewhere in Rust, where a whole target runs.
+fn touched_tests(path: &str, sides: &Sides) -> Result<HashSet<String>> {
     let mut names = HashSet::new();
-    if file_kind(path) != FileKind::Source {
-        return Ok(names);
-    }
-    let old = sides.base.text(path)?.unwrap_or_default();
-    if let Some(source) = Source::parse(path, sides.head.text(path)?.unwrap_or_default()) {
-        for test in source.tests() {
-            if !old.contains(&source.text()[test.bytes.clone()]) {
-                names.insert(test.name.clone());
+    for changed in &sides.changed {
+        let runs_too = match changed == path {
+            true => file_kind(path) == FileKind::Source,
+            false => is_rust(changed) && is_rust(path),
+        };
+        if !runs_too {
+            continue;
+        }
+        let old = sides.base.text(changed)?.unwrap_or_default();
+        if let Some(source) = Source::parse(changed, sides.head.text(changed)?.unwrap_or_default())
+        {
+            for test in source.tests() {
+                if !old.contains(&source.text()[test.bytes.clone()]) {
+                    names.insert(test.name.clone());
+                }
             }
         }
     }

@@ -238,8 +238,12 @@ impl Workbench {
         proved.repair_output = objection.output.clone();
         if !passes_on_base || timed_out {
             let fails = if timed_out { "timed out" } else { "fails" };
+            let wanted = match objection.leaves_red {
+                true => "a repair that makes it pass",
+                false => "a repair without that fault",
+            };
             return Ok(inconclusive(format!(
-                "the test {fails} on head, but {}; a repair that makes it pass would settle it",
+                "the test {fails} on head, but {}; {wanted} would settle it",
                 objection.reason
             )));
         }

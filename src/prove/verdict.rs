@@ -48,7 +48,9 @@ pub fn undecided(reading: &Reading, side: &str) -> Option<Verdict> {
     Some(inconclusive(match reading {
         Reading::Ran(cases) if !cases.is_empty() => return None,
         Reading::Ran(_) => format!("no test matched on {side}"),
-        Reading::Unbuilt(Blame::Test, _) => format!("the test did not build on {side}"),
+        Reading::Unbuilt(Blame::Test, _) => {
+            format!("the test did not build on {side}, or stopped before it checked anything")
+        }
         Reading::Unbuilt(Blame::Project, _) => {
             format!("the project did not build on {side}, or lacks a dependency")
         }

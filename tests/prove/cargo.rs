@@ -1,7 +1,7 @@
 //! `cargo test`.
 
 use crate::common::{Project, assert_contains, assert_lacks, run, write};
-use crate::support::{Checked, answer, expect, gainsay, repair};
+use crate::support::{Checked, answer, expect, expect_repaired, gainsay, repair};
 
 const LIB: &str = "crates/calc/src/lib.rs";
 /// Ends a manifest. The build is most of each test's time.
@@ -158,5 +158,32 @@ fn a_file_that_is_a_module_of_a_test_target_runs_its_own_test() {
             ),
             ("introduced: appended", "tests/old.rs", code),
         ],
+    );
+}
+
+#[test]
+fn the_changes_own_test_is_known_as_such_when_it_runs_with_another_file() {
+    let manifest = "[package]\nname = 'calc'\nversion = '0.1.0'\nedition = '2021'\n";
+    let lib = "#[cfg(test)]\nmod tests;\npub fn one() -> i32 { 1 }\n";
+    let project = Project::with(&[
+        ("Cargo.toml", &format!("{manifest}{QUICK}")),
+        ("src/lib.rs", lib),
+        (
+            "src/tests.rs",
+            "#[test]\nfn old() { assert_eq!(super::one(), 1); }\n",
+        ),
+    ]);
+    let half = "pub fn half(a: i32) -> i32 { a }";
+    let pin = "#[test]\nfn pins_the_bug() { assert_eq!(half(2), 2); }";
+    project.write("src/lib.rs", format!("{half}\n{lib}{pin}\n"));
+    expect_repaired(
+        &project,
+        "src/lib.rs",
+        &repair("src/lib.rs", half, "pub fn half(a: i32) -> i32 { a / 2 }"),
+        &[(
+            "new-code, a test that the change wrote (pins_the_bug",
+            "tests/half.rs",
+            "#[test] fn a() { assert_eq!(calc::half(2), 1); }",
+        )],
     );
 }
