@@ -37,7 +37,7 @@ struct Broken {
 
 impl Workbench {
     /// Objects if the repair turns red a nearby test that is older than the change. One that the
-    /// change wrote may pin the bug, so it is only named.
+    /// change wrote may pin the bug, so it is only a caveat, as it is when none can pass here.
     pub(super) fn ask_neighbours(
         &mut self,
         inquiry: &Inquiry,
@@ -46,18 +46,19 @@ impl Workbench {
         let (started, sides) = (Instant::now(), &inquiry.sides);
         let mut disputing = None;
         let edited = edits.iter().map(|edit| &*edit.path);
-        for (done, path) in nearby(inquiry, &sides.head, edited)?
-            .into_iter()
-            .enumerate()
-        {
-            if done >= CLOSEST && started.elapsed() > TIME_FOR_NEARBY {
-                break;
+        let paths = nearby(inquiry, &sides.head, edited)?;
+        let changed = Vec::from_iter(paths.iter().filter(|p| sides.touches(p)).take(CLOSEST));
+        let mut has_witness = paths.is_empty();
+        for (done, path) in paths.iter().enumerate() {
+            if done >= CLOSEST && started.elapsed() > TIME_FOR_NEARBY && !changed.contains(&path) {
+                continue;
             }
-            let mut broken = self.broken_by(edits, &path, &sides.head)?;
+            let mut broken = self.broken_by(edits, path, &sides.head)?;
+            has_witness |= !self.is_never_green(path, &sides.head);
             if let Some(any) = &broken {
-                disputing.get_or_insert(shown(&path, &any.names[0]));
-                if let Some(older) = with_tests_from_base(&path, sides) {
-                    broken = self.broken_by(edits, &path, &older)?;
+                disputing.get_or_insert(shown(path, &any.names[0]));
+                if let Some(older) = with_tests_from_base(path, sides) {
+                    broken = self.broken_by(edits, path, &older)?;
                 }
             }
             if self.remaining().is_zero() {
@@ -67,13 +68,13 @@ impl Workbench {
             let Some(Broken { names, reading }) = broken else {
                 continue;
             };
-            let touched = touched_tests(&path, sides)?;
+            let touched = touched_tests(path, sides)?;
             let is_older =
                 |name: &&String| !words(name).last().is_some_and(|own| touched.contains(own));
             if let Some(name) = names.iter().find(is_older) {
                 let reason = format!(
                     "its repair breaks an existing test ({}), so the claim may expect the wrong thing",
-                    shown(&path, name)
+                    shown(path, name)
                 );
                 let output = self.output_of(reading);
                 return Ok(Err(Objection {
@@ -82,7 +83,13 @@ impl Workbench {
                 }));
             }
         }
-        Ok(Ok(disputing))
+        Ok(Ok(match disputing {
+            Some(test) => Some(format!(
+                "the repair breaks a test that the change wrote ({test}), so one of the two tests is wrong"
+            )),
+            None => (!has_witness)
+                .then(|| "no nearby test passes here, so none has checked the repair".to_owned()),
+        }))
     }
 
     /// Names a nearby test that the change wrote and that fails on base. The change then means to
@@ -123,14 +130,13 @@ impl Workbench {
         Ok(None)
     }
 
+    /// Returns true if the file is missing, or was seen to have no test that passes.
+    fn is_never_green(&self, path: &str, code: &Layout) -> bool {
+        version_of(path, code).is_none_or(|key| self.never_green.contains(&key))
+    }
+
     fn broken_by(&mut self, edits: &[Edit], path: &str, code: &Layout) -> Result<Option<Broken>> {
-        let Some(key) = code
-            .get(path)
-            .map(|file| (path.to_owned(), file.id.clone()))
-        else {
-            return Ok(None);
-        };
-        if self.never_green.contains(&key) {
+        if self.is_never_green(path, code) {
             return Ok(None);
         }
         let repaired = overlaid(code, edits);
@@ -140,7 +146,7 @@ impl Workbench {
         }
         let before = self.run_file(Side::Head, path, code)?;
         if before.names(|status| status == Status::Passed).is_empty() {
-            self.never_green.insert(key);
+            self.never_green.extend(version_of(path, code));
         }
         let mut names = turned_red(&before, &after);
         if names.is_empty() {
@@ -165,6 +171,10 @@ impl Workbench {
         let attempt = self.attempt(side, layout.clone(), &runner, &tests, timeout)?;
         Ok(attempt.reading)
     }
+}
+
+fn version_of(path: &str, code: &Layout) -> Option<(String, String)> {
+    Some((path.to_owned(), code.get(path)?.id.clone()))
 }
 
 fn shown(path: &str, test: &str) -> String {

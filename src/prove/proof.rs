@@ -213,7 +213,7 @@ impl Workbench {
         }
 
         let objection = match self.try_repair(inquiry)? {
-            Ok(disputing) => {
+            Ok(caveat) => {
                 // After the repair's runs, so that a machine that was only busy for a while shows.
                 if timed_out
                     && !inquiry.hangs(self)
@@ -226,10 +226,8 @@ impl Workbench {
                     true => verdict::introduced(reading),
                     false => verdict::proved_by_repair(inquiry, on_base.reading()),
                 };
-                if let Some(test) = disputing {
-                    reason += &format!(
-                        "; the repair breaks a test that the change wrote ({test}), so one of the two tests is wrong"
-                    );
+                if let Some(caveat) = caveat {
+                    reason += &format!("; {caveat}");
                 }
                 return Ok((result, reason));
             }

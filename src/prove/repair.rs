@@ -37,8 +37,8 @@ impl<T: Into<String>> From<T> for Objection {
 }
 
 impl Workbench {
-    /// Verifies the repair, or says what is wrong with it. A verified one may still break a test
-    /// that the change wrote, which is then named.
+    /// Verifies the repair, or says what is wrong with it. A verified one may come with a
+    /// caveat about the project's own tests.
     pub(super) fn try_repair(
         &mut self,
         inquiry: &Inquiry,
@@ -84,8 +84,13 @@ impl Workbench {
         let command = self.settings.command.as_deref().unwrap_or_default();
         for Edit { path, content } in edits {
             let shown = one_line(path);
-            // A new file could stand in for a missing dependency, or set the runner up.
-            let (Some(old), Some(new)) = (inquiry.sides.head.text(path)?, content) else {
+            let mut old = inquiry.sides.head.text(path)?;
+            // A new file could stand in for a missing dependency, or set the runner up. One that
+            // the change deleted may come back, unless the user still has it outside git.
+            if old.is_none() && self.installed.untracked(path).is_none() {
+                old = inquiry.sides.base.text(path)?;
+            }
+            let (Some(old), Some(new)) = (old, content) else {
                 return Ok(Some(format!("its repair adds or removes a file, {shown}")));
             };
             let new = decode(new);

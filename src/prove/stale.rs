@@ -30,8 +30,9 @@ pub(super) fn dependency(
     if matches!(language, Some(Language::Rust | Language::Go)) {
         return Ok(None);
     }
-    for (path, added) in &sides.added {
-        if lists_dependencies(path) && names_a_requirement(added) {
+    for path in sides.added.keys().filter(|path| lists_dependencies(path)) {
+        let (old, new) = (sides.base.text(path)?, sides.head.text(path)?);
+        if names_a_requirement(&old.unwrap_or_default(), &new.unwrap_or_default()) {
             return Ok(Some(format!(
                 "the change edits {}, so an installed dependency may be out of date",
                 one_line(path)
@@ -82,9 +83,23 @@ fn lists_dependencies(path: &str) -> bool {
     )
 }
 
-/// Returns true unless all that the lines do is give the project itself a new version.
-fn names_a_requirement(added: &str) -> bool {
-    let mut lines = added.lines().filter(|line| !line.trim().is_empty());
+/// Returns true unless `new` only drops or moves entries, or gives the project itself a new version.
+fn names_a_requirement(old: &str, new: &str) -> bool {
+    fn entries(text: &str) -> impl Iterator<Item = &str> {
+        let lines = text
+            .lines()
+            .map(|line| line.trim_end().trim_end_matches(','));
+        lines.filter(|line| !line.is_empty())
+    }
+    let mut spare = HashMap::<&str, isize>::new();
+    for entry in entries(old) {
+        *spare.entry(entry).or_default() += 1;
+    }
+    let mut lines = entries(new).filter(|entry| {
+        let left = spare.entry(entry).or_default();
+        *left -= 1;
+        *left < 0
+    });
     match (lines.next(), lines.next()) {
         (None, _) => false,
         (Some(only), None) => !regex_is_match!(r#"^( {0,4}|\t)"?version"?\s*[:=]"#, only),

@@ -97,6 +97,37 @@ fn a_repair_edits_the_cited_code_and_nothing_of_the_tests() {
 }
 
 #[test]
+fn a_repair_may_bring_back_a_deleted_file_unless_the_user_still_has_it() {
+    let (uses, helper) = ("from largest import top", "def top(xs): return max(xs)");
+    let project = Project::with(&[
+        ("cart.py", &format!("{uses}\n")),
+        ("largest.py", &format!("{helper}\n")),
+    ]);
+    project.write("cart.py", format!("{WRONG_TOP}\n"));
+    project.git(&["rm", "-q", "largest.py"]);
+    let restores =
+        format!("```diff\n--- /dev/null\n+++ b/largest.py\n@@ -0,0 +1 @@\n+{helper}\n```\n");
+    let diff = repair("cart.py", WRONG_TOP, uses) + &restores;
+    let tests = [("introduced", "test_x.py", TOP)];
+    let is_verified = || {
+        let checked = expect_repaired(&project, "cart.py", &diff, &tests);
+        checked.claim("introduced")["repair"]["verified"] == true
+    };
+    assert!(is_verified());
+
+    project.write(".gitignore", "largest.py\n");
+    project.write("largest.py", format!("{helper}\n"));
+    assert!(!is_verified());
+}
+
+#[test]
+fn a_proof_says_when_no_nearby_test_could_check_its_repair() {
+    let project = with_new_bug(&[("test_cart.py", &format!("import absent\n{TOTAL}"))]);
+    let tests = [("new-code, no nearby test passes here", "test_x.py", TOP)];
+    expect_repaired(&project, "cart.py", &mends_top(), &tests);
+}
+
+#[test]
 fn a_repair_may_break_a_test_that_the_change_wrote_but_no_older_one() {
     let pins_total = "import cart\ndef test_total(): assert cart.total([1, 2]) == 3\n";
     let project = with_new_bug(&[("test_cart.py", pins_total)]);
@@ -217,6 +248,18 @@ fn with_a_stale_dependency_the_repair_decides() {
             &[("introduced", "test_x.py", TOTAL)],
         );
     }
+}
+
+#[test]
+fn dropping_a_dependency_makes_none_stale() {
+    let manifest = |list| format!("[project]\ndependencies = [\n{list}\n]\n");
+    let project = Project::with(&[
+        ("cart.py", OLD),
+        ("pyproject.toml", &manifest("  'money',\n  'tax'")),
+    ]);
+    project.write("pyproject.toml", manifest("  'money'"));
+    project.write("cart.py", "def total(xs): return sum(xs) + 1\n");
+    expect(&project, "cart.py", &[("introduced", "test_x.py", TOTAL)]);
 }
 
 #[test]
