@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times a whole one-line review in a large repository: the first, and later ones.
+"""Times a whole one-line review in a large repository: the first, with an empty cache, and the next.
 
 The reviewer is a stand-in that answers at once, so the time is gainsay's own: finding the change,
 the built-in checks, and masking and writing the snapshot. One `git status` is the floor.
@@ -57,6 +57,15 @@ def review(binary: str, root: Path, env: dict[str, str], edit: int) -> Cost:
     return Cost(seconds, cpu_seconds, peak / unit)
 
 
+def typical(costs: list[Cost]) -> Cost:
+    """The median times, and the highest peak."""
+    return Cost(
+        statistics.median(cost.seconds for cost in costs),
+        statistics.median(cost.cpu_seconds for cost in costs),
+        max(cost.peak_mib for cost in costs),
+    )
+
+
 def measure(binary: str, files: int, lines: int, runs: int) -> str:
     with tempfile.TemporaryDirectory() as home:
         root, reviewer = Path(home, "project"), Path(home, "reviewer")
@@ -67,15 +76,18 @@ def measure(binary: str, files: int, lines: int, runs: int) -> str:
         subprocess.run(["git", "status"], cwd=root, env=env, capture_output=True, check=True)
         reviewer.write_text(REVIEWER)
         reviewer.chmod(0o755)
-        first, *rest = (review(binary, root, env, edit) for edit in range(runs + 1))
+        firsts, laters = [], []
+        for run in range(runs):
+            cached = env | {"XDG_CACHE_HOME": f"{home}/cache-{run}"}
+            firsts.append(review(binary, root, cached, 2 * run))
+            laters.append(review(binary, root, cached, 2 * run + 1))
         status = [timed(["git", "status", "--short"], root, env).ms for _ in range(runs)]
-    seconds = statistics.median(cost.seconds for cost in rest)
-    cpu_seconds = statistics.median(cost.cpu_seconds for cost in rest)
-    peak = max(cost.peak_mib for cost in [first, *rest])
+    first, later = typical(firsts), typical(laters)
+    peak = max(first.peak_mib, later.peak_mib)
     return (
-        f"{files:>7} {first.seconds:>8.2f} {seconds:>8.2f} {seconds / first.seconds:>6.2f}"
-        f" {first.cpu_seconds:>10.2f} {cpu_seconds:>10.2f}"
-        f" {cpu_seconds / first.cpu_seconds:>6.2f} {peak:>9.0f}"
+        f"{files:>7} {first.seconds:>8.2f} {later.seconds:>8.2f} {later.seconds / first.seconds:>6.2f}"
+        f" {first.cpu_seconds:>10.2f} {later.cpu_seconds:>10.2f}"
+        f" {later.cpu_seconds / first.cpu_seconds:>6.2f} {peak:>9.0f}"
         f" {statistics.median(status) / 1000:>13.2f}"
     )
 
@@ -84,7 +96,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=int, default=[10_000, 100_000])
     parser.add_argument("--lines", type=int, default=40, help="in each file")
-    parser.add_argument("--runs", type=int, default=3, help="later reviews")
+    parser.add_argument("--runs", type=int, default=5, help="pairs of reviews")
     parser.add_argument("--binary", type=Path, default=Path("target/release/gainsay"))
     args = parser.parse_args()
     if not args.binary.exists():
