@@ -48,9 +48,11 @@ pub struct Workspace {
 #[derive(Default)]
 struct Tree {
     paths: OnceLock<Vec<String>>,
-    /// By path, each with its blob.
-    files: OnceLock<HashMap<String, (String, OnceLock<Option<String>>)>>,
+    files: OnceLock<HashMap<String, TreeFile>>,
 }
+
+/// A blob's id, and its text once read.
+type TreeFile = (String, OnceLock<Option<String>>);
 
 impl Workspace {
     /// `change` is given when it has been read already.
