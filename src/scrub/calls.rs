@@ -209,9 +209,7 @@ impl Position {
             {
                 Previous::Account
             }
-            Kind::Text if listed("jks p12 pfx", text.rsplit('.').next().unwrap_or(text)) => {
-                Previous::KeyStore
-            }
+            Kind::Text if names::is_key_store(text) => Previous::KeyStore,
             Kind::Text if look::is_address(text) => match text.contains('@') {
                 true => Previous::Account,
                 // What comes before the host is a handle or a driver.

@@ -10,7 +10,9 @@ use super::names::{self, Class};
 use super::passages::Passage;
 use super::{literal, tokens};
 
-const FLAGS: [&str; 8] = [" -p", "\"-p", "'-p", ">-p", " -u", "\"-u", "'-u", " --user"];
+const FLAGS: [&str; 9] = [
+    " -p", " /p ", "\"-p", "'-p", ">-p", " -u", "\"-u", "'-u", " --user",
+];
 
 /// How a program takes a password after its flag.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,13 +49,14 @@ pub fn keywords() -> impl Iterator<Item = &'static str> {
     programs.chain(FLAGS)
 }
 
-/// Returns true if a word of `body` starts with a hyphen and a letter.
+/// Returns true if a word of `body` starts with a hyphen and a letter, or is Windows' `/p`.
 pub fn has_flag(body: &str) -> bool {
     let bytes = body.as_bytes();
-    memchr::memchr_iter(b'-', bytes).any(|at| {
-        bytes.get(at + 1).is_some_and(u8::is_ascii_alphabetic)
-            && !bytes[..at].last().is_some_and(u8::is_ascii_alphanumeric)
-    })
+    body.contains(" /p ")
+        || memchr::memchr_iter(b'-', bytes).any(|at| {
+            bytes.get(at + 1).is_some_and(u8::is_ascii_alphabetic)
+                && !bytes[..at].last().is_some_and(u8::is_ascii_alphanumeric)
+        })
 }
 
 pub fn read(passage: &Passage) -> Vec<Hit<'static>> {
@@ -81,7 +84,8 @@ pub fn read(passage: &Passage) -> Vec<Hit<'static>> {
 struct Command {
     /// Which rows of [`PROGRAMS`] it has named.
     programs: [bool; PROGRAMS.len()],
-    has_user: bool,
+    /// It has named an account or a key store, which takes a password.
+    has_lock: bool,
     /// What the last word, a flag, says of the next.
     awaited: Option<(Evidence<'static>, Takes)>,
 }
@@ -121,6 +125,12 @@ impl Command {
     fn read_word(&mut self, passage: &Passage, word: Range<usize>) -> Option<Hit<'static>> {
         let body = &passage.whole.body[..word.end];
         let (text, awaited) = (&body[word.start..], self.awaited.take());
+        let text = if text.eq_ignore_ascii_case("/p") {
+            "-p"
+        } else {
+            text
+        };
+        self.has_lock |= names::is_key_store(text);
         // In `f(a)-parse(b)` the hyphen is a minus.
         if !text.starts_with('-') || body[..word.start].ends_with([')', ']']) {
             let hit = awaited.and_then(|awaited| judge(passage, word.clone(), awaited));
@@ -146,7 +156,7 @@ impl Command {
             .iter()
             .any(|lead| body[..word.start].ends_with(lead));
         let meaning = self.meaning(&text[..length], is_alone, is_listed);
-        self.has_user |= listed("-u --user --username", &text[..length]);
+        self.has_lock |= listed("-u --user --username", &text[..length]);
         if is_alone {
             self.awaited = meaning.filter(|(_, takes)| *takes != Takes::Attached);
             return None;
@@ -178,9 +188,10 @@ impl Command {
             .find(|((_, flags, _), is_named)| *is_named && flags.split(' ').any(|own| own == flag));
         let (class, least, takes) = match flag {
             _ if let Some(((.., takes), _)) = own => (Class::Password, Look::Other, takes),
-            "-p" if self.has_user => (Class::Password, Look::Word, Takes::Either),
-            "-P" if self.has_user => (Class::Password, Look::Mixed, Takes::Either),
-            "-p" if !is_alone => (Class::Password, Look::Strong, Takes::Attached),
+            "-p" if self.has_lock => (Class::Password, Look::Word, Takes::Either),
+            "-P" if self.has_lock => (Class::Password, Look::Mixed, Takes::Either),
+            "-p" => (Class::Password, Look::Strong, Takes::Either),
+            "-P" if is_alone => (Class::Password, Look::Strong, Takes::Either),
             "-u" | "--user" => (Class::Password, Look::Mixed, Takes::AfterUser),
             _ if !is_alone => return None,
             // In prose, any word may follow a flag.

@@ -171,6 +171,12 @@ pub fn holds_account(name: &str) -> bool {
     )
 }
 
+/// Returns true for the path of a file that opens with a password.
+pub fn is_key_store(path: &str) -> bool {
+    path.rsplit_once('.')
+        .is_some_and(|(_, ending)| listed("jks p12 pfx", ending))
+}
+
 pub fn is_common_account(name: &str) -> bool {
     listed(
         "admin administrator root sa postgres neo4j elastic user test demo guest",

@@ -51,6 +51,20 @@ fn a_word_that_a_password_is_compared_with_is_one() {
 }
 
 #[test]
+fn a_strong_password_follows_any_programs_p_flag() {
+    for text in [
+        "shipit push -p █",
+        "run(['shipit', '-P', '█'])",
+        "shipit.exe /p █",
+    ] {
+        for value in [&fake("Zq{h8}Kx{h6}"), "Winter2024!"] {
+            let wanted = adding("a.txt", text);
+            assert_eq!(blanked(&wanted.replace('█', value)), wanted);
+        }
+    }
+}
+
+#[test]
 fn what_only_resembles_a_holder_stays() {
     for (path, text) in files(include_str!("harmless.txt")) {
         assert_eq!(scrub(&adding(path, text)), adding(path, text));
@@ -65,6 +79,7 @@ fn a_password_with_a_digit_needs_no_telling_name() {
             "Net::POP3.start('pop.example.com', 110, 'inbox', '█')",
         ),
         ("a.py", "USERS = [('admin', '█')]"),
+        ("a.sh", "security import dist.p12 -k build.keychain -P █ -A"),
         ("a.yml", "credentials:\n  ada: █"),
         ("a.yml", "- NEO4J_AUTH=neo4j/█"),
         ("a.md", "Sign in with `admin` / `█`."),
